@@ -1,0 +1,168 @@
+//! The `drillboard` command: arguments, files and exit statuses around core.
+
+mod args;
+mod render;
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+use drillboard_core::internal::{
+    Example, FILE_BYTES, Import, Job, Message, Moment, Patch, Run, Source, TimeOptions, address,
+};
+use drillboard_core::{Document, Lang, Problem, say};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::args::{Args, Command, Scenario};
+
+const GOAL_MISSED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+
+/// Why the command could not do its work.
+struct Failure(Message);
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self(problem.sentence())
+    }
+}
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    let lang = args.lang.into();
+    execute(args.command, lang).unwrap_or_else(|Failure(message)| {
+        tell(&say!("error: {message}", "错误：{message}", message = message), lang);
+        ExitCode::from(BAD_INPUT)
+    })
+}
+
+fn execute(command: Command, lang: Lang) -> Result<ExitCode, Failure> {
+    match command {
+        Command::Run { scenario, json, fail_at } => {
+            let fail_at = fail_at.as_deref().map(Moment::parse).transpose()?;
+            let opened = Opened::new(&scenario)?;
+            let report =
+                Run::new(&opened.document).and_then(with_progress).map_err(|problem| opened.explain(problem))?;
+            let loss = fail_at.and_then(|at| report.loss_at(at.0, ""));
+            print(&if json {
+                report.to_json_with(lang, loss.as_ref()) + "\n"
+            } else {
+                render::report(report.overview(), loss.as_ref(), lang)
+            })?;
+            return Ok(ExitCode::from(if report.goals_hold() { 0 } else { GOAL_MISSED }));
+        }
+        Command::Examples { name: Some(name) } => print(Example::named(&name)?.file)?,
+        Command::Examples { name: None } => print(&render::examples(lang))?,
+        Command::Import { files, into, set, time_zone, date_order } => {
+            let sources = files.iter().map(|file| read(file)).collect::<Result<_, _>>()?;
+            let into = into
+                .map(|file| Opened::new(&Scenario { file, set: Vec::new() }))
+                .transpose()?
+                .map(|opened| opened.document);
+            let options = TimeOptions { zone: time_zone, date_order: date_order.map(Into::into) };
+            let (mut document, imported) = with_progress(Import::new(sources, into, &options)?)?;
+            set.iter().try_for_each(|assignment| document.set(assignment))?;
+            imported.notes.iter().for_each(|note| tell(note, lang));
+            print(&document.to_file())?;
+        }
+        Command::Link { scenario, base } => {
+            let opened = Opened::new(&scenario)?;
+            Run::new(&opened.document).map_err(|problem| opened.explain(problem))?;
+            print(&format!(
+                "{}#{}\n",
+                base.split('#').next().unwrap_or_default(),
+                address::fragment(&opened.document)?
+            ))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A scenario file with its `--set` changes made.
+struct Opened {
+    name: String,
+    /// The file as the user has it, which is where lines are counted.
+    original: Document,
+    document: Document,
+    patches: Vec<Patch>,
+}
+
+impl Opened {
+    fn new(scenario: &Scenario) -> Result<Self, Failure> {
+        let Source { name, bytes } = read(&scenario.file)?;
+        let original = Document::from_bytes(&bytes)?;
+        let patches = scenario.set.iter().map(|assignment| Patch::parse(assignment)).collect::<Result<Vec<_>, _>>()?;
+        let mut document = original.clone();
+        if !patches.is_empty() {
+            document
+                .apply(&patches)
+                .map_err(|problem| from(if problem.line.is_some() { &name } else { "--set" }, &problem))?;
+        }
+        Ok(Self { name, original, document, patches })
+    }
+
+    fn explain(&self, problem: Problem) -> Failure {
+        if self.patches.iter().any(|patch| self.document.is_within(&problem.path, &patch.path)) {
+            from("--set", &Problem { line: None, ..problem })
+        } else {
+            from(&self.name, &self.original.locate(problem))
+        }
+    }
+}
+
+fn from(origin: &str, problem: &Problem) -> Failure {
+    Failure(say!("{origin}: {problem}", "{origin}：{problem}", origin = origin, problem = problem.sentence()))
+}
+
+fn read(path: &Path) -> Result<Source, Failure> {
+    let is_stdin = path == Path::new("-");
+    let name = if is_stdin {
+        "stdin".into()
+    } else {
+        path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+    };
+    let unreadable = |error: io::Error| {
+        Failure(say!(
+            "Cannot read {path}: {error}",
+            "无法读取 {path}：{error}",
+            path = path.display().to_string(),
+            error = error.to_string()
+        ))
+    };
+    let input: Box<dyn Read> =
+        if is_stdin { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path).map_err(unreadable)?) };
+    let mut bytes = Vec::new();
+    input.take(FILE_BYTES.most as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    FILE_BYTES.check(bytes.len() as f64).map_err(|problem| from(&name, &problem))?;
+    Ok(Source { name, bytes })
+}
+
+/// The bar shows only on a terminal, and only once the work has proved long.
+fn with_progress<J: Job>(job: J) -> Result<J::Output, Problem> {
+    let style = ProgressStyle::with_template("{wide_bar} {percent}%").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::new(1000).with_style(style);
+    let result = job.finish(|share| {
+        if bar.elapsed().as_millis() > 300 {
+            bar.set_position((share * 1000.0) as u64);
+        }
+    });
+    bar.finish_and_clear();
+    result
+}
+
+fn print(text: &str) -> Result<(), Failure> {
+    let mut output = io::stdout().lock();
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        // A reader that has had enough, such as `head`, is no failure.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure(say!("Cannot write the output: {error}", "无法写出结果：{error}", error = error.to_string())))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn tell(message: &Message, lang: Lang) {
+    // With standard error closed there is no one left to tell.
+    let _ = writeln!(io::stderr(), "{}", message.get(lang));
+}

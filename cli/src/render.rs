@@ -1,0 +1,101 @@
+//! Results as plain text.
+
+use drillboard_core::internal::{Breakdown, Example, Figure, Finding, Loss, Overview, Value};
+use drillboard_core::{Lang, say};
+use unicode_width::UnicodeWidthStr;
+
+const MOST_ROWS: usize = 10;
+
+pub fn examples(lang: Lang) -> String {
+    columns(Example::all().map(|example| vec![example.name.into(), example.title.get(lang).into()]), "")
+}
+
+pub fn report(overview: &Overview, loss: Option<&Loss>, lang: Lang) -> String {
+    let figures = overview.lab.figures();
+    let stated = figures
+        .iter()
+        .map(|figure| (figure, overview.summary.get(figure.name)))
+        .filter(|(_, value)| **value != Value::Null);
+    let mut parts = vec![
+        format!("[{}] {}\n", overview.status.label().get(lang), overview.verdict.get(lang)),
+        columns(
+            stated.map(|(figure, value)| vec![figure.label.get(lang).into(), figure.unit.show(value).get(lang)]),
+            "  ",
+        ),
+    ];
+    parts.extend(
+        overview.breakdowns.iter().filter(|breakdown| breakdown.total > 1).map(|part| breakdown(part, &figures, lang)),
+    );
+    parts.extend(overview.findings.iter().map(|item| finding(item, lang)));
+    parts.extend(loss.map(|loss| failure(loss, lang)));
+    parts.join("\n")
+}
+
+fn breakdown(breakdown: &Breakdown, figures: &[&Figure], lang: Lang) -> String {
+    let figures: Vec<_> =
+        figures.iter().filter(|figure| breakdown.columns[0].iter().any(|name| name == figure.name)).collect();
+    let header = [breakdown.part.get(lang)]
+        .into_iter()
+        .chain(figures.iter().map(|figure| figure.label.get(lang).into()))
+        .collect();
+    let rows = breakdown.rows.iter().take(MOST_ROWS).map(|(name, summary)| {
+        [name.get(lang)]
+            .into_iter()
+            .chain(figures.iter().map(|figure| figure.unit.show(summary.get(figure.name)).get(lang)))
+            .collect()
+    });
+    columns([header].into_iter().chain(rows), "  ") + &left_off(breakdown.total, lang)
+}
+
+fn finding(finding: &Finding, lang: Lang) -> String {
+    let mut text = format!("{} [{}] {}\n", finding.severity.label().get(lang), finding.code, finding.message.get(lang));
+    if let Some(fix) = &finding.fix {
+        let flags = fix.changes.iter().map(|change| {
+            format!("--set {}", shell_word(&format!("{}={}", change.path, change.value.as_deref().unwrap_or_default())))
+        });
+        text += &say!(
+            "  To {label}: {flags}\n",
+            "  {label}：{flags}\n",
+            label = fix.label,
+            flags = flags.collect::<Vec<_>>().join(" ")
+        )
+        .get(lang);
+    }
+    text
+}
+
+fn failure(loss: &Loss, lang: Lang) -> String {
+    let stale = loss.units.iter().filter(|unit| unit.is_stale()).take(MOST_ROWS);
+    let rows =
+        columns(stale.map(|unit| vec![unit.name.get(lang), unit.versions.clone(), unit.state().get(lang)]), "  ");
+    format!("{}\n{}\n{rows}{}", loss.sentence().get(lang), loss.recovery().get(lang), left_off(loss.stale_units, lang))
+}
+
+fn left_off(total: usize, lang: Lang) -> String {
+    match total.saturating_sub(MOST_ROWS) {
+        0 => String::new(),
+        more => say!("  … and {more} more; see --json.\n", "  …另有 {more} 项，见 --json。\n", more = more).get(lang),
+    }
+}
+
+/// Users' names reach these words, so anything but the plainest is quoted.
+fn shell_word(word: &str) -> String {
+    if word.chars().all(|c| c.is_alphanumeric() || "._=-".contains(c)) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+fn columns(rows: impl Iterator<Item = Vec<String>>, indent: &str) -> String {
+    let rows: Vec<_> = rows.collect();
+    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len))
+        .map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        let cells: String =
+            row.iter().zip(&widths).map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.width())).collect();
+        format!("{indent}{}\n", cells.trim_end())
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,58 @@
+//! Round ticks, each labelled with its unit.
+
+use super::Scale;
+use crate::lang::{Lang, Localize};
+use crate::units::{BitRate, Bytes, Moment, Share, SimTime, significant};
+
+/// Evenly spaced from zero: a value and its label.
+pub(super) type Ticks = Vec<(f64, String)>;
+
+/// At most `most` steps, the last at or above `peak`.
+pub(super) fn values(scale: Scale, peak: f64, most: usize, lang: Lang) -> Ticks {
+    let peak = match scale {
+        Scale::Share => 1.0,
+        Scale::Seconds if peak <= 0.0 => 60.0,
+        _ if peak <= 0.0 => 1e9,
+        // Sums of fractions overshoot a round peak by a hair.
+        _ => peak * (1.0 - 1e-9),
+    };
+    let least_step = peak / most as f64;
+    let step = if scale == Scale::Seconds { time_step(least_step) } else { decimal_step(least_step) };
+    let label = |value: f64| match scale {
+        Scale::Seconds => {
+            let units = [(86_400.0, "d", "天"), (3600.0, "h", "小时"), (60.0, "min", "分钟"), (1.0, "s", "秒")];
+            let (size, en, zh) = units.into_iter().find(|unit| step >= unit.0).unwrap_or((0.001, "ms", "毫秒"));
+            format!("{} {}", significant(value / size), lang.pick(en, zh))
+        }
+        _ if value == 0.0 => "0".into(),
+        Scale::Bytes => Bytes(value as u128).localize(lang),
+        Scale::Rate => BitRate(value as u64).localize(lang),
+        Scale::Share => Share(value).localize(lang),
+    };
+    (0..=(peak / step).ceil() as usize).map(|index| index as f64 * step).map(|value| (value, label(value))).collect()
+}
+
+/// At most `most` steps, none after the end.
+pub(super) fn times(duration: SimTime, most: usize, lang: Lang) -> Ticks {
+    let step = SimTime::from_seconds(time_step(duration.seconds() / most as f64).max(1.0));
+    let label = |at: SimTime| match at.0 / SimTime::DAY.0 {
+        days if step >= SimTime::DAY => format!("{days} {}", lang.pick("d", "天")),
+        1 if at == duration && at == SimTime::DAY => "24:00".into(),
+        _ => Moment(at).localize(lang),
+    };
+    (0..=duration.0 / step.0).map(|index| step.times(index)).map(|at| (at.seconds(), label(at))).collect()
+}
+
+fn time_step(least: f64) -> f64 {
+    let minutes = [1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0, 180.0, 360.0, 720.0].map(|minutes| minutes * 60.0);
+    match [10.0, 15.0, 30.0].into_iter().chain(minutes).find(|step| *step >= least) {
+        _ if least <= 5.0 => decimal_step(least),
+        Some(step) => step,
+        None => decimal_step((least / 86_400.0).max(1.0)) * 86_400.0,
+    }
+}
+
+fn decimal_step(least: f64) -> f64 {
+    let decade = libm::exp10(libm::log10(least).floor());
+    [1.0, 2.0, 2.5, 5.0].into_iter().map(|step| step * decade).find(|step| *step >= least).unwrap_or(10.0 * decade)
+}

@@ -1,0 +1,204 @@
+//! One chart on a plotters backend. Legends and the time cursor are left to the front end.
+
+use plotters::coord::Shift;
+use plotters::drawing::DrawingAreaErrorKind;
+use plotters::element::DashedPathElement;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::{Chart, Curve, Dash, Ink, Timeline, Tone, axis};
+use crate::lang::Lang;
+
+/// Red, green and blue for each of `Tone::ALL`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Palette([RGBColor; 7]);
+
+impl Palette {
+    /// Takes each tone's `#rrggbb` by its name.
+    pub fn new(color: impl Fn(&str) -> String) -> Self {
+        Self(Tone::ALL.map(|tone| {
+            let [_, red, green, blue] =
+                u32::from_str_radix(color(tone.name()).trim().trim_start_matches('#'), 16).unwrap_or(0).to_be_bytes();
+            RGBColor(red, green, blue)
+        }))
+    }
+}
+
+pub struct Drawing<'a> {
+    pub timeline: &'a Timeline,
+    pub chart: &'a Chart,
+    pub baseline: Option<&'a Timeline>,
+    pub palette: Palette,
+    pub lang: Lang,
+    /// Device pixels in a CSS pixel.
+    pub ratio: f64,
+}
+
+type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+
+impl Drawing<'_> {
+    /// The room around the plot, in CSS pixels.
+    pub const LEFT: f64 = 68.0;
+    pub const RIGHT: f64 = 20.0;
+    const BOTTOM: f64 = 22.0;
+
+    pub fn draw<B: DrawingBackend>(&self, backend: B) -> Drawn<B> {
+        let area = backend.into_drawing_area();
+        let (width, height) = area.dim_in_pixel();
+        let (width, height) = (f64::from(width) / self.ratio, f64::from(height) / self.ratio);
+        let top = if self.timeline.marks.is_empty() { 8.0 } else { 20.0 };
+        let (plot_width, plot_height) = (width - Self::LEFT - Self::RIGHT, height - top - Self::BOTTOM);
+        if plot_width < 10.0 || plot_height < 10.0 {
+            return Ok(());
+        }
+
+        let layers = self.layers();
+        let peak = layers.iter().flat_map(|layer| &layer.top).map(|corner| corner[1]).fold(0.0, f64::max);
+        let values = axis::values(self.chart.scale, peak, (plot_height / 28.0).max(2.0) as usize, self.lang);
+        let (duration, ceiling) = (self.timeline.duration.seconds(), values.last().map_or(1.0, |tick| tick.0));
+        let x = |seconds: f64| Self::LEFT + plot_width * seconds / duration;
+        let y = |value: f64| top + plot_height * (1.0 - value / ceiling);
+        let pen = Pen { area: &area, drawing: self };
+
+        for (value, label) in &values {
+            pen.line(
+                &[[x(0.0), y(*value)], [x(duration), y(*value)]],
+                Ink { tone: Tone::Rule, dash: Dash::Solid, is_filled: false },
+            )?;
+            pen.text(label, [Self::LEFT - 8.0, y(*value)], HPos::Right)?;
+        }
+        for (seconds, label) in
+            axis::times(self.timeline.duration, (plot_width / 64.0).clamp(1.0, 10.0) as usize, self.lang)
+        {
+            pen.text(
+                &label,
+                [x(seconds), height - 9.0],
+                if x(seconds) + 3.2 * label.len() as f64 > width { HPos::Right } else { HPos::Center },
+            )?;
+        }
+        let place = |corners: &[[f64; 2]]| -> Vec<_> {
+            corners.iter().map(|[seconds, value]| [x(*seconds), y(*value)]).collect()
+        };
+        for layer in layers.iter().filter(|layer| layer.ink.is_filled) {
+            pen.fill(
+                &place(&layer.top.iter().chain(layer.bottom.iter().rev()).copied().collect::<Vec<_>>()),
+                layer.ink,
+            )?;
+        }
+        // The first series goes last, on top.
+        for layer in layers.iter().rev() {
+            pen.line(&place(&layer.top), layer.ink)?;
+        }
+
+        // A mark whose label would run into the one before keeps only its line.
+        let mut taken = 0.0;
+        for mark in &self.timeline.marks {
+            let (at, label) = (x(mark.at.seconds()), mark.label.get(self.lang));
+            pen.line(&[[at, top - 4.0], [at, y(0.0)]], Ink { tone: Tone::Soft, dash: Dash::Dotted, is_filled: false })?;
+            let half: f64 = label.chars().map(|c| if c.is_ascii() { 3.2 } else { 5.6 }).sum();
+            let start = (at - half).max(taken).min(width - 2.0 * half);
+            if start >= taken && start <= at {
+                pen.text(&label, [start, 8.0], HPos::Left)?;
+                taken = start + 2.0 * half + 6.0;
+            }
+        }
+        area.present()
+    }
+
+    /// The series stacked, and then the baseline.
+    fn layers(&self) -> Vec<Layer> {
+        let duration = self.timeline.duration.seconds();
+        let mut floor = Curve::Steps(vec![0.0]);
+        let mut layers = Vec::new();
+        for series in &self.chart.series {
+            let bottom = floor.corners(duration);
+            if series.ink.is_filled {
+                floor = series.curve.on(&floor);
+            }
+            layers.push(Layer {
+                ink: series.ink,
+                top: if series.ink.is_filled { &floor } else { &series.curve }.corners(duration),
+                bottom,
+            });
+        }
+        if let Some((timeline, chart)) =
+            self.baseline.and_then(|timeline| Some((timeline, timeline.chart(&self.chart.id)?)))
+        {
+            // The backend would bend a line that leaves the plot, so a longer baseline is cut here.
+            let (curve, length) = (chart.total(), timeline.duration.seconds());
+            let mut top = curve.corners(length);
+            top.retain(|corner| corner[0] <= duration);
+            top.extend((length > duration).then(|| [duration, curve.value_at(duration, length)]));
+            layers.push(Layer { ink: Ink::BASELINE, top, bottom: Vec::new() });
+        }
+        layers
+    }
+}
+
+struct Layer {
+    ink: Ink,
+    top: Vec<[f64; 2]>,
+    bottom: Vec<[f64; 2]>,
+}
+
+/// Draws in CSS pixels.
+struct Pen<'a, B: DrawingBackend> {
+    area: &'a DrawingArea<B, Shift>,
+    drawing: &'a Drawing<'a>,
+}
+
+impl<B: DrawingBackend> Pen<'_, B> {
+    fn pixels(&self, length: f64) -> i32 {
+        (length * self.drawing.ratio).round() as i32
+    }
+
+    fn color(&self, tone: Tone) -> RGBColor {
+        self.drawing.palette.0[tone as usize]
+    }
+
+    /// In device pixels, without the corners that lie inside a level run.
+    fn path(&self, corners: &[[f64; 2]]) -> Vec<(i32, i32)> {
+        let mut path: Vec<(i32, i32)> = Vec::new();
+        for point in corners.iter().map(|[x, y]| (self.pixels(*x), self.pixels(*y))) {
+            match path[..] {
+                [.., last] if last == point => {}
+                [.., before, ref mut last] if before.1 == point.1 && last.1 == point.1 => *last = point,
+                _ => path.push(point),
+            }
+        }
+        path
+    }
+
+    fn line(&self, corners: &[[f64; 2]], ink: Ink) -> Drawn<B> {
+        let style = self
+            .color(ink.tone)
+            .stroke_width(self.pixels(if ink.tone == Tone::Accent { 1.6 } else { 1.0 }).max(1) as u32);
+        let path = self.path(corners);
+        let length: i32 =
+            path.windows(2).map(|pair| (pair[1].0 - pair[0].0).abs() + (pair[1].1 - pair[0].1).abs()).sum();
+        match ink.dash.pattern() {
+            // A line that scribbles over the whole plot shows no dashes, and each one costs a call to the backend.
+            Some((stroke, gap)) if length < self.pixels(20_000.0) => {
+                self.area.draw(&DashedPathElement::new(path, self.pixels(stroke), self.pixels(gap), style))
+            }
+            _ => self.area.draw(&PathElement::new(path, style)),
+        }
+    }
+
+    fn fill(&self, corners: &[[f64; 2]], ink: Ink) -> Drawn<B> {
+        self.area.draw(&Polygon::new(
+            self.path(corners),
+            self.color(ink.tone).mix(if ink.tone == Tone::Warn { 0.28 } else { 0.13 }),
+        ))
+    }
+
+    fn text(&self, text: &str, [x, y]: [f64; 2], side: HPos) -> Drawn<B> {
+        let font =
+            FontDesc::new(FontFamily::Name("system-ui, sans-serif"), 11.0 * self.drawing.ratio, FontStyle::Normal);
+        self.area.draw_text(
+            text,
+            &font.color(&self.color(Tone::Soft)).pos(Pos::new(side, VPos::Center)),
+            (self.pixels(x), self.pixels(y)),
+        )
+    }
+}

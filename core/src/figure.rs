@@ -1,0 +1,174 @@
+//! The figures that a run reports.
+
+use serde::{Deserialize, Serialize};
+
+use crate::lang::{Lang, Localize, Message, Text};
+use crate::problem::Problem;
+use crate::schema::{Choice, Scalar, choose};
+use crate::units::{BitRate, Bytes, Share, SimTime, significant};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Unit {
+    Bytes,
+    Seconds,
+    Rate,
+    Count,
+    Share,
+    /// A ratio: "10×".
+    Times,
+    /// In the user's own currency.
+    Money,
+    Flag,
+    Choice(&'static [Choice]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Figure {
+    pub name: &'static str,
+    pub unit: Unit,
+    pub label: Text,
+    pub help: Text,
+    /// One of the few that the page shows large.
+    pub is_headline: bool,
+}
+
+impl Figure {
+    /// The label and the help come in English and Chinese.
+    pub(crate) const fn new(
+        name: &'static str,
+        unit: Unit,
+        [label, label_zh, help, help_zh]: [&'static str; 4],
+    ) -> Self {
+        Self { name, unit, label: Text(label, label_zh), help: Text(help, help_zh), is_headline: false }
+    }
+
+    pub(crate) const fn headline(self) -> Self {
+        Self { is_headline: true, ..self }
+    }
+
+    /// Whether going from `before` to `now` is for the better; `None` if it is no change, or has no direction.
+    pub fn improves(&self, before: &Value, now: &Value) -> Option<bool> {
+        let (before, now) = (before.number()?, now.number()?);
+        (before != now).then_some((now > before) == matches!(self.unit, Unit::Share))
+    }
+}
+
+/// A figure's value, in base units.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    Null,
+    Flag(bool),
+    Count(u128),
+    Number(f64),
+    Word(String),
+}
+
+impl Value {
+    pub fn number(&self) -> Option<f64> {
+        match self {
+            Self::Count(count) => Some(*count as f64),
+            Self::Number(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&Plain(self)).expect("a figure is plain data")
+    }
+}
+
+/// Serializes a value bare, as JSON reports hold it.
+pub(crate) struct Plain<'a>(pub &'a Value);
+
+impl Serialize for Plain<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Null => serializer.serialize_none(),
+            Value::Flag(flag) => serializer.serialize_bool(*flag),
+            Value::Count(count) => serializer.serialize_u128(*count),
+            Value::Number(number) => serializer.serialize_f64(*number),
+            Value::Word(word) => serializer.serialize_str(word),
+        }
+    }
+}
+
+impl From<SimTime> for Value {
+    fn from(time: SimTime) -> Self {
+        Self::Number(time.seconds())
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<u128> for Value {
+    fn from(count: u128) -> Self {
+        Self::Count(count)
+    }
+}
+
+impl<T: Into<Self>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+impl Unit {
+    pub fn show(self, value: &Value) -> Message {
+        match (self, value, value.number()) {
+            (_, Value::Flag(true), _) => say!("yes", "是"),
+            (_, Value::Flag(false), _) => say!("no", "否"),
+            (Self::Choice(choices), Value::Word(word), _) => {
+                choose(choices, word).map_or(Message::of(word), |index| Message::of(&choices[index].label))
+            }
+            (Self::Count, Value::Count(count), _) => Message::of(count),
+            (_, _, Some(number)) => Message::of(&Amount(self, number)),
+            _ => Message::of("–"),
+        }
+    }
+
+    /// Reads a value as a goal states it: a quantity, or a bare number of base units.
+    pub(crate) fn parse(self, text: &str) -> Result<Value, Problem> {
+        Ok(match self {
+            Self::Bytes => Bytes::parse(text)?.0.into(),
+            Self::Seconds => SimTime::parse(text)?.into(),
+            Self::Rate => f64::parse(text).or_else(|_| BitRate::parse(text).map(|rate| rate.0 as f64))?.into(),
+            Self::Count => u128::from(u64::parse(text)?).into(),
+            Self::Share => Share::parse(text)?.0.into(),
+            Self::Times | Self::Money => f64::parse(text)?.into(),
+            Self::Flag => Value::Flag(bool::parse(text)?),
+            Self::Choice(choices) => Value::Word(choices[choose(choices, text)?].word.into()),
+        })
+    }
+}
+
+/// A number of base units, to be shown in its unit.
+pub(crate) struct Amount(pub Unit, pub f64);
+
+impl Localize for Amount {
+    fn localize(&self, lang: Lang) -> String {
+        let Self(unit, number) = *self;
+        match unit {
+            Unit::Bytes => Bytes(number.round() as u128).localize(lang),
+            Unit::Seconds => SimTime::from_seconds(number).localize(lang),
+            Unit::Rate => BitRate(number.round() as u64).localize(lang),
+            Unit::Share => Share(number).localize(lang),
+            Unit::Times => format!("{}×", significant(number)),
+            _ if number < 1000.0 => significant(number),
+            _ => (number.round() as u128).localize(lang),
+        }
+    }
+}
+
+/// Figures by name, in the order of their declarations.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary(pub(crate) Vec<(String, Value)>);
+
+impl Summary {
+    pub fn get(&self, name: &str) -> &Value {
+        self.0.iter().find(|entry| entry.0 == name).map_or(&Value::Null, |entry| &entry.1)
+    }
+}

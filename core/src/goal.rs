@@ -1,0 +1,99 @@
+//! Bounds on summary figures, which the `[goal]` of any lab may state.
+
+use std::cmp::Ordering;
+
+use crate::document::{Node, Path};
+use crate::figure::{Figure, Summary, Unit, Value};
+use crate::finding::{Finding, Severity};
+use crate::lang::Stress;
+use crate::problem::{Problem, excerpt};
+use crate::schema::{Field, Kind, Param, field};
+
+pub(crate) const AT_MOST: Field =
+    field("At most", "不高于", "Figures that must not exceed a value.", "不得超过给定值的指标。");
+pub(crate) const AT_LEAST: Field =
+    field("At least", "不低于", "Figures that must reach a value.", "必须达到给定值的指标。");
+pub(crate) const EQUALS: Field = field("Exactly", "等于", "Figures that must have a value.", "必须等于给定值的指标。");
+
+/// One of the three tables, as written: figure names, each with the text of its value.
+pub(crate) struct Bounds {
+    key: &'static str,
+    entries: Vec<(String, String)>,
+}
+
+impl Param for Bounds {
+    const KIND: Kind = Kind::Bounds;
+    const NEEDS_VALUE: bool = false;
+
+    fn read(node: Option<&Node>, field: &Field) -> Result<Self, Problem> {
+        let entries = node.unwrap_or(Node::EMPTY).entries().ok_or_else(|| {
+            Problem::new(say!("This must be a table of figures.", "这里应当是由指标组成的表。"))
+                .hint(say!("Write it as {{ FIGURE = VALUE }}.", "格式为 {{ 指标 = 值 }}。"))
+        })?;
+        let read = |(name, node): &(String, Node)| {
+            Ok((name.clone(), String::read(Some(node), field).map_err(|problem| problem.within(name.as_str()))?))
+        };
+        Ok(Self { key: field.key, entries: entries.iter().map(read).collect::<Result<_, Problem>>()? })
+    }
+}
+
+/// A bound that names a real figure, with a value in that figure's unit.
+pub(crate) struct Bound {
+    path: Path,
+    figure: &'static Figure,
+    /// How the figure may stand to the value, besides being equal.
+    allowed: Ordering,
+    value: Value,
+}
+
+impl Bound {
+    pub fn check([at_most, at_least, equals]: [&Bounds; 3], figures: &[&'static Figure]) -> Result<Vec<Self>, Problem> {
+        let mut bounds = Vec::new();
+        for (table, allowed) in [(at_most, Ordering::Less), (at_least, Ordering::Greater), (equals, Ordering::Equal)] {
+            for (name, text) in &table.entries {
+                let path = Path::of("goal").join(table.key).join(name.as_str());
+                let Some(figure) = figures.iter().find(|figure| figure.name == name) else {
+                    let cause = say!("There is no figure “{name}”.", "没有“{name}”这个指标。", name = excerpt(name));
+                    return Err(Problem::new(cause).suggest(name, figures.iter().map(|figure| figure.name)).at(path));
+                };
+                if allowed.is_ne() && matches!(figure.unit, Unit::Flag | Unit::Choice(_)) {
+                    let cause = say!("This figure is not a number.", "该指标不是数值。");
+                    return Err(Problem::new(cause)
+                        .hint(say!("Put it under goal.equals.", "请放到 goal.equals 下。"))
+                        .at(path));
+                }
+                let value = figure.unit.parse(text).map_err(|problem| problem.at(path.clone()))?;
+                bounds.push(Self { path, figure, allowed, value });
+            }
+        }
+        Ok(bounds)
+    }
+
+    /// The finding, if the summary misses this bound. A figure that is null misses.
+    pub fn missed(&self, summary: &Summary) -> Option<Finding> {
+        let actual = summary.get(self.figure.name);
+        let order = match (actual, &self.value) {
+            (Value::Count(actual), Value::Count(bound)) => Some(actual.cmp(bound)),
+            (actual, bound) if actual == bound => Some(Ordering::Equal),
+            (actual, bound) => actual.number().zip(bound.number()).map(|(actual, bound)| actual.total_cmp(&bound)),
+        };
+        if order.is_some_and(|order| order.is_eq() || order == self.allowed) {
+            return None;
+        }
+        let bound = self.figure.unit.show(&self.value);
+        let goal = match self.allowed {
+            Ordering::Less => say!("at most {bound}", "不高于 {bound}", bound = bound),
+            Ordering::Greater => say!("at least {bound}", "不低于 {bound}", bound = bound),
+            Ordering::Equal => say!("{bound}", "等于 {bound}", bound = bound),
+        };
+        let actual = if *actual == Value::Null { say!("undefined", "空值") } else { self.figure.unit.show(actual) };
+        let message = say!(
+            "“{label}” is {actual}, against a goal of {goal}.",
+            "“{label}”为 {actual}，而目标是{goal}。",
+            label = self.figure.label,
+            actual = Stress(actual),
+            goal = goal,
+        );
+        Some(Finding::new("goal-missed", Severity::Error, self.path.clone(), message))
+    }
+}

@@ -1,0 +1,140 @@
+//! The list of labs, and the fields that open every scenario. No other shared part knows a lab.
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::{Document, Node};
+use crate::figure::Figure;
+use crate::job::Job;
+use crate::lang::Text;
+use crate::problem::{Problem, excerpt};
+use crate::replication;
+use crate::report::Report;
+use crate::schema::{Field, Section, field};
+
+pub(crate) const FORMAT: Field =
+    field("Format", "格式版本", "The version of the file format: 1.", "文件格式的版本：1。").hidden();
+pub(crate) const KIND: Field = field("Lab", "实验室", "The lab that runs this file.", "运行此文件的实验室。").hidden();
+pub(crate) const TITLE: Field = field("Title", "标题", "A name for this study.", "这份方案的名称。");
+pub(crate) const SEED: Field =
+    field("Random seed", "随机种子", "The same seed gives the same random writes.", "种子相同，随机写入就相同。")
+        .or("1");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lab {
+    Replication,
+}
+
+/// What a lab keeps of a run, to answer further questions.
+pub(crate) enum Detail {
+    Replication(replication::Outcome),
+}
+
+/// What a lab's own picture needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Scene {
+    Replication(replication::Sites),
+}
+
+impl Lab {
+    pub const ALL: [Self; 1] = [Self::Replication];
+
+    /// The value of `kind` in its scenarios.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Replication => "replication",
+        }
+    }
+
+    pub fn name(self) -> Text {
+        match self {
+            Self::Replication => Text("Replication", "跨机房复制"),
+        }
+    }
+
+    pub fn fields(self) -> &'static [Field] {
+        match self {
+            Self::Replication => replication::Scenario::FIELDS,
+        }
+    }
+
+    pub fn figures(self) -> Vec<&'static Figure> {
+        match self {
+            Self::Replication => replication::figures(),
+        }
+    }
+
+    pub fn examples(self) -> &'static [Example] {
+        match self {
+            Self::Replication => replication::EXAMPLES,
+        }
+    }
+
+    pub(crate) fn start(self, root: &Node, document: &Document) -> Result<Box<dyn Job<Output = Report>>, Problem> {
+        match self {
+            Self::Replication => Ok(Box::new(replication::Run::new(root, document)?)),
+        }
+    }
+
+    /// The lab of a scenario, once its format is known to be ours.
+    pub fn of(root: &Node) -> Result<Self, Problem> {
+        match root.get("format").and_then(Node::scalar) {
+            Some("1") => Self::named(root.get("kind").and_then(Node::scalar)),
+            Some(other) => Err(Problem::new(say!(
+                "This file is in format {other}, and this Drillboard reads format 1.",
+                "此文件的格式版本为 {other}，当前 Drillboard 只能读取版本 1。",
+                other = excerpt(other)
+            ))
+            .hint(say!(
+                "If a newer Drillboard saved it, open it there.",
+                "如果它由更新版本的 Drillboard 保存，请用新版本打开。"
+            ))
+            .within("format")),
+            None => Err(Problem::new(say!("The file does not state its format.", "文件没有注明格式版本。"))
+                .hint(say!("Begin it with: format = 1", "请在开头写上：format = 1"))
+                .within("format")),
+        }
+    }
+
+    pub(crate) fn named(kind: Option<&str>) -> Result<Self, Problem> {
+        Self::ALL.into_iter().find(|lab| Some(lab.kind()) == kind).ok_or_else(|| {
+            let cause = match kind {
+                Some(kind) => say!("There is no lab “{kind}”.", "没有“{kind}”这个实验室。", kind = excerpt(kind)),
+                None => say!("The file does not state its kind.", "文件没有注明类型（kind）。"),
+            };
+            Problem::new(cause).suggest(kind.unwrap_or_default(), Self::ALL.map(Self::kind)).within("kind")
+        })
+    }
+}
+
+/// A scenario file from `public/examples`.
+#[derive(Debug)]
+pub struct Example {
+    pub name: &'static str,
+    pub title: Text,
+    pub file: &'static str,
+}
+
+impl Example {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        Lab::ALL.into_iter().flat_map(Lab::examples)
+    }
+
+    pub fn named(name: &str) -> Result<&'static Self, Problem> {
+        Self::all().find(|example| example.name == name).ok_or_else(|| {
+            Problem::new(say!("There is no example “{name}”.", "没有“{name}”这个示例。", name = excerpt(name)))
+                .suggest(name, Self::all().map(|example| example.name))
+        })
+    }
+}
+
+macro_rules! example {
+    ($name:literal, $en:literal, $zh:literal) => {
+        $crate::lab::Example {
+            name: $name,
+            title: $crate::lang::Text($en, $zh),
+            file: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../public/examples/", $name, ".toml")),
+        }
+    };
+}
+
+pub(crate) use example;

@@ -1,0 +1,77 @@
+//! Drillboard's simulators: a scenario goes in, a report comes out. There is no clock, I/O or entropy here,
+//! so a scenario gives the same report on every platform.
+//!
+//! ```
+//! use drillboard_core::{Document, Lang, run};
+//!
+//! let mut document = Document::new(
+//!     r#"
+//!     format = 1
+//!     kind = "replication"
+//!     link.bandwidth = "10 Gbit/s"
+//!
+//!     [[project]]
+//!     name = "sales"
+//!     table = [{ name = "orders", size = "1 TB", writes = { at = ["0s"] } }]
+//!     "#,
+//! );
+//! document.set("goal.rpo=1h")?;
+//! assert!(!run(&document)?.goals_hold()); // the write waits six hours for a scan
+//!
+//! document.set("project.sales.enable_event=true")?;
+//! assert!(run(&document)?.to_json(Lang::En).contains(r#""rpo_max_s": 800.0"#));
+//! # Ok::<(), drillboard_core::Problem>(())
+//! ```
+
+#[macro_use]
+mod lang;
+
+mod address;
+mod chart;
+mod document;
+mod encoding;
+mod figure;
+mod finding;
+mod goal;
+mod job;
+mod lab;
+mod limits;
+mod packing;
+mod problem;
+mod random;
+mod replication;
+mod report;
+mod run;
+mod schema;
+mod table;
+mod units;
+
+pub use document::Document;
+pub use lang::Lang;
+pub use problem::Problem;
+pub use report::Report;
+pub use run::run;
+
+/// What Drillboard's own page, command and tests use. It is no part of the API, and changes with them.
+#[doc(hidden)]
+pub mod internal {
+    pub mod address {
+        pub use crate::address::{LONGEST_ROWS, fragment, open, too_large};
+    }
+
+    pub use crate::chart::{Chart, Dash, Drawing, Ink, Palette, Timeline};
+    pub use crate::document::{Folded, Node, Patch, Path, Rows};
+    pub use crate::figure::{Figure, Summary, Unit, Value};
+    pub use crate::finding::{Finding, Severity};
+    pub use crate::job::{Job, Step};
+    pub use crate::lab::{Example, Lab, Scene};
+    pub use crate::lang::{Counted, Localize, Message, Text};
+    pub use crate::limits::FILE_BYTES;
+    pub use crate::random::Stream;
+    pub use crate::replication::{Import, Imported, Loss, Sites, UnitRecord};
+    pub use crate::report::{Breakdown, Overview, Status};
+    pub use crate::run::Run;
+    pub use crate::schema::{Choice, Field, Kind, Place};
+    pub use crate::table::{DateOrder, Source, TimeOptions};
+    pub use crate::units::{BitRate, Bytes, Moment, Share, SimTime};
+}

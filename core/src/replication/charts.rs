@@ -1,0 +1,132 @@
+//! The lab's charts, as data.
+
+use super::model::{Frame, Outcome};
+use crate::chart::{Chart, Curve, Dash, Ink, Mark, Scale, Series, Timeline, Tone};
+use crate::lang::Message;
+use crate::units::{Moment, SimTime};
+
+const MAIN: Ink = Ink { tone: Tone::Accent, dash: Dash::Solid, is_filled: true };
+const WASTE: Ink = Ink { tone: Tone::Warn, dash: Dash::Short, is_filled: true };
+const OTHER: Ink = Ink { tone: Tone::Good, dash: Dash::Dotted, is_filled: true };
+const LIMIT: Ink = Ink { tone: Tone::Bad, dash: Dash::Long, is_filled: false };
+const CEILING: Ink = Ink { tone: Tone::Ink, dash: Dash::Long, is_filled: false };
+
+pub(super) fn timeline(outcome: &Outcome) -> Timeline {
+    let scenario = &outcome.design.scenario;
+    let frames = &outcome.record.frames;
+    let over_frames = |label, ink, read: fn(&Frame) -> f64| Series {
+        label,
+        ink,
+        curve: Curve::Steps(frames.iter().map(read).collect()),
+    };
+    let if_any = |label, ink, read: fn(&Frame) -> f64| {
+        frames.iter().any(|frame| read(frame) > 0.0).then(|| over_frames(label, ink, read))
+    };
+    let bandwidth = || over_frames(say!("bandwidth", "带宽"), CEILING, |frame| frame.bandwidth);
+    let thrown_away = || say!("thrown away", "到达后丢弃");
+    let other = || say!("other traffic", "其他流量");
+
+    let forward = [
+        Some(over_frames(say!("changes", "有效复制"), MAIN, |frame| frame.useful)),
+        if_any(thrown_away(), WASTE, |frame| frame.wasted),
+        if_any(other(), OTHER, |frame| frame.other),
+        Some(bandwidth()),
+    ];
+    let reverse = if_any(thrown_away(), WASTE, |frame| frame.reverse)
+        .map(|series| [Some(series), if_any(other(), OTHER, |frame| frame.other_reverse), Some(bandwidth())]);
+    let storage = [
+        Some(over_frames(say!("live", "有效数据"), MAIN, |frame| frame.live)),
+        if_any(say!("to reclaim", "待回收"), WASTE, |frame| frame.stored - frame.live),
+        scenario.standby.capacity.map(|capacity| level(say!("capacity", "容量"), capacity.0 as f64)),
+    ];
+    let charts = [
+        Some(
+            Chart::new(
+                "rpo",
+                say!("RPO: age of the oldest unprotected write", "RPO：最早未受保护写入的时长"),
+                Scale::Seconds,
+                rpo(outcome),
+            )
+            .main(),
+        ),
+        Some(Chart::new("link", say!("Traffic to the standby", "发往备机房的流量"), Scale::Rate, forward).main()),
+        reverse.map(|series| {
+            Chart::new("reverse", say!("Traffic from the standby", "从备机房发回的流量"), Scale::Rate, series).main()
+        }),
+        Some(Chart::new(
+            "backlog",
+            say!("Backlog", "积压"),
+            Scale::Bytes,
+            [Some(over_frames(say!("still to land", "待复制"), MAIN, |frame| frame.backlog))],
+        )),
+        Some(Chart::new(
+            "sync",
+            say!("Share in sync", "同步率"),
+            Scale::Share,
+            [Some(over_frames(say!("tables and partitions", "表和分区"), MAIN, |frame| {
+                1.0 - frame.unsynced_share
+            }))],
+        )),
+        Some(Chart::new("storage", say!("Standby storage", "备机房存储"), Scale::Bytes, storage)),
+    ];
+    let marks = outcome
+        .design
+        .events()
+        .map(|(_, event)| Mark { at: event.at.0, label: Message::of(&event.action.choice().label) });
+    // Just before the worst-placed write lands.
+    let worst = outcome
+        .record
+        .tallies
+        .total
+        .worst
+        .map(|delay| (delay.landed_at - SimTime(1)).floor(SimTime::SECOND).max(delay.written_at));
+    Timeline {
+        duration: scenario.duration,
+        worst: worst.map(Moment),
+        marks: marks.collect(),
+        charts: charts.into_iter().flatten().collect(),
+    }
+}
+
+fn rpo(outcome: &Outcome) -> Vec<Option<Series>> {
+    let (design, duration) = (&outcome.design, outcome.design.scenario.duration);
+    let mut ramps = outcome.ramps().peekable();
+    let mut before = SimTime::ZERO;
+    let corners = std::iter::from_fn(|| {
+        let ramp = ramps.next()?;
+        let (low, high) = ramp.ages();
+        let follows = std::mem::replace(&mut before, ramp.until) == ramp.from;
+        let is_followed = ramps.peek().map_or(duration, |next| next.from) == ramp.until;
+        let corners = [
+            (!follows).then_some((ramp.from, SimTime::ZERO)),
+            Some((ramp.from, low)),
+            Some((ramp.until, high)),
+            (!is_followed).then_some((ramp.until, SimTime::ZERO)),
+        ];
+        Some(corners.into_iter().flatten())
+    });
+    let curve = Curve::thinned(corners.flatten().map(|(at, age)| [at.seconds(), age.seconds()]), duration);
+
+    let mut goals: Vec<_> = design
+        .scenario
+        .project
+        .iter()
+        .filter(|project| project.is_protected())
+        .filter_map(|project| design.rpo_goal(project))
+        .collect();
+    goals.sort_unstable();
+    goals.dedup();
+    let goals = match goals[..] {
+        [] => vec![],
+        [goal] => vec![(say!("goal", "目标"), goal)],
+        [strictest, .., loosest] => {
+            vec![(say!("strictest goal", "最严目标"), strictest), (say!("loosest goal", "最宽目标"), loosest)]
+        }
+    };
+    let levels = goals.into_iter().map(|(label, goal)| level(label, goal.seconds()));
+    [Series { label: say!("RPO", "RPO"), ink: MAIN, curve }].into_iter().chain(levels).map(Some).collect()
+}
+
+fn level(label: Message, value: f64) -> Series {
+    Series { label, ink: LIMIT, curve: Curve::Steps(vec![value]) }
+}

@@ -1,0 +1,95 @@
+//! Copying more than is needed.
+
+use super::{names_of, projects_where};
+use crate::document::Patch;
+use crate::figure::{Amount, Unit};
+use crate::finding::{Finding, Severity};
+use crate::lang::{Lang, Stress};
+use crate::replication::model::Outcome;
+use crate::replication::scenario::Action;
+use crate::units::{Bytes, SimTime};
+
+pub(super) fn amplification(outcome: &Outcome) -> Option<Finding> {
+    let (design, tallies) = (&outcome.design, &outcome.record.tallies.projects);
+    projects_where(design, |_, project| project.enable_event)?;
+    let scanned = outcome.bytes_under_scans();
+    let sent = |index: usize| tallies[index].sent - tallies[index].wasted;
+    let found = projects_where(design, |index, project| {
+        project.enable_event && scanned[index] > 0 && sent(index) >= 2 * scanned[index]
+    })?;
+    let (sent, scanned) = found.iter().fold((0, 0), |sums, index| (sums.0 + sent(*index), sums.1 + scanned[*index]));
+    let message = say!(
+        "Each write to {names} copies its whole table or partition. That sends {sent}, {times} the {scanned} that scans would.",
+        "{names} 的每次写入都会复制整张表或整个分区，共发送 {sent}，是定时复制（{scanned}）的 {times}。",
+        names = names_of(design, &found),
+        sent = Bytes(sent),
+        scanned = Bytes(scanned),
+        times = Amount(Unit::Times, sent as f64 / scanned as f64),
+    );
+    let mut changes = Vec::new();
+    for index in &found {
+        changes.push(Patch::set(design.path(*index, "enable_event"), "false"));
+        // Half of the goal is left for the copy.
+        let project = &design.scenario.project[*index];
+        let longest =
+            design.rpo_goal(project).and_then(|goal| SimTime::usual().rfind(|interval| interval.times(2) <= goal));
+        if let Some(interval) = longest.filter(|interval| *interval < project.scan_meta_interval.value) {
+            changes.push(Patch::set(design.path(*index, "scan_meta_interval"), interval.exact().get(Lang::En)));
+        }
+    }
+    let finding =
+        Finding::new("event-amplification", Severity::Warning, design.path(found[0], "enable_event"), message);
+    Some(finding.fix(say!("copy on a schedule", "改为定时复制"), changes))
+}
+
+/// A large unpartitioned table whose repeated copies are most of the traffic.
+pub(super) fn unpartitioned(outcome: &Outcome) -> Option<Finding> {
+    const LARGE: u128 = 100_000_000_000;
+    const PARTITIONS: usize = 30;
+    let tallies = &outcome.record.tallies;
+    let (table, tally) = tallies
+        .tables
+        .iter()
+        .enumerate()
+        .find(|(_, tally)| tally.superseded > 0 && 2 * (tally.sent - tally.wasted) > tallies.total.sent)?;
+    let delay = tally.worst.filter(|delay| outcome.estate.is_whole(delay.unit) && tally.live >= LARGE)?;
+    let entry = &outcome.estate.tables[table];
+    let message = say!(
+        "{name} is unpartitioned, so every copy moves the whole {size}.",
+        "{name} 没有分区，每次复制都要传输整整 {size}。",
+        name = Stress(outcome.estate.unit_name(&outcome.design, delay.unit)),
+        size = Bytes(tally.live),
+    );
+    let finding = |path| Finding::new("unpartitioned-table", Severity::Warning, path, message);
+    if !entry.is_declared {
+        return Some(finding(outcome.design.path(entry.project, "imported_as")));
+    }
+    let path = outcome.design.path(entry.project, "table").join(entry.name.as_str()).join("partitions");
+    Some(finding(path.clone()).fix(
+        say!("split it into {count} partitions", "拆成 {count} 个分区", count = PARTITIONS),
+        [Patch::set(path, PARTITIONS.to_string())],
+    ))
+}
+
+pub(super) fn interval_ignored(outcome: &Outcome) -> Option<Finding> {
+    let design = &outcome.design;
+    let is_rescheduled = |name: &str| {
+        design.events().any(|(_, event)| {
+            event.action == Action::SetPolicy && event.applies_to(name) && event.enable_event == Some(false)
+        })
+    };
+    let found = projects_where(design, |_, project| {
+        project.enable_event
+            && project.scan_meta_interval.is_stated
+            && design.storm(project).is_none()
+            && !is_rescheduled(&project.name.0)
+    })?;
+    let message = say!(
+        "The scan interval of {names} has no effect while EnableEvent is on.",
+        "开启 EnableEvent 后，{names} 的同步间隔不再生效。",
+        names = names_of(design, &found)
+    );
+    let path = |index: &usize| design.path(*index, "scan_meta_interval");
+    let finding = Finding::new("interval-ignored", Severity::Info, path(&found[0]), message);
+    Some(finding.fix(say!("remove the interval", "删除同步间隔"), found.iter().map(path).map(Patch::remove)))
+}

@@ -1,0 +1,175 @@
+//! Data that is less safe than it should be.
+
+use super::{names_of, projects_where};
+use crate::document::{Patch, Path};
+use crate::finding::{Finding, Severity};
+use crate::lang::{Counted, Few, Lang, Message, Stress};
+use crate::replication::figures::Part;
+use crate::replication::model::{Bottleneck, Outcome};
+use crate::replication::verdict::{blame, told_apart};
+use crate::units::{Moment, SimTime};
+
+pub(super) fn falls_behind(outcome: &Outcome) -> Option<Finding> {
+    let (design, overload) = (&outcome.design, outcome.overload?);
+    let whose = overload.project.map_or(Message::default(), |project| {
+        say!(" to {name}", "项目 {name} 的", name = names_of(design, &[project]))
+    });
+    let mut message = say!(
+        "Writes{whose} need {needed} on average, but only {available} can be carried, so the backlog keeps growing.",
+        "{whose}写入平均需要 {needed}，而可用带宽只有 {available}，积压会不断增长。",
+        whose = whose,
+        needed = overload.needed,
+        available = overload.available,
+    );
+    if let Some(log) = &design.log {
+        message = message.then(say!(
+            "The imported log is averaged over its {span}.",
+            "导入的日志按其 {span}的跨度取平均。",
+            span = log.last_write()
+        ));
+    }
+    let finding = Finding::new(
+        "falls-behind",
+        Severity::Error,
+        path_of(outcome, overload.limit, overload.project.unwrap_or_default()),
+        message,
+    );
+    let is_rewriting = |index: usize| {
+        outcome.estate.projects[index].demand.every_version > outcome.estate.projects[index].demand.new_data
+    };
+    let rewriting = projects_where(design, |index, project| {
+        project.enable_event && is_rewriting(index) && overload.project.is_none_or(|held| held == index)
+    });
+    let changes = rewriting.into_iter().flatten().map(|index| Patch::set(design.path(index, "enable_event"), "false"));
+    Some(finding.fix(say!("copy on a schedule", "改为定时复制"), changes).on_trial())
+}
+
+pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
+    let (design, late) = (&outcome.design, outcome.late_projects());
+    let missed = |path, message| Finding::new("rpo-missed", Severity::Error, path, message);
+    let with_goal = projects_where(design, |_, project| design.rpo_goal(project).is_some())?;
+    if outcome.overload.is_some() {
+        return Some(missed(
+            Path::of("goal.rpo"),
+            say!("No RPO goal can hold while replication falls behind.", "复制跟不上写入时，任何 RPO 目标都无法保证。"),
+        ));
+    }
+    let Some((first, goal)) = late.first().copied() else {
+        let unprotected: Vec<_> =
+            with_goal.into_iter().filter(|index| !design.scenario.project[*index].is_protected()).collect();
+        let message = say!(
+            "With no copy on the standby, {names} cannot meet an RPO goal.",
+            "{names} 在备机房没有副本，无法满足 RPO 目标。",
+            names = names_of(design, &unprotected)
+        );
+        return Some(missed(design.path(*unprotected.first()?, "replicated"), message));
+    };
+
+    let part = Part::project(outcome, first);
+    let (delay, cause) = (part.tally.worst?, part.bottleneck()?);
+    let (worst, goal) = told_apart(part.tally.exposure.max, Some(goal));
+    let mut message = say!(
+        "A write to {unit} at {at} is at risk for {worst}, over the goal of {goal}.",
+        "{unit} 在 {at} 的写入有 {worst}未受保护，超过了 {goal}的目标。",
+        unit = Stress(outcome.estate.unit_name(design, delay.unit)),
+        at = Moment(delay.written_at),
+        worst = worst,
+        goal = goal?,
+    );
+    message = message.then(match delay.queued_at - delay.written_at {
+        SimTime::ZERO => blame(cause),
+        scan => say!(
+            "It waits {scan} for a scan, then {copy} to be copied.",
+            "其中等待扫描 {scan}，排队和复制 {copy}。",
+            scan = scan,
+            copy = delay.landed_at - delay.queued_at
+        ),
+    });
+    if late.len() > 1 {
+        let others: Vec<_> = late[1..].iter().map(|late| late.0).collect();
+        message = message.then(say!(
+            "Also over the goal: {names}.",
+            "同样未达标的还有：{names}。",
+            names = names_of(design, &others)
+        ));
+    }
+    let finding = missed(path_of(outcome, cause, first), message);
+    let Some(intervals) =
+        late.iter().map(|(index, goal)| shorter_interval(outcome, *index, *goal)).collect::<Option<Vec<_>>>()
+    else {
+        return Some(finding);
+    };
+    let label = match intervals.iter().all(|interval| *interval == intervals[0]) {
+        true => say!("scan every {interval}", "每 {interval}同步一次", interval = intervals[0]),
+        false => say!("scan more often", "缩短同步间隔"),
+    };
+    let changes = late
+        .iter()
+        .zip(intervals)
+        .map(|(late, interval)| Patch::set(design.path(late.0, "scan_meta_interval"), interval.exact().get(Lang::En)));
+    Some(finding.fix(label, changes).on_trial())
+}
+
+/// The longest usual interval that leaves time for the queueing and copying that the run saw.
+fn shorter_interval(outcome: &Outcome, index: usize, goal: SimTime) -> Option<SimTime> {
+    let project = Some(&outcome.design.scenario.project[index]).filter(|project| !project.enable_event)?;
+    let copying = outcome.record.tallies.projects[index].copying_max;
+    // When scans come faster than copies end, a write also waits out the copy before its own.
+    SimTime::usual()
+        .rfind(|interval| *interval < project.scan_meta_interval.value && copying.max(*interval) + copying <= goal)
+}
+
+fn path_of(outcome: &Outcome, cause: Bottleneck, project: usize) -> Path {
+    match cause {
+        Bottleneck::Link | Bottleneck::HugeUnit => Path::of("link.bandwidth"),
+        Bottleneck::Cap => Path::of("link.cap"),
+        Bottleneck::BusyPrimary => Path::of("primary.copy_rate"),
+        Bottleneck::Outage => Path::of("event"),
+        Bottleneck::Instances => outcome.design.path(project, "instance_count"),
+        Bottleneck::Interval => outcome.design.path(project, "scan_meta_interval"),
+    }
+}
+
+pub(super) fn unprotected(outcome: &Outcome) -> Option<Finding> {
+    let design = &outcome.design;
+    let projects = &design.scenario.project;
+    let found = projects_where(design, |_, project| !project.is_protected())?;
+    let described = Few(projects.iter().filter_map(|project| project.describe_unprotected()).collect());
+    let message = say!(
+        "A site failure would lose all of {projects}.",
+        "机房故障将丢失以下项目的全部数据：{projects}。",
+        projects = described
+    );
+    let has_goal = found.iter().any(|index| design.rpo_goal(&projects[*index]).is_some());
+    let path = design.path(found[0], if projects[found[0]].multi_cluster { "replicated" } else { "multi_cluster" });
+    let changes = found
+        .iter()
+        .filter(|index| projects[**index].multi_cluster)
+        .map(|index| Patch::set(design.path(*index, "replicated"), "true"));
+    let finding =
+        Finding::new("unprotected-project", if has_goal { Severity::Error } else { Severity::Warning }, path, message);
+    Some(finding.fix(say!("switch replication on", "开启复制"), changes))
+}
+
+pub(super) fn unused_rows(outcome: &Outcome) -> Option<Finding> {
+    let rows = |count| Counted(count, ["imported write", "imported writes", "条导入的写入"]);
+    let unused = |path, message| Finding::new("imported-rows-unused", Severity::Warning, Path::of(path), message);
+    match (outcome.estate.late_rows, outcome.estate.unclaimed_rows) {
+        (0, 0) => None,
+        (0, unclaimed) => Some(unused(
+            "project",
+            say!("No project replays {rows}.", "有 {rows}不属于任何现有项目，未被回放。", rows = rows(unclaimed)),
+        )),
+        (late, _) => {
+            let duration = outcome.design.log.as_ref()?.whole_days();
+            let finding = unused(
+                "duration",
+                say!("The run ends before {rows}.", "有 {rows}发生在模拟结束之后，未被回放。", rows = rows(late)),
+            );
+            Some(finding.fix(
+                say!("run for {duration}", "模拟 {duration}", duration = duration),
+                [Patch::set(Path::of("duration"), duration.exact().get(Lang::En))],
+            ))
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! An imported write log, as a scenario holds it. These structs are a stored format: `packed-rows-1`.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::Rows;
+use crate::limits;
+use crate::problem::Problem;
+use crate::units::{Bytes, SimTime};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct WriteLog {
+    /// Units are numbered from 0 in this order: by project, then table, then partition.
+    pub projects: Vec<LogProject>,
+    /// The nanoseconds in one step of `gaps`.
+    tick: u64,
+    /// These three have an entry for each write, in time order. Columns pack smaller than rows.
+    gaps: Vec<u64>,
+    units: Vec<u32>,
+    sizes: Vec<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct LogProject {
+    pub name: String,
+    pub tables: Vec<LogTable>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct LogTable {
+    pub name: String,
+    /// One empty name, if the table has no partitions.
+    pub partitions: Vec<String>,
+}
+
+/// A new version of a table or partition.
+#[derive(Clone, Copy)]
+pub(crate) struct Write {
+    pub at: SimTime,
+    pub unit: u32,
+    /// The unit's size after the write.
+    pub bytes: u64,
+}
+
+impl WriteLog {
+    /// The writes must be in time order.
+    pub fn new(projects: Vec<LogProject>, writes: &[Write]) -> Self {
+        let fits = |tick: &u64| writes.iter().all(|write| write.at.0.is_multiple_of(*tick));
+        let tick = [1_000_000_000, 1_000_000, 1_000].into_iter().find(fits).unwrap_or(1);
+        let mut before = SimTime::ZERO;
+        Self {
+            projects,
+            tick,
+            gaps: writes.iter().map(|write| (write.at - std::mem::replace(&mut before, write.at)).0 / tick).collect(),
+            units: writes.iter().map(|write| write.unit).collect(),
+            sizes: writes.iter().map(|write| write.bytes).collect(),
+        }
+    }
+
+    /// Anyone can write a block, so its indices are not trusted until they pass here.
+    pub fn checked(log: Arc<Self>) -> Result<Arc<Self>, Problem> {
+        let unit_count = log.unit_count();
+        limits::UNITS.check(unit_count as f64)?;
+        limits::WRITES.check(log.len() as f64)?;
+        let is_sound = log.units.len() == log.len()
+            && log.sizes.len() == log.len()
+            && log.writes().all(|write| (write.unit as usize) < unit_count && Bytes(write.bytes.into()) <= Bytes::MAX);
+        if is_sound { Ok(log) } else { Err(Rows::damaged()) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.gaps.len()
+    }
+
+    pub fn unit_count(&self) -> usize {
+        self.projects.iter().map(LogProject::unit_count).sum()
+    }
+
+    pub fn last_write(&self) -> SimTime {
+        self.writes().last().map_or(SimTime::ZERO, |write| write.at)
+    }
+
+    /// The shortest run of whole days that holds every write.
+    pub fn whole_days(&self) -> SimTime {
+        self.last_write().floor(SimTime::DAY) + SimTime::DAY
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = Write> {
+        let mut at = SimTime::ZERO;
+        self.gaps.iter().zip(&self.units).zip(&self.sizes).map(move |((gap, unit), bytes)| {
+            at += SimTime(self.tick).times(*gap);
+            Write { at, unit: *unit, bytes: *bytes }
+        })
+    }
+}
+
+impl LogProject {
+    pub fn unit_count(&self) -> usize {
+        self.tables.iter().map(|table| table.partitions.len()).sum()
+    }
+}

@@ -1,0 +1,240 @@
+//! The event loop: what happens next, and the passing of time. `copies` and `scans` say what each happening does.
+
+mod copies;
+mod scans;
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use super::channel::Channel;
+use super::conditions::{Bottleneck, Conditions};
+use super::estate::{Estate, Version};
+use super::frames::{Frame, Recorder};
+use super::outcome::{Outcome, Record};
+use super::policy::Policy;
+use super::queue::{Job, Queue, Ticket};
+use super::tally::Tallies;
+use crate::limits;
+use crate::problem::Problem;
+use crate::replication::scenario::Design;
+use crate::units::SimTime;
+
+/// Indexes the things that exist once in each direction.
+const TO_STANDBY: usize = 0;
+const TO_PRIMARY: usize = 1;
+
+pub(crate) struct Engine {
+    design: Design,
+    estate: Estate,
+    conditions: Conditions,
+    now: SimTime,
+    steps: usize,
+    /// How many stretches, events and writes have had their turn.
+    stretches_begun: usize,
+    events_done: usize,
+    writes_done: usize,
+    projects: Vec<ProjectState>,
+    units: Vec<UnitState>,
+    /// For each write, the unit's next version, or 0.
+    successors: Vec<Version>,
+    channels: [Channel<Job>; 2],
+    /// A project's entry counts only while it equals that project's `next_scan`.
+    scans: BinaryHeap<Reverse<(SimTime, usize)>>,
+    /// Copies that are making their round trips, and replaced copies that await reclaim. Each is in time order.
+    handshakes: VecDeque<(SimTime, usize, Job)>,
+    reclaims: VecDeque<(SimTime, u32, u64)>,
+    /// When the link last comes back up, until the backlog has cleared.
+    recovery: Option<SimTime>,
+    recorder: Recorder,
+    record: Record,
+}
+
+struct ProjectState {
+    policy: Policy,
+    copies_at_once: u64,
+    queues: [Queue; 2],
+    /// The units for which a scan has something to do. With none, no scan is scheduled: a scan costs what changed.
+    to_scan: Vec<u32>,
+    next_scan: Option<SimTime>,
+    /// Just after the last scheduled scan, so that none runs twice.
+    scans_from: SimTime,
+}
+
+#[derive(Clone, Copy, Default)]
+struct UnitState {
+    latest: Version,
+    /// The newest version that has been queued for the standby, and the one that is there.
+    queued: Version,
+    landed: Version,
+    /// 0 if all have landed.
+    oldest_unlanded: Version,
+    /// Its last copy in each queue.
+    tickets: [Ticket; 2],
+    /// What it adds to the backlog by waiting for a scan.
+    unscanned: u64,
+    is_to_scan: bool,
+}
+
+/// At one instant, things happen in this order.
+#[derive(Clone, Copy)]
+enum Happening {
+    Landing(usize),
+    End,
+    Stretch,
+    Event,
+    Write,
+    Scan,
+    Handshake,
+    Reclaim,
+}
+
+impl Engine {
+    pub fn new(design: Design) -> Result<Self, Problem> {
+        let scenario = &design.scenario;
+        let estate = Estate::new(&design)?;
+        let conditions = Conditions::of_run(&design);
+        let projects = scenario.project.iter().map(|project| ProjectState {
+            policy: Policy::initial(&design, project),
+            copies_at_once: project.copies_at_once.unwrap_or(scenario.assumptions.copies_at_once),
+            queues: Default::default(),
+            to_scan: Vec::new(),
+            next_scan: None,
+            scans_from: SimTime::ZERO,
+        });
+        let mut engine = Self {
+            now: SimTime::ZERO,
+            steps: 0,
+            stretches_begun: 0,
+            events_done: 0,
+            writes_done: 0,
+            projects: projects.collect(),
+            units: vec![UnitState::default(); estate.units.len()],
+            successors: vec![0; estate.writes.len()],
+            channels: [(); 2].map(|()| Channel::new(scenario.project.len())),
+            scans: BinaryHeap::new(),
+            handshakes: VecDeque::new(),
+            reclaims: VecDeque::new(),
+            recovery: conditions.last_recovery(),
+            recorder: Recorder::new(scenario.duration),
+            record: Record {
+                landed_at: vec![SimTime::NEVER; estate.writes.len()],
+                tallies: Tallies::new(&estate),
+                starved: SimTime::ZERO,
+                full_at: None,
+                outage_catch_up: None,
+                frames: Vec::new(),
+            },
+            design,
+            estate,
+            conditions,
+        };
+        for project in 0..engine.projects.len() {
+            engine.hold_to_instances(project);
+            engine.begin_storm(project)?;
+        }
+        while engine.writes_done < engine.estate.seeds {
+            engine.write();
+        }
+        Ok(engine)
+    }
+
+    /// The share of the run that has passed.
+    pub fn progress(&self) -> f64 {
+        self.now.seconds() / self.design.scenario.duration.seconds()
+    }
+
+    /// Takes up to `budget` steps, and says whether the run has ended.
+    pub fn advance(&mut self, budget: usize) -> Result<bool, Problem> {
+        for _ in 0..budget {
+            let (at, happening) = self.next();
+            self.pass_time(at);
+            match happening {
+                Happening::Landing(direction) => self.land(direction),
+                Happening::End => return Ok(true),
+                Happening::Stretch => {
+                    let capacity = self.conditions.stretches()[self.stretches_begun].capacity;
+                    self.channels.iter_mut().for_each(|channel| channel.set_capacity(capacity));
+                    self.stretches_begun += 1;
+                }
+                Happening::Event => self.event(),
+                Happening::Write => self.write(),
+                Happening::Scan => self.scheduled_scan(),
+                Happening::Handshake => self.end_handshake(),
+                Happening::Reclaim => self.reclaim(),
+            }
+            self.steps += 1;
+            if self.steps > limits::EVENTS.most {
+                return Err(limits::EVENTS.passed());
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn finish(mut self) -> Outcome {
+        self.count_unfinished();
+        self.record.tallies.close(self.now);
+        self.record.frames = self.recorder.frames;
+        Outcome::new(self.design, self.estate, self.conditions, self.record)
+    }
+
+    fn next(&mut self) -> (SimTime, Happening) {
+        let mut first = (SimTime::NEVER, Happening::End);
+        for (at, happening) in [
+            (Some(self.channels[TO_STANDBY].shares().next_landing), Happening::Landing(TO_STANDBY)),
+            (Some(self.channels[TO_PRIMARY].shares().next_landing), Happening::Landing(TO_PRIMARY)),
+            (Some(self.design.scenario.duration), Happening::End),
+            (self.conditions.stretches().get(self.stretches_begun).map(|stretch| stretch.from), Happening::Stretch),
+            (self.design.event(self.events_done).map(|(_, event)| event.at.0), Happening::Event),
+            (self.estate.writes.get(self.writes_done).map(|write| write.at), Happening::Write),
+            (self.scans.peek().map(|scan| scan.0.0), Happening::Scan),
+            (self.handshakes.front().map(|handshake| handshake.0), Happening::Handshake),
+            (self.reclaims.front().map(|reclaim| reclaim.0), Happening::Reclaim),
+        ] {
+            if let Some(at) = at.filter(|at| *at < first.0) {
+                first = (at, happening);
+            }
+        }
+        first
+    }
+
+    fn pass_time(&mut self, until: SimTime) {
+        let total = &self.record.tallies.total;
+        if total.unsynced == 0
+            && let Some(recovery) = self.recovery.take_if(|recovery| *recovery <= self.now)
+        {
+            self.record.outage_catch_up = Some(self.now - recovery);
+        }
+        if until == self.now {
+            return;
+        }
+        let condition = self.conditions.stretches()[self.stretches_begun - 1];
+        let [forward, reverse] = self.channels.each_mut().map(Channel::shares);
+        let is_down = condition.limit == Bottleneck::Outage;
+        let other = [forward, reverse]
+            .map(|shares| if is_down { 0 } else { condition.other.0.min(condition.bandwidth.0 - shares.carried) });
+        let wasted = forward.wasted.min(forward.carried as f64);
+        let state = Frame {
+            bandwidth: condition.bandwidth.0 as f64,
+            useful: forward.carried as f64 - wasted,
+            wasted,
+            reverse: reverse.carried as f64,
+            other: other[TO_STANDBY] as f64,
+            other_reverse: other[TO_PRIMARY] as f64,
+            is_down,
+            is_starved: !is_down && other.iter().any(|got| *got < condition.other.0),
+            backlog: total.backlog as f64,
+            unsynced_share: total.unsynced_share(),
+            live: total.live as f64,
+            stored: (total.live + total.garbage) as f64,
+        };
+        if self.design.scenario.standby.capacity.is_some_and(|capacity| total.live + total.garbage > capacity.0) {
+            self.record.full_at.get_or_insert(self.now);
+        }
+        if state.is_starved {
+            self.record.starved += until - self.now;
+        }
+        self.recorder.hold(&state, until);
+        self.channels.iter_mut().for_each(|channel| channel.advance(until));
+        self.now = until;
+    }
+}

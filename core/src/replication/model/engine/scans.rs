@@ -1,0 +1,109 @@
+//! Scans, name storms, and the events that change a project's policy.
+
+use std::cmp::Reverse;
+
+use super::{Engine, TO_PRIMARY, TO_STANDBY};
+use crate::limits;
+use crate::problem::Problem;
+use crate::replication::scenario::{Action, Cure, ScanOrder};
+use crate::units::SimTime;
+
+impl Engine {
+    /// If the project's cluster names are wrong, its first scan finds everything missing.
+    pub(super) fn begin_storm(&mut self, project: usize) -> Result<(), Problem> {
+        let policy = &self.projects[project].policy;
+        let Some(cure) = policy.storm else { return Ok(()) };
+        let units = self.estate.projects[project].units.clone();
+
+        // The link bounds a storm's copies, unless the units are tiny.
+        let scenario = &self.design.scenario;
+        let length =
+            if let Cure::Restarted(event) = cure { scenario.event[event].at.0 } else { scenario.duration }.seconds();
+        let bits =
+            self.estate.units[units.clone()].iter().map(|unit| unit.initial.unwrap_or(0) as f64 * 8.0).sum::<f64>();
+        if bits > 0.0 {
+            let rounds =
+                (length / policy.interval().seconds()).min(length * self.conditions.mean_capacity(None) / bits);
+            let path = self.design.path(project, "scan_meta_interval");
+            limits::EVENTS.check(2.0 * rounds * units.len() as f64).map_err(|problem| problem.at(path))?;
+        }
+        units.for_each(|unit| self.mark_for_scan(unit as u32));
+        Ok(())
+    }
+
+    pub(super) fn mark_for_scan(&mut self, unit: u32) {
+        if !std::mem::replace(&mut self.units[unit as usize].is_to_scan, true) {
+            let project = self.estate.project_of(unit);
+            self.projects[project].to_scan.push(unit);
+            self.schedule_scan(project);
+        }
+    }
+
+    fn schedule_scan(&mut self, project: usize) {
+        let state = &mut self.projects[project];
+        if state.next_scan.is_none() && state.policy.scans() && !state.to_scan.is_empty() {
+            let at = state.policy.scan_from(self.now.max(state.scans_from));
+            state.next_scan = Some(at);
+            self.scans.push(Reverse((at, project)));
+        }
+    }
+
+    pub(super) fn scheduled_scan(&mut self) {
+        let Some(Reverse((at, project))) = self.scans.pop() else { return };
+        let state = &mut self.projects[project];
+        if state.next_scan.take_if(|next| *next == at).is_some() {
+            state.scans_from = at + SimTime(1);
+            self.scan(project);
+        }
+    }
+
+    fn scan(&mut self, project: usize) {
+        let is_storm = self.projects[project].policy.storm.is_some();
+        let mut units = std::mem::take(&mut self.projects[project].to_scan);
+        let order = self.design.scenario.assumptions.scan_order;
+        let size = |unit: u32| self.estate.size(unit, self.units[unit as usize].latest).unwrap_or(0);
+        units.sort_unstable_by_key(|unit| match order {
+            ScanOrder::File => (0, *unit),
+            ScanOrder::SmallestFirst => (size(*unit), *unit),
+            ScanOrder::LargestFirst => (u64::MAX - size(*unit), *unit),
+        });
+        for unit in units {
+            let state = &mut self.units[unit as usize];
+            state.is_to_scan = false;
+            if is_storm || state.latest > state.queued {
+                self.queue_for_standby(unit, true);
+            }
+            if is_storm {
+                self.queue_for_primary(unit);
+            }
+        }
+        self.start_copies(project, TO_STANDBY);
+        self.start_copies(project, TO_PRIMARY);
+    }
+
+    /// The link's events are in `conditions` already, so only those for projects are left to do.
+    pub(super) fn event(&mut self) {
+        for project in 0..self.projects.len() {
+            let Some((index, event)) = self.design.event(self.events_done) else { break };
+            if !event.applies_to(&self.design.scenario.project[project].name.0) {
+                continue;
+            }
+            let state = &mut self.projects[project];
+            let was_scheduled = !state.policy.on_every_change;
+            state.policy.apply(index, event);
+            state.next_scan = None;
+            if event.action == Action::SyncNow || (was_scheduled && state.policy.on_every_change) {
+                self.scan(project);
+            }
+            self.hold_to_instances(project);
+            self.schedule_scan(project);
+        }
+        self.events_done += 1;
+    }
+
+    pub(super) fn hold_to_instances(&mut self, project: usize) {
+        if let Some(ceiling) = self.design.ceiling(self.projects[project].policy.instance_count) {
+            self.channels.iter_mut().for_each(|channel| channel.set_ceiling(project, ceiling));
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! A finished run, and what follows from it.
+
+use super::conditions::{Bottleneck, Conditions};
+use super::estate::Estate;
+use super::frames::Frame;
+use super::load::Overload;
+use super::policy::Policy;
+use super::rpo::{self, Exposure, Ramp};
+use super::tally::{Tallies, Tally};
+use crate::replication::scenario::Design;
+use crate::units::{BitRate, Bytes, SimTime};
+
+/// What the engine notes as it goes.
+pub(crate) struct Record {
+    /// For each write; `NEVER` if it did not land.
+    pub landed_at: Vec<SimTime>,
+    pub tallies: Tallies,
+    pub starved: SimTime,
+    /// When the standby first passed its capacity.
+    pub full_at: Option<SimTime>,
+    /// From the link's last recovery until everything was in sync.
+    pub outage_catch_up: Option<SimTime>,
+    pub frames: Vec<Frame>,
+}
+
+pub(crate) struct Outcome {
+    pub design: Design,
+    pub estate: Estate,
+    pub record: Record,
+    pub overload: Option<Overload>,
+    pub conditions: Conditions,
+    /// For the whole link and then for each project: what it can carry on an ordinary day.
+    capacity: BitRate,
+    project_capacities: Vec<BitRate>,
+}
+
+impl Outcome {
+    pub(super) fn new(design: Design, estate: Estate, conditions: Conditions, record: Record) -> Self {
+        let day = Conditions::of_last_day(&design);
+        let capacity = |ceiling| BitRate(day.mean_capacity(ceiling).round() as u64);
+        let ceilings =
+            design.scenario.project.iter().map(|project| design.ceiling(Policy::last(&design, project).instance_count));
+        let (capacity, project_capacities) = (capacity(None), ceilings.map(capacity).collect());
+        let overload = Overload::find(&design, &estate, &day);
+        let mut outcome = Self { design, estate, record, overload, conditions, capacity, project_capacities };
+        outcome.measure_exposure();
+        outcome
+    }
+
+    fn measure_exposure(&mut self) {
+        let duration = self.design.scenario.duration;
+        let goals: Vec<_> = self.design.scenario.project.iter().map(|project| self.design.rpo_goal(project)).collect();
+        let mut over_goal = Vec::new();
+        let projects = self.by_group(goals.len(), Estate::project_of, |project, ramps| {
+            over_goal.extend(ramps.iter().filter_map(|ramp| ramp.over(goals[project]?)));
+            Exposure::of(ramps, duration, goals[project])
+        });
+        let tables = self.by_group(self.estate.tables.len(), Estate::table_of, |table, ramps| {
+            Exposure::of(ramps, duration, goals[self.estate.tables[table].project])
+        });
+        let has_goal = goals
+            .iter()
+            .zip(&self.design.scenario.project)
+            .any(|(goal, project)| goal.is_some() && project.is_protected());
+        let total = Exposure {
+            over_goal: has_goal.then(|| rpo::union(over_goal)),
+            ..Exposure::of(&self.ramps().collect::<Vec<_>>(), duration, None)
+        };
+        let tallies = &mut self.record.tallies;
+        tallies.total.exposure = total;
+        for (tally, exposure) in tallies.projects.iter_mut().zip(projects).chain(tallies.tables.iter_mut().zip(tables))
+        {
+            tally.exposure = exposure;
+        }
+    }
+
+    /// Measures the ramps of each group of units apart.
+    fn by_group(
+        &self,
+        groups: usize,
+        group_of: fn(&Estate, u32) -> usize,
+        mut measure: impl FnMut(usize, &[Ramp]) -> Exposure,
+    ) -> Vec<Exposure> {
+        let mut members = vec![Vec::new(); groups];
+        for (write, landed_at) in self.estate.writes.iter().zip(&self.record.landed_at) {
+            members[group_of(&self.estate, write.unit)].push((write.at, *landed_at));
+        }
+        let measure = |(group, writes): (usize, Vec<_>)| {
+            measure(group, &Ramp::all(writes.into_iter(), self.design.scenario.duration).collect::<Vec<_>>())
+        };
+        members.into_iter().enumerate().map(measure).collect()
+    }
+
+    /// RPO over the whole estate.
+    pub fn ramps(&self) -> impl Iterator<Item = Ramp> {
+        Ramp::all(
+            self.estate.writes.iter().map(|write| write.at).zip(self.record.landed_at.iter().copied()),
+            self.design.scenario.duration,
+        )
+    }
+
+    /// The protected projects whose worst RPO passes their goal, each with that goal, the furthest over first.
+    pub fn late_projects(&self) -> Vec<(usize, SimTime)> {
+        let excess = |(index, goal): &(usize, SimTime)| self.record.tallies.projects[*index].exposure.max - *goal;
+        let goals = self
+            .design
+            .scenario
+            .project
+            .iter()
+            .enumerate()
+            .filter_map(|(index, project)| Some((index, self.design.rpo_goal(project)?)));
+        let mut late: Vec<_> = goals.filter(|project| excess(project) > SimTime::ZERO).collect();
+        late.sort_by_key(|project| std::cmp::Reverse(excess(project)));
+        late
+    }
+
+    /// When the last of the starting data reached an empty standby.
+    pub fn seeded_at(&self) -> Option<SimTime> {
+        self.record.landed_at[..self.estate.seeds].iter().copied().max().filter(|at| *at != SimTime::NEVER)
+    }
+
+    /// How long the tally's largest backlog would take to copy if nothing else were added or sent.
+    pub fn catch_up(&self, tally: &Tally, project: Option<usize>) -> Option<SimTime> {
+        let Some(project) = project else {
+            let projects =
+                self.record.tallies.projects.iter().enumerate().map(|(index, tally)| self.catch_up(tally, Some(index)));
+            return projects.fold(self.capacity.time_for(Bytes(tally.backlog_max)), Option::max);
+        };
+        self.project_capacities[project].time_for(Bytes(tally.backlog_max))
+    }
+
+    /// Where the tally's worst-placed write spent most of its time.
+    pub fn bottleneck(&self, tally: &Tally) -> Option<Bottleneck> {
+        let delay = tally.worst?;
+        let is_most = |part: SimTime| part.times(2) >= delay.age();
+        Some(match self.conditions.main_limit(delay.queued_at, delay.landed_at) {
+            _ if is_most(delay.queued_at - delay.written_at) => Bottleneck::Interval,
+            Bottleneck::Outage => Bottleneck::Outage,
+            _ if delay.held_for.times(2) > delay.landed_at - delay.queued_at => Bottleneck::Instances,
+            Bottleneck::Link if self.capacity.time_for(Bytes(delay.bytes.into())).is_some_and(is_most) => {
+                Bottleneck::HugeUnit
+            }
+            limit => limit,
+        })
+    }
+
+    /// The bytes that the project's scans would send if the link kept up: each unit's last version in each interval.
+    pub fn bytes_under_scans(&self) -> Vec<u128> {
+        let policies: Vec<_> =
+            self.design.scenario.project.iter().map(|project| Policy::initial(&self.design, project)).collect();
+        let mut totals = vec![0; policies.len()];
+        let mut last_seen = vec![SimTime::ZERO; self.estate.units.len()];
+        for write in self.estate.writes.iter().rev() {
+            let project = self.estate.project_of(write.unit);
+            let scan = policies[project].scan_from(write.at);
+            if std::mem::replace(&mut last_seen[write.unit as usize], scan) != scan {
+                totals[project] += u128::from(write.bytes);
+            }
+        }
+        totals
+    }
+}

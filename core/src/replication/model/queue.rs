@@ -1,0 +1,57 @@
+//! A project's copies in one direction, first come first served.
+
+use std::collections::VecDeque;
+use std::num::Wrapping;
+
+use super::estate::Version;
+use crate::units::SimTime;
+
+#[derive(Clone, Copy)]
+pub(super) struct Job {
+    pub unit: u32,
+    pub version: Version,
+    /// The destination has this version, or will have before the copy lands.
+    pub is_wasted: bool,
+    pub queued_at: SimTime,
+    /// Its project's held clock at that time.
+    pub held_at: Wrapping<u64>,
+}
+
+/// A place in a queue, by which a waiting copy is found without a search. The default is no place.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ticket(u64);
+
+#[derive(Default)]
+pub(super) struct Queue {
+    waiting: VecDeque<Job>,
+    started: u64,
+    running: u64,
+}
+
+impl Queue {
+    pub fn push(&mut self, job: Job) -> Ticket {
+        self.waiting.push_back(job);
+        Ticket(self.started + self.waiting.len() as u64)
+    }
+
+    /// The copy, if it has not started.
+    pub fn waiting(&mut self, ticket: Ticket) -> Option<&mut Job> {
+        self.waiting.get_mut(ticket.0.checked_sub(self.started + 1)? as usize)
+    }
+
+    /// Starts the next copy, if fewer than `at_once` are running.
+    pub fn start(&mut self, at_once: u64) -> Option<Job> {
+        let job = self.waiting.pop_front_if(|_| self.running < at_once)?;
+        self.started += 1;
+        self.running += 1;
+        Some(job)
+    }
+
+    pub fn finish(&mut self) {
+        self.running -= 1;
+    }
+
+    pub fn drain(&mut self) -> VecDeque<Job> {
+        std::mem::take(&mut self.waiting)
+    }
+}

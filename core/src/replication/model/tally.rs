@@ -1,0 +1,122 @@
+//! The running figures of a table, a project or the whole estate. One type serves all three.
+
+use super::estate::Estate;
+use super::rpo::Exposure;
+use crate::units::SimTime;
+
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    pub sent: u128,
+    pub reverse: u128,
+    /// The part of `sent` that the standby did not need.
+    pub wasted: u128,
+    pub discarded: u128,
+    pub superseded: u128,
+    pub copies: u64,
+    pub writes: u64,
+    /// The latest sizes of the units that were written: the least that had to be sent.
+    pub changed: u128,
+    /// Bytes bound for the standby. A copy counts whole until it lands.
+    pub backlog: u128,
+    pub backlog_max: u128,
+    /// On the standby.
+    pub live: u128,
+    pub garbage: u128,
+    pub stored_max: u128,
+    pub units: u32,
+    pub unsynced: u32,
+    pub unsynced_share_max: f64,
+    /// The share of units out of sync, summed over nanoseconds.
+    pub unsynced_time: f64,
+    pub worst: Option<Delay>,
+    /// The longest that a write spent queued and being copied.
+    pub copying_max: SimTime,
+    /// Filled in after the run.
+    pub exposure: Exposure,
+    since: SimTime,
+}
+
+/// How the write that was longest at risk spent its time. Steps that it never reached are at the end of the run.
+#[derive(Clone, Copy)]
+pub(crate) struct Delay {
+    pub unit: u32,
+    pub bytes: u64,
+    pub written_at: SimTime,
+    pub queued_at: SimTime,
+    pub landed_at: SimTime,
+    /// How long, once it was queued, its project was held by its instance count.
+    pub held_for: SimTime,
+}
+
+impl Delay {
+    pub fn age(&self) -> SimTime {
+        self.landed_at - self.written_at
+    }
+}
+
+impl Tally {
+    pub fn unsynced_share(&self) -> f64 {
+        f64::from(self.unsynced) / f64::from(self.units.max(1))
+    }
+
+    /// Credits the time since the last change. Levels that last no time leave no peak.
+    pub(super) fn catch_up(&mut self, now: SimTime) {
+        if now > self.since {
+            let share = self.unsynced_share();
+            self.unsynced_time += share * (now - self.since).0 as f64;
+            self.unsynced_share_max = self.unsynced_share_max.max(share);
+            self.backlog_max = self.backlog_max.max(self.backlog);
+            self.stored_max = self.stored_max.max(self.live + self.garbage);
+            self.since = now;
+        }
+    }
+
+    pub(super) fn note_delay(&mut self, delay: Delay) {
+        self.copying_max = self.copying_max.max(delay.landed_at - delay.queued_at);
+        if self.worst.map_or(SimTime::ZERO, |worst| worst.age()) < delay.age() {
+            self.worst = Some(delay);
+        }
+    }
+}
+
+pub(crate) struct Tallies {
+    pub total: Tally,
+    pub projects: Vec<Tally>,
+    pub tables: Vec<Tally>,
+}
+
+impl Tallies {
+    pub(super) fn new(estate: &Estate) -> Self {
+        let blank = |count| vec![Tally::default(); count];
+        let mut tallies = Self {
+            total: Tally::default(),
+            projects: blank(estate.projects.len()),
+            tables: blank(estate.tables.len()),
+        };
+        for (unit, bytes) in (0..).zip(&estate.units).filter_map(|(unit, entry)| Some((unit, entry.initial?))) {
+            tallies.change(estate, unit, SimTime::ZERO, |tally| {
+                tally.units += 1;
+                tally.live += u128::from(bytes);
+            });
+        }
+        tallies
+    }
+
+    /// Changes the three tallies that a unit counts in.
+    pub(super) fn change(&mut self, estate: &Estate, unit: u32, now: SimTime, change: impl Fn(&mut Tally)) {
+        for tally in
+            [&mut self.tables[estate.table_of(unit)], &mut self.projects[estate.project_of(unit)], &mut self.total]
+        {
+            tally.catch_up(now);
+            change(tally);
+        }
+    }
+
+    pub(super) fn close(&mut self, end: SimTime) {
+        for tally in self.tables.iter_mut().chain(&mut self.projects).chain([&mut self.total]) {
+            tally.catch_up(end);
+            // A copy that lands at the very end is on the standby, though for no time.
+            tally.stored_max = tally.stored_max.max(tally.live + tally.garbage);
+        }
+    }
+}

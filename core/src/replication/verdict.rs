@@ -1,0 +1,132 @@
+//! The answer in a sentence or two.
+
+use super::figures::Part;
+use super::model::{Bottleneck, Outcome};
+use crate::finding::Finding;
+use crate::lang::{Few, Message, Stress};
+use crate::report::Status;
+use crate::units::{Bytes, SimTime};
+
+pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> (Status, Message) {
+    let design = &outcome.design;
+    let projects = &design.scenario.project;
+    let with_goals = || projects.iter().filter(|project| design.rpo_goal(project).is_some());
+    let has_rpo_goal = with_goals().next().is_some();
+    let misses_rpo = !outcome.late_projects().is_empty()
+        || with_goals().any(|project| !project.is_protected())
+        || (has_rpo_goal && outcome.overload.is_some());
+    let status = match (misses_rpo || missed_bound.is_some(), has_rpo_goal || !design.bounds.is_empty()) {
+        (true, _) => Status::Missed,
+        (false, true) => Status::Met,
+        (false, false) => Status::NoGoal,
+    };
+
+    let unprotected: Vec<_> =
+        projects.iter().filter(|project| !project.is_protected()).map(|project| &project.name.0).collect();
+    let mut verdict = if projects.is_empty() {
+        say!(
+            "There is nothing to protect yet: add a project, or import a write log.",
+            "还没有需要保护的数据：请添加项目，或导入写入日志。"
+        )
+    } else if unprotected.len() == projects.len() {
+        say!(
+            "Nothing is replicated, so a site failure would lose {all}.",
+            "没有任何项目在复制，机房故障将丢失{all}。",
+            all = Stress(say!("everything", "全部数据"))
+        )
+    } else if unprotected.is_empty() {
+        exposure(outcome, misses_rpo)
+    } else {
+        let names = Stress(Few(unprotected));
+        say!("Not protected at all: {names}. For the rest:", "完全未受保护：{names}。其余项目：", names = names)
+            .then(exposure(outcome, misses_rpo))
+    };
+    let discarded = Bytes(outcome.record.tallies.total.discarded);
+    if let Some(finding) = missed_bound {
+        verdict = verdict.then(&finding.message);
+    } else if discarded > Bytes(0) {
+        verdict = verdict.then(say!(
+            "{bytes} is copied only to be thrown away.",
+            "有 {bytes} 复制过去又被丢弃。",
+            bytes = Stress(discarded)
+        ));
+    }
+    (status, verdict)
+}
+
+fn exposure(outcome: &Outcome, misses_goal: bool) -> Message {
+    let design = &outcome.design;
+    if let Some(overload) = outcome.overload {
+        let behind = say!(
+            "Replication {behind}, so RPO grows without limit: writes need {needed}, and {available} can be carried.",
+            "复制{behind}，RPO 会不断增大：写入需要 {needed}，而可用带宽只有 {available}。",
+            behind = Stress(say!("falls behind", "跟不上写入")),
+            needed = overload.needed,
+            available = overload.available,
+        );
+        return behind.then(blame(overload.limit));
+    }
+
+    // The project that decides the verdict: the furthest over its goal, or else the most exposed.
+    let tallies = &outcome.record.tallies.projects;
+    let most_exposed = (0..tallies.len()).rev().max_by_key(|index| tallies[*index].exposure.max).unwrap_or_default();
+    let index = outcome.late_projects().first().map_or(most_exposed, |late| late.0);
+    let (project, worst) = (&design.scenario.project[index], tallies[index].exposure.max);
+    if worst == SimTime::ZERO {
+        return say!(
+            "A site failure would lose {nothing}.",
+            "机房故障{nothing}。",
+            nothing = Stress(say!("no writes", "不会丢失任何写入"))
+        );
+    }
+    let (worst, goal) = told_apart(worst, design.rpo_goal(project));
+    let scope = if tallies.len() > 1 {
+        say!(" in {name}", "项目 {name} 中", name = project.name.0)
+    } else {
+        Message::default()
+    };
+    let against =
+        goal.map_or(Message::default(), |goal| say!(", against a goal of {goal}", "，目标为 {goal}", goal = goal));
+    let mut sentence = say!(
+        "A site failure could lose {worst} of data{scope}{against}.",
+        "机房故障最多可能丢失{scope} {worst}的数据{against}。",
+        worst = Stress(worst),
+        scope = scope,
+        against = against,
+    );
+    if design.scenario.standby.starts_empty {
+        sentence = seeding(outcome).then(sentence);
+    }
+    let wants_cause = misses_goal || design.rpo_goal(project).is_none();
+    Part::project(outcome, index)
+        .bottleneck()
+        .filter(|_| wants_cause)
+        .map(blame)
+        .into_iter()
+        .fold(sentence, Message::then)
+}
+
+fn seeding(outcome: &Outcome) -> Message {
+    match outcome.seeded_at() {
+        Some(time) => say!(
+            "Seeding takes {time}, and until then whole tables are at risk.",
+            "全量同步需要 {time}，在此之前整张表都可能丢失。",
+            time = Stress(time)
+        ),
+        None => say!(
+            "Seeding does not finish in this run, so whole tables stay at risk.",
+            "全量同步在模拟期内未能完成，整张表仍可能丢失。"
+        ),
+    }
+}
+
+pub(super) fn blame(cause: Bottleneck) -> Message {
+    say!("The bottleneck is {cause}.", "瓶颈是{cause}。", cause = cause.choice().label)
+}
+
+/// An RPO and its goal, with the RPO in full if rounding would hide that it is over.
+pub(super) fn told_apart(worst: SimTime, goal: Option<SimTime>) -> (Message, Option<Message>) {
+    let is_hidden = goal.is_some_and(|goal| worst > goal && Message::of(&worst) == Message::of(&goal));
+    let up_to_second = (worst + SimTime::SECOND - SimTime(1)).floor(SimTime::SECOND);
+    (if is_hidden { up_to_second.exact() } else { Message::of(&worst) }, goal.map(SimTime::exact))
+}

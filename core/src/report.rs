@@ -1,0 +1,173 @@
+//! What a run gives back.
+
+use serde::ser::{SerializeMap, Serializer};
+use serde::{Deserialize, Serialize};
+
+use crate::chart::Timeline;
+use crate::figure::{Plain, Summary};
+use crate::finding::{Finding, Severity};
+use crate::lab::{Detail, Lab, Scene};
+use crate::lang::{Lang, Message, Text};
+use crate::replication::Loss;
+use crate::units::SimTime;
+
+/// The version of the JSON report, which is apart from that of scenario files.
+const FORMAT: u32 = 1;
+
+/// The result of a run.
+pub struct Report {
+    pub(crate) overview: Overview,
+    pub(crate) title: Option<String>,
+    pub(crate) seed: u64,
+    pub(crate) detail: Detail,
+}
+
+/// The part of a report that a front end shows. Its size is bounded, whatever the size of the scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub lab: Lab,
+    pub status: Status,
+    pub verdict: Message,
+    pub summary: Summary,
+    pub findings: Vec<Finding>,
+    pub timeline: Timeline,
+    pub breakdowns: Vec<Breakdown>,
+    pub scene: Scene,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    NoGoal,
+    Met,
+    Missed,
+}
+
+impl Status {
+    pub fn label(self) -> Text {
+        match self {
+            Self::NoGoal => Text("No goal set", "未设目标"),
+            Self::Met => Text("Goal met", "已达标"),
+            Self::Missed => Text("Goal missed", "未达标"),
+        }
+    }
+}
+
+/// Figures for the parts of a system, worst first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Breakdown {
+    pub title: Message,
+    /// Heads the column of names.
+    pub part: Message,
+    /// Figure names: those that matter most, then the rest.
+    pub columns: [Vec<String>; 2],
+    pub rows: Vec<(Message, Summary)>,
+    /// How many rows there would be if none were left off.
+    pub total: usize,
+}
+
+impl Report {
+    /// False if the scenario states a goal that the run misses.
+    pub fn goals_hold(&self) -> bool {
+        self.overview.status != Status::Missed
+    }
+
+    /// The report as JSON, with its sentences in one language.
+    pub fn to_json(&self, lang: Lang) -> String {
+        self.to_json_with(lang, None)
+    }
+}
+
+#[doc(hidden)]
+impl Report {
+    pub fn overview(&self) -> &Overview {
+        &self.overview
+    }
+
+    /// What a failure of the primary site at this instant loses, listing the units whose names hold `filter`.
+    pub fn loss_at(&self, at: SimTime, filter: &str) -> Option<Loss> {
+        let Detail::Replication(outcome) = &self.detail;
+        Some(Loss::at(outcome, at, filter))
+    }
+
+    pub fn to_json_with(&self, lang: Lang, loss: Option<&Loss>) -> String {
+        serde_json::to_string_pretty(&Json { report: self, lang, loss }).expect("a report is plain data")
+    }
+}
+
+struct Json<'a> {
+    report: &'a Report,
+    lang: Lang,
+    loss: Option<&'a Loss>,
+}
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Report { overview, title, seed, detail } = self.report;
+        let findings: Vec<_> = overview.findings.iter().map(|finding| JsonFinding::new(finding, self.lang)).collect();
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("format", &FORMAT)?;
+        map.serialize_entry("kind", overview.lab.kind())?;
+        map.serialize_entry("engine_version", env!("CARGO_PKG_VERSION"))?;
+        map.serialize_entry("title", title)?;
+        map.serialize_entry("seed", seed)?;
+        map.serialize_entry("goal_met", &(overview.status != Status::NoGoal).then(|| self.report.goals_hold()))?;
+        map.serialize_entry("verdict", &overview.verdict.get(self.lang))?;
+        map.serialize_entry("summary", &Flat(&overview.summary))?;
+        map.serialize_entry("findings", &findings)?;
+        match detail {
+            Detail::Replication(outcome) => outcome.write_json(&mut map)?,
+        }
+        if let Some(loss) = self.loss {
+            map.serialize_entry("failure", &loss.json(self.lang))?;
+        }
+        map.end()
+    }
+}
+
+/// Serializes a summary as one flat object.
+pub(crate) struct Flat<'a>(pub &'a Summary);
+
+impl Serialize for Flat<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.0.iter().map(|(name, value)| (name, Plain(value))))
+    }
+}
+
+#[derive(Serialize)]
+struct JsonFinding<'a> {
+    code: &'a str,
+    severity: Severity,
+    message: String,
+    path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix_label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<Vec<JsonChange<'a>>>,
+}
+
+#[derive(Serialize)]
+struct JsonChange<'a> {
+    path: String,
+    /// As `--set` takes it, so empty to remove the field.
+    value: &'a str,
+}
+
+impl<'a> JsonFinding<'a> {
+    fn new(finding: &'a Finding, lang: Lang) -> Self {
+        let fix = finding.fix.as_ref();
+        let changes = fix.map(|fix| {
+            fix.changes.iter().map(|change| JsonChange {
+                path: change.path.to_string(),
+                value: change.value.as_deref().unwrap_or_default(),
+            })
+        });
+        Self {
+            code: &finding.code,
+            severity: finding.severity,
+            message: finding.message.get(lang),
+            path: finding.path.to_string(),
+            fix_label: fix.map(|fix| fix.label.get(lang)),
+            fix: changes.map(Iterator::collect),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Running a scenario of any lab.
+
+use crate::document::{Document, Node};
+use crate::job::{Job, Step};
+use crate::lab::Lab;
+use crate::problem::Problem;
+use crate::report::Report;
+
+/// Simulates a scenario.
+pub fn run(document: &Document) -> Result<Report, Problem> {
+    Run::new(document)?.finish(drop)
+}
+
+/// The simulation, and then a trial of each fix that was only estimated.
+pub struct Run {
+    document: Document,
+    simulation: Box<dyn Job<Output = Report>>,
+    /// The report, and the index of the finding whose fix `simulation` is trying.
+    trial: Option<(Report, usize)>,
+}
+
+impl Run {
+    pub fn new(document: &Document) -> Result<Self, Problem> {
+        let simulation = start(document).map_err(|problem| place(problem, document))?;
+        Ok(Self { document: document.clone(), simulation, trial: None })
+    }
+
+    fn next_trial(&mut self, mut report: Report) -> Step<Report> {
+        for (index, finding) in report.overview.findings.iter_mut().enumerate() {
+            let Some(fix) = finding.fix.as_mut().filter(|fix| fix.needs_trial) else { continue };
+            fix.needs_trial = false;
+            let mut fixed = self.document.clone();
+            if let Ok(simulation) = fixed.apply(&fix.changes).and_then(|()| start(&fixed)) {
+                (self.simulation, self.trial) = (simulation, Some((report, index)));
+                return Step::Working(1.0);
+            }
+            finding.fix = None;
+        }
+        Step::Done(report)
+    }
+}
+
+impl Job for Run {
+    type Output = Report;
+
+    fn advance(&mut self, budget: usize) -> Result<Step<Report>, Problem> {
+        let result = match self.simulation.advance(budget) {
+            Ok(Step::Working(share)) => return Ok(Step::Working(if self.trial.is_some() { 1.0 } else { share })),
+            Ok(Step::Done(report)) => Ok(report),
+            Err(problem) => Err(problem),
+        };
+        let report = match self.trial.take() {
+            None => result.map_err(|problem| place(problem, &self.document))?,
+            Some((mut report, index)) => {
+                let finding = &mut report.overview.findings[index];
+                if !result.is_ok_and(|tried| tried.overview.findings.iter().all(|other| other.code != finding.code)) {
+                    finding.fix = None;
+                }
+                report
+            }
+        };
+        Ok(self.next_trial(report))
+    }
+}
+
+fn start(document: &Document) -> Result<Box<dyn Job<Output = Report>>, Problem> {
+    let root = Node::parse(document.folded_text())?;
+    Lab::of(&root)?.start(&root, document)
+}
+
+/// Labs count list items; people know them by name and line.
+pub(crate) fn place(mut problem: Problem, document: &Document) -> Problem {
+    if let Ok(root) = Node::parse(document.folded_text()) {
+        problem.path = root.named(&problem.path);
+    }
+    document.locate(problem)
+}

@@ -1,0 +1,117 @@
+//! What a form shows for a declared field. It lives here so that view code holds no arithmetic.
+
+use super::{Field, Kind, Scalar};
+use crate::document::{Node, Patch, Path};
+use crate::lang::{Lang, Localize, Message, Text};
+use crate::units::{BitRate, Bytes, Moment, SimTime};
+
+impl Field {
+    /// The fields of a table, or of a list's items.
+    pub fn children(&self) -> &'static [Self] {
+        match self.kind {
+            Kind::Table(fields) | Kind::List(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    /// Whether the field belongs in this table, given what its siblings hold.
+    pub fn applies_in(&self, table: &Node) -> bool {
+        self.only_when.is_none_or(|(sibling, words)| {
+            table.get(sibling).and_then(Node::scalar).is_some_and(|word| words.contains(&word))
+        })
+    }
+
+    /// The text for the field's box.
+    pub fn text(&self, node: Option<&Node>) -> String {
+        match node.and_then(Node::items) {
+            Some(items) => items.iter().filter_map(Node::scalar).collect::<Vec<_>>().join(", "),
+            None => node.and_then(Node::scalar).or(self.default).unwrap_or_default().into(),
+        }
+    }
+
+    /// The change that typing this into the field's box makes.
+    pub fn typed(&self, path: Path, text: &str) -> Patch {
+        match (text.trim(), self.kind) {
+            ("", _) => Patch::remove(path),
+            (text, Kind::Text) => Patch::set_text(path, text),
+            (text, _) => Patch::set(path, text),
+        }
+    }
+
+    /// The values at which the slider stops, if it has one. An empty last stop leaves the field out.
+    pub fn stops(&self) -> Vec<String> {
+        let Some((from, to)) = self.slider else { return Vec::new() };
+        let ladder: Vec<_> = match self.kind {
+            Kind::Rate => (6..14)
+                .flat_map(|power| {
+                    [10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80].map(|step| BitRate(step * 10u64.pow(power)).literal())
+                })
+                .collect(),
+            _ => SimTime::usual().map(|time| time.exact().get(Lang::En)).collect(),
+        };
+        let within = |stop: &String| (self.amount(from)..=self.amount(to)).contains(&self.amount(stop));
+        let may_be_absent = !self.required && self.default.is_none();
+        ladder.into_iter().filter(within).chain(may_be_absent.then(String::new)).collect()
+    }
+
+    /// The index of the stop nearest to `text`, if that is a value.
+    pub fn nearest_stop(&self, stops: &[String], text: &str) -> Option<usize> {
+        if text.is_empty() {
+            return stops.iter().position(String::is_empty);
+        }
+        let amount = self.amount(text)?;
+        let distances =
+            stops.iter().enumerate().filter_map(|(index, stop)| Some((self.amount(stop)?.abs_diff(amount), index)));
+        distances.min().map(|nearest| nearest.1)
+    }
+
+    fn amount(&self, text: &str) -> Option<u64> {
+        match self.kind {
+            Kind::Rate => BitRate::parse(text).ok().map(|rate| rate.0),
+            _ => SimTime::parse(text).ok().map(|time| time.0),
+        }
+    }
+
+    /// The value as the vendor's console takes it, or a rate in bytes.
+    pub fn note(&self, text: &str) -> Option<Message> {
+        let value = match self.kind {
+            Kind::Rate => return BitRate::parse(text).ok()?.in_bytes(),
+            Kind::Duration => SimTime::parse(text).ok()?.seconds().to_string(),
+            _ => Some(text).filter(|text| !text.is_empty())?.into(),
+        };
+        Some(Message::of(&format!("{}={value}", self.setting?)))
+    }
+
+    /// A list item or a table in one line: "1 TB, every 10 min".
+    pub fn summary(&self, item: &Node, lang: Lang) -> String {
+        let parts = self.children().iter().filter_map(|field| {
+            let node = item.get(field.key)?;
+            if let Kind::Table(_) = field.kind {
+                return Some(field.summary(node, lang));
+            }
+            let text = field.text(Some(node));
+            let value = match field.kind {
+                Kind::Flag => match (bool::parse(&text).ok()?, field.sides) {
+                    (flag, Some((on, off))) => if flag { on } else { off }.localize(lang),
+                    (flag, None) => flag.then(String::new)?,
+                },
+                Kind::Size => Bytes::parse(&text).ok()?.localize(lang),
+                Kind::Duration => SimTime::parse(&text).ok()?.localize(lang),
+                Kind::Moment => Moment::parse(&text).ok()?.localize(lang),
+                Kind::Choice(choices) => choices.iter().find(|choice| choice.word == text)?.label.localize(lang),
+                _ => text,
+            };
+            Some(field.brief?.get(lang).replace("{}", &value))
+        });
+        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(Text(", ", "，").get(lang))
+    }
+
+    /// The change that adds an item to this list.
+    pub fn add_item(&self, path: &Path, list: Option<&Node>) -> Option<Patch> {
+        let items = list.and_then(Node::items).unwrap_or_default();
+        let is_free =
+            |number: &usize| items.iter().filter_map(Node::name).all(|name| !name.ends_with(&format!("_{number}")));
+        let number = (items.len() + 1..).find(is_free)?;
+        Some(Patch::set(path.join(items.len()), self.fresh?.1.replace('#', &number.to_string())))
+    }
+}

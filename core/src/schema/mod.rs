@@ -1,0 +1,211 @@
+//! Parameter declarations. Reading, validation, patches, the form and the field reference all follow from them.
+
+mod daily;
+mod form;
+mod read;
+mod scalar;
+
+pub(crate) use daily::Daily;
+pub(crate) use read::{Param, Reader, Section, Stated, unknown_field};
+pub(crate) use scalar::{Name, OrNone, Scalar, choose};
+
+use crate::lang::Text;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    Text,
+    Flag,
+    Count,
+    Number,
+    Share,
+    Size,
+    Rate,
+    Duration,
+    Moment,
+    EventRate,
+    Choice(&'static [Choice]),
+    Moments,
+    /// One value, or steps over the day.
+    Daily(&'static Kind),
+    /// Figures, each with a value.
+    Bounds,
+    Table(&'static [Field]),
+    List(&'static [Field]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    pub word: &'static str,
+    pub label: Text,
+}
+
+/// Where a field stands in the form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Main,
+    Folded,
+    /// Only in the TOML.
+    Hidden,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub key: &'static str,
+    pub kind: Kind,
+    pub label: Text,
+    pub help: Text,
+    pub required: bool,
+    /// Written as the user would write it, as are the bounds below.
+    pub default: Option<&'static str>,
+    /// What it means to leave the field out, where there is no default.
+    pub absent: Text,
+    pub least: Option<&'static str>,
+    pub most: Option<&'static str>,
+    pub place: Place,
+    slider: Option<(&'static str, &'static str)>,
+    /// Words for true and false, which make a flag a two-way switch.
+    pub sides: Option<(Text, Text)>,
+    /// The vendor's name for this setting.
+    setting: Option<&'static str>,
+    /// The field may be given only when this sibling holds one of these words.
+    pub only_when: Option<(&'static str, &'static [&'static str])>,
+    /// How the value reads in its list item's one-line summary, with `{}` for the value.
+    brief: Option<Text>,
+    /// For a list: the words on its Add button, and the new item, with `#` for a number that makes its name unique.
+    pub fresh: Option<(Text, &'static str)>,
+}
+
+/// Begins a declaration with the label and the help, each in English and Chinese.
+pub(crate) const fn field(
+    label: &'static str,
+    label_zh: &'static str,
+    help: &'static str,
+    help_zh: &'static str,
+) -> Field {
+    Field {
+        key: "",
+        kind: Kind::Text,
+        label: Text(label, label_zh),
+        help: Text(help, help_zh),
+        required: false,
+        default: None,
+        absent: Text("none", "无"),
+        least: None,
+        most: None,
+        place: Place::Folded,
+        slider: None,
+        sides: None,
+        setting: None,
+        only_when: None,
+        brief: None,
+        fresh: None,
+    }
+}
+
+impl Field {
+    pub(crate) const fn declare<T: Param>(self, key: &'static str) -> Self {
+        Self { key, kind: T::KIND, required: T::NEEDS_VALUE && self.default.is_none(), ..self }
+    }
+
+    pub(crate) const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    pub(crate) const fn absent(self, en: &'static str, zh: &'static str) -> Self {
+        Self { absent: Text(en, zh), ..self }
+    }
+
+    pub(crate) const fn least(self, least: &'static str) -> Self {
+        Self { least: Some(least), ..self }
+    }
+
+    pub(crate) const fn range(self, least: &'static str, most: &'static str) -> Self {
+        Self { most: Some(most), ..self.least(least) }
+    }
+
+    pub(crate) const fn main(self) -> Self {
+        Self { place: Place::Main, ..self }
+    }
+
+    pub(crate) const fn hidden(self) -> Self {
+        Self { place: Place::Hidden, ..self }
+    }
+
+    pub(crate) const fn slider(self, from: &'static str, to: &'static str) -> Self {
+        Self { slider: Some((from, to)), ..self.main() }
+    }
+
+    pub(crate) const fn sides(self, on: Text, off: Text) -> Self {
+        Self { sides: Some((on, off)), ..self.main() }
+    }
+
+    pub(crate) const fn setting(self, name: &'static str) -> Self {
+        Self { setting: Some(name), ..self }
+    }
+
+    pub(crate) const fn only_when(self, sibling: &'static str, words: &'static [&'static str]) -> Self {
+        Self { only_when: Some((sibling, words)), ..self }
+    }
+
+    pub(crate) const fn brief(self, en: &'static str, zh: &'static str) -> Self {
+        Self { brief: Some(Text(en, zh)), ..self }
+    }
+
+    pub(crate) const fn fresh(self, en: &'static str, zh: &'static str, item: &'static str) -> Self {
+        Self { fresh: Some((Text(en, zh), item)), ..self }
+    }
+}
+
+/// Declares a table of a scenario: its struct, its fields, and how the one is read through the other.
+macro_rules! section {
+    ($($(#[$meta:meta])* struct $name:ident { $($(#[$field_meta:meta])* $key:ident: $type:ty = $field:expr,)* })*) => {$(
+        $(#[$meta])*
+        pub(crate) struct $name {
+            $($(#[$field_meta])* pub $key: $type,)*
+        }
+
+        impl $crate::schema::Section for $name {
+            const FIELDS: &'static [$crate::schema::Field] = &[$($field.declare::<$type>(stringify!($key)),)*];
+        }
+
+        impl $crate::schema::Param for $name {
+            const KIND: $crate::schema::Kind = $crate::schema::Kind::Table(<Self as $crate::schema::Section>::FIELDS);
+            const NEEDS_VALUE: bool = false;
+
+            fn read(node: Option<&$crate::document::Node>, _: &$crate::schema::Field) -> Result<Self, $crate::problem::Problem> {
+                let mut reader = $crate::schema::Reader::new(node, <Self as $crate::schema::Section>::FIELDS)?;
+                Ok(Self { $($key: reader.next()?,)* })
+            }
+        }
+    )*};
+}
+
+/// Declares an enum whose variants are words in a scenario or a report.
+macro_rules! choice {
+    ($(#[$meta:meta])* enum $name:ident { $($variant:ident = $word:literal, $en:literal, $zh:literal;)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+        pub(crate) enum $name {
+            $($variant,)*
+        }
+
+        impl $name {
+            pub const CHOICES: &'static [$crate::schema::Choice] = &[$($crate::schema::Choice { word: $word, label: $crate::lang::Text($en, $zh) },)*];
+
+            #[allow(dead_code, reason = "some choices are only read")]
+            pub fn choice(self) -> $crate::schema::Choice {
+                Self::CHOICES[self as usize]
+            }
+        }
+
+        impl $crate::schema::Scalar for $name {
+            const KIND: $crate::schema::Kind = $crate::schema::Kind::Choice(Self::CHOICES);
+
+            fn parse(text: &str) -> Result<Self, $crate::problem::Problem> {
+                Ok([$(Self::$variant,)*][$crate::schema::choose(Self::CHOICES, text)?])
+            }
+        }
+    };
+}
+
+pub(crate) use {choice, section};

@@ -1,0 +1,271 @@
+//! The one reader of users' tables, as people and spreadsheets save them.
+
+mod cells;
+mod stamp;
+mod times;
+
+use std::io::Cursor;
+
+pub(crate) use cells::size;
+use csv::{Reader, ReaderBuilder, StringRecord};
+use serde::{Deserialize, Serialize};
+pub(crate) use times::TimeColumn;
+pub use times::{DateOrder, TimeOptions};
+
+use crate::lang::{Counted, Message, list};
+use crate::problem::{Problem, excerpt};
+
+/// A title may stand above the header, up to this many rows of it.
+const HEADER_WITHIN: usize = 50;
+
+/// A user's file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// A column that an importer wants. Its first name is the documented one.
+pub(crate) struct Column {
+    names: &'static [&'static str],
+    is_required: bool,
+}
+
+impl Column {
+    pub const fn required(names: &'static [&'static str]) -> Self {
+        Self { names, is_required: true }
+    }
+
+    pub const fn optional(names: &'static [&'static str]) -> Self {
+        Self { names, is_required: false }
+    }
+
+    /// How well a heading names this column: 0 for its documented name. Case, spaces and punctuation do not count.
+    fn rank(&self, heading: &str) -> Option<usize> {
+        let letters =
+            |name: &str| name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+        let heading = letters(heading);
+        self.names.iter().position(|name| letters(name) == heading)
+    }
+
+    fn position(&self, header: &StringRecord) -> Option<usize> {
+        header
+            .iter()
+            .enumerate()
+            .filter_map(|(index, heading)| Some((self.rank(heading)?, index)))
+            .min()
+            .map(|best| best.1)
+    }
+}
+
+pub(crate) struct Table<const N: usize> {
+    name: String,
+    columns: &'static [Column; N],
+    positions: [Option<usize>; N],
+    header: StringRecord,
+    delimiter: u8,
+    reader: Reader<Cursor<String>>,
+    record: StringRecord,
+    /// The line on which `record` starts, and its offset.
+    line: usize,
+    offset: usize,
+}
+
+/// A row that has a value in every required column.
+pub(crate) struct Row<'a, const N: usize> {
+    /// In the order of the wanted columns. Empty where the row has no value.
+    pub cells: [&'a str; N],
+    table: &'a Table<N>,
+}
+
+impl<const N: usize> Table<N> {
+    pub fn open(source: Source, columns: &'static [Column; N]) -> Result<Self, Problem> {
+        if source.bytes.starts_with(b"PK\x03\x04") || source.bytes.starts_with(b"\xD0\xCF\x11\xE0") {
+            let cause = say!(
+                "{name} is a workbook or an archive, not text.",
+                "{name} 是工作簿或压缩包，不是文本文件。",
+                name = source.name
+            );
+            return Err(Problem::new(cause).hint(say!("Save the sheet as CSV.", "请把工作表另存为 CSV。")));
+        }
+        let text = crate::encoding::decode(&source.bytes)?.into_owned();
+
+        // The header is the first row that, under some delimiter, names the most columns.
+        let mut best = (0, b',', 0, StringRecord::new());
+        for delimiter in *b",;\t|" {
+            for (index, record) in
+                reader(delimiter, text.as_bytes()).records().take(HEADER_WITHIN).flatten().enumerate()
+            {
+                let named =
+                    columns.iter().filter(|column| column.is_required && column.position(&record).is_some()).count();
+                if named > best.0 || best.3.is_empty() {
+                    best = (named, delimiter, index, record);
+                }
+            }
+        }
+        let (_, delimiter, index, header) = best;
+        let positions = columns.each_ref().map(|column| column.position(&header));
+        let reader = reader(delimiter, Cursor::new(text));
+        let mut table = Self {
+            name: source.name,
+            columns,
+            positions,
+            header,
+            delimiter,
+            reader,
+            record: StringRecord::new(),
+            line: 1,
+            offset: 0,
+        };
+        for _ in 0..=index {
+            table.read_record()?;
+        }
+        table.check_header()?;
+        Ok(table)
+    }
+
+    fn check_header(&self) -> Result<(), Problem> {
+        let wanted = |is_required| {
+            self.columns.iter().filter(move |column| column.is_required == is_required).map(|column| column.names[0])
+        };
+        for (column, position) in self.columns.iter().zip(self.positions) {
+            let name = column.names[0];
+            let cause = match position.map(|position| column.rank(&self.header[position])) {
+                None if column.is_required => {
+                    let found = excerpt(&self.header.iter().collect::<Vec<_>>().join(", "));
+                    say!(
+                        "No column is headed “{name}”; the nearest row to a header is “{found}”.",
+                        "找不到名为“{name}”的列；最像表头的一行是“{found}”。",
+                        name = name,
+                        found = found
+                    )
+                }
+                Some(rank) if self.header.iter().filter(|heading| column.rank(heading) == rank).count() > 1 => {
+                    say!("Two columns are headed “{name}”.", "有两列都叫“{name}”。", name = name)
+                }
+                _ => continue,
+            };
+            let hint = say!(
+                "The header needs {required}, and may have {optional}.",
+                "表头必须包含 {required}，还可以有 {optional}。",
+                required = list(wanted(true)),
+                optional = list(wanted(false))
+            );
+            return Err(self.blame(Problem::new(cause).hint(hint)));
+        }
+        Ok(())
+    }
+
+    fn read_record(&mut self) -> Result<bool, Problem> {
+        let from = self.reader.position().byte() as usize;
+        let has_record =
+            self.reader.read_record(&mut self.record).map_err(|error| self.blame(Problem::new(error.to_string())))?;
+        // The csv crate's own line numbers leave out the blank lines before a record.
+        let text = self.reader.get_ref().get_ref().as_bytes();
+        let start = from + text[from..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+        let ends_line = |at: &usize| text[*at] == b'\n' || (text[*at] == b'\r' && text.get(at + 1) != Some(&b'\n'));
+        self.line += (self.offset..start).filter(ends_line).count();
+        self.offset = start;
+        Ok(has_record)
+    }
+
+    /// The next usable row. Those before it that are not usable are counted in `skipped`.
+    pub fn next_row(&mut self, skipped: &mut Skipped) -> Result<Option<Row<'_, N>>, Problem> {
+        while self.read_record()? {
+            let missing = (0..N).find(|column| self.columns[*column].is_required && self.cell(*column).is_empty());
+            if self.record.iter().all(|cell| cell.trim().is_empty()) {
+                skipped.add(Skip::Empty, self.line);
+            } else if self.record.iter().eq(&self.header) {
+                skipped.add(Skip::Header, self.line);
+            } else if self.record.iter().skip(self.header.len()).any(|cell| !cell.trim().is_empty()) {
+                let cause = say!("The row has more cells than the header.", "这一行的单元格比表头多。");
+                let hint = say!(
+                    "Put quotes around any value that holds the separator, such as \"1,234\".",
+                    "含分隔符的值请加上引号，例如 \"1,234\"。"
+                );
+                return Err(self.blame(Problem::new(cause).hint(hint)));
+            } else if (0..N).any(|column| self.cell(column).contains(['\n', '\r'])) {
+                let cause = say!("A quote opens here and does not close on this line.", "这一行的引号没有闭合。");
+                return Err(
+                    self.blame(Problem::new(cause).hint(say!("Close it or remove it.", "请补全或删除该引号。")))
+                );
+            } else if let Some(column) = missing {
+                skipped.add(Skip::Missing(self.columns[column].names[0]), self.line);
+            } else {
+                return Ok(Some(Row { cells: std::array::from_fn(|column| self.cell(column)), table: self }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn cell(&self, column: usize) -> &str {
+        self.positions[column].and_then(|position| self.record.get(position)).map_or("", cells::clean)
+    }
+
+    pub fn progress(&self) -> f64 {
+        self.offset as f64 / self.reader.get_ref().get_ref().len().max(1) as f64
+    }
+
+    fn blame(&self, problem: Problem) -> Problem {
+        let message = say!("In {name}: {cause}", "{name} 中：{cause}", name = self.name, cause = problem.message);
+        Problem { message, ..problem }.on_line(self.line)
+    }
+}
+
+fn reader<R: std::io::Read>(delimiter: u8, text: R) -> Reader<R> {
+    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
+}
+
+impl<const N: usize> Row<'_, N> {
+    /// Places a problem at one of this row's cells.
+    pub fn blame(&self, column: usize, problem: Problem) -> Problem {
+        self.table.blame(problem.within(self.table.columns[column].names[0]))
+    }
+}
+
+#[derive(PartialEq)]
+enum Skip {
+    Empty,
+    Header,
+    Missing(&'static str),
+}
+
+/// Rows that were passed over: each reason, its count and the first few lines.
+#[derive(Default)]
+pub(crate) struct Skipped(Vec<(Skip, usize, Vec<String>)>);
+
+impl Skipped {
+    fn add(&mut self, reason: Skip, line: usize) {
+        match self.0.iter_mut().find(|entry| entry.0 == reason) {
+            Some((_, count, lines)) => {
+                *count += 1;
+                lines.extend((*count <= 3).then(|| line.to_string()));
+            }
+            None => self.0.push((reason, 1, vec![line.to_string()])),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|entry| entry.1).sum()
+    }
+
+    pub fn reasons(&self) -> Vec<Message> {
+        let describe = |(reason, count, lines): &(Skip, usize, Vec<String>)| {
+            let why = match reason {
+                Skip::Empty => say!("all cells are empty", "整行为空"),
+                Skip::Header => say!("the header is repeated", "表头重复出现"),
+                Skip::Missing(column) => say!("no value for {column}", "{column} 列没有值", column = column),
+            };
+            let (rows, more) = (Counted(*count, ["row", "rows", "行"]), if *count > lines.len() { " …" } else { "" });
+            say!(
+                "Skipped {rows}: {why} (line {lines}{more}).",
+                "跳过 {rows}：{why}（第 {lines}{more} 行）。",
+                rows = rows,
+                why = why,
+                lines = list(lines),
+                more = more
+            )
+        };
+        self.0.iter().map(describe).collect()
+    }
+}

@@ -1,0 +1,228 @@
+//! A column of times. Some spellings can be told apart only by the column as a whole.
+
+use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
+
+use super::Row;
+use super::cells::plain_number;
+use super::stamp::{EPOCH, Stamp, parse_offset};
+use crate::document::Path;
+use crate::lang::Message;
+use crate::problem::{Problem, excerpt};
+use crate::units::{Decimal, Moment, SimTime, not_a};
+
+const SECOND: i128 = SimTime::SECOND.0 as i128;
+const DAY: i128 = SimTime::DAY.0 as i128;
+
+/// What only the user can say about a file's dates.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TimeOptions {
+    /// An offset such as `+08:00`.
+    pub zone: Option<String>,
+    pub date_order: Option<DateOrder>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+#[derive(Clone, Copy)]
+enum Reading {
+    Elapsed(SimTime),
+    /// Nanoseconds since 1970 in UTC.
+    Epoch(i128),
+    Calendar(Stamp),
+}
+
+pub(crate) struct TimeColumn {
+    readings: Vec<Reading>,
+    zone: Option<i32>,
+    /// Whether dates such as 01/02/2026 can still be month first, and day first.
+    orders: [bool; 2],
+    /// The refusal to give if both orders are still open at the end.
+    ambiguity: Option<Problem>,
+}
+
+impl TimeColumn {
+    pub fn new(options: &TimeOptions) -> Result<Self, Problem> {
+        let read_zone = |zone: &str| {
+            parse_offset(zone)
+                .ok_or_else(|| not_a(zone, say!("a time zone's offset", "有效的时区偏移"), "+08:00, -05:00, UTC"))
+        };
+        let orders = [DateOrder::MonthFirst, DateOrder::DayFirst]
+            .map(|order| options.date_order.is_none_or(|given| given == order));
+        Ok(Self {
+            readings: Vec::new(),
+            zone: options.zone.as_deref().map(read_zone).transpose()?,
+            orders,
+            ambiguity: None,
+        })
+    }
+
+    pub fn has_dates(&self) -> bool {
+        self.readings.first().is_some_and(|first| !matches!(first, Reading::Elapsed(_)))
+    }
+
+    pub fn push<const N: usize>(&mut self, cell: &str, row: &Row<N>) -> Result<(), Problem> {
+        let unreadable = || not_a(cell, say!("a time", "有效的时间"), "3600, 2026-03-01 03:10:00, 1772334600");
+        if row.table.delimiter == b';'
+            && cell.matches(',').count() == 1
+            && !cell.contains('.')
+            && Decimal::parse(cell).is_some()
+        {
+            let cause = say!(
+                "“{cell}” is ambiguous: the comma may mark thousands or a fraction.",
+                "“{cell}”有歧义：逗号可能是千位分隔符，也可能是小数点。",
+                cell = cell
+            );
+            return Err(Problem::new(cause)
+                .hint(say!("Export the column as plain numbers.", "请把这一列导出为不带逗号的数字。")));
+        }
+        let reading = read(cell).ok_or_else(unreadable)?;
+        if let Reading::Calendar(stamp) = reading {
+            match stamp.is_day_first {
+                Some(is_day_first) => drop(stamp.wall_time(is_day_first).ok_or_else(unreadable)?),
+                None => self.narrow_order(stamp, cell, row)?,
+            }
+        }
+        if !self.readings.is_empty() && self.has_dates() == matches!(reading, Reading::Elapsed(_)) {
+            let cause = say!(
+                "“{cell}” mixes dates with seconds from the start.",
+                "“{cell}”：日期与“距开始的秒数”混用了。",
+                cell = excerpt(cell)
+            );
+            return Err(
+                Problem::new(cause).hint(say!("Use one or the other in every row.", "所有行请使用同一种写法。"))
+            );
+        }
+        self.readings.push(reading);
+        Ok(())
+    }
+
+    fn narrow_order<const N: usize>(&mut self, stamp: Stamp, cell: &str, row: &Row<N>) -> Result<(), Problem> {
+        let [month_first, day_first] = [false, true].map(|is_day_first| stamp.wall_time(is_day_first));
+        self.orders = [self.orders[0] && month_first.is_some(), self.orders[1] && day_first.is_some()];
+        if self.orders == [false, false] {
+            return Err(Problem::new(say!(
+                "“{cell}” is not a date in the order of day and month that this file uses.",
+                "按此文件的日月顺序，“{cell}”不是有效日期。",
+                cell = excerpt(cell)
+            )));
+        }
+        if month_first != day_first && self.ambiguity.is_none() {
+            let cause = say!(
+                "“{cell}” is ambiguous: the day or the month could come first.",
+                "“{cell}”有歧义：无法判断是日在前还是月在前。",
+                cell = excerpt(cell)
+            );
+            let hint = say!(
+                "Choose the date order (--date-order on the command line), or write dates as 2026-03-01.",
+                "请指定日期顺序（命令行用 --date-order），或把日期写成 2026-03-01。"
+            );
+            self.ambiguity = Some(row.table.blame(Problem::new(cause).hint(hint).within("time")));
+        }
+        Ok(())
+    }
+
+    /// Each time since time 0, and notes on how they were read.
+    pub fn resolve(&self) -> Result<(Vec<SimTime>, Vec<Message>), Problem> {
+        if !self.has_dates() {
+            let times: Vec<_> = self
+                .readings
+                .iter()
+                .filter_map(|reading| if let Reading::Elapsed(time) = reading { Some(*time) } else { None })
+                .collect();
+            return refuse_disguised_dates(&times).map(|()| (times, Vec::new()));
+        }
+        if let Some(problem) = self.ambiguity.clone().filter(|_| self.orders == [true, true]) {
+            return Err(problem);
+        }
+        let stated = self
+            .readings
+            .iter()
+            .find_map(|reading| if let Reading::Calendar(stamp) = reading { stamp.offset } else { None });
+        let has_epoch = self.readings.iter().any(|reading| matches!(reading, Reading::Epoch(_)));
+        let zone = self.zone.or(stated).or(has_epoch.then_some(0));
+        let shift = |offset: i32| i128::from(zone.unwrap_or(0) - offset) * SECOND;
+        let wall_time = |reading: &Reading| match *reading {
+            Reading::Calendar(stamp) => {
+                Some(stamp.wall_time(stamp.is_day_first.unwrap_or(!self.orders[0]))? + stamp.offset.map_or(0, shift))
+            }
+            Reading::Epoch(time) => Some(time + shift(0)),
+            Reading::Elapsed(_) => None,
+        };
+        let midnight = self.readings.iter().filter_map(wall_time).min().unwrap_or(0).div_euclid(DAY) * DAY;
+        let since_midnight =
+            |time: i128| u64::try_from(time - midnight).ok().map(SimTime).filter(|time| *time < SimTime::MAX);
+        let times = self.readings.iter().filter_map(wall_time).map(since_midnight).collect::<Option<_>>();
+        let times = times.ok_or_else(|| {
+            Problem::new(say!("The times span more than 100 years.", "时间跨度超过了 100 年。")).at(Path::of("time"))
+        })?;
+
+        let date = EPOCH.saturating_add(SignedDuration::from_secs((midnight / SECOND) as i64));
+        let zone = match zone {
+            Some(zone) => Message::of(&format!(
+                "UTC{}{:02}:{:02}",
+                if zone < 0 { '-' } else { '+' },
+                zone.abs() / 3600,
+                zone.abs() / 60 % 60
+            )),
+            None => say!("the log's own local time", "日志自身的本地时间"),
+        };
+        let date = format!("{}-{:02}-{:02}", date.year(), date.month(), date.day());
+        Ok((
+            times,
+            vec![say!(
+                "Time 0 is midnight on {date}, in {zone}.",
+                "0 时刻为 {date} 零点（{zone}）。",
+                date = date,
+                zone = zone
+            )],
+        ))
+    }
+}
+
+fn read(cell: &str) -> Option<Reading> {
+    if cell.len() == 14 && cell.bytes().all(|byte| byte.is_ascii_digit()) {
+        let part = |from: usize| &cell[from..from + 2];
+        return Stamp::parse(&format!("{}-{}-{} {}:{}:{}", &cell[..4], part(4), part(6), part(8), part(10), part(12)))
+            .map(Reading::Calendar);
+    }
+    let Some(number) =
+        Decimal::parse(cell).or_else(|| Decimal::parse(&plain_number(cell)).filter(|_| Stamp::parse(cell).is_none()))
+    else {
+        return Stamp::parse(cell)
+            .map(Reading::Calendar)
+            .or_else(|| Some(Reading::Elapsed(Moment::parse(cell).ok()?.0)));
+    };
+    // From 2001 on, an epoch time has ten digits in seconds, and three more for each finer unit.
+    match number.times(1)?.checked_ilog10().unwrap_or(0) + 1 {
+        ..=9 => Some(Reading::Elapsed(SimTime(number.times(SECOND as u128)? as u64))),
+        digits @ (10 | 13 | 16 | 19) => Some(Reading::Epoch(number.times(10u128.pow(19 - digits))? as i128)),
+        _ => None,
+    }
+}
+
+/// A spreadsheet's day numbers (46082.13) and dates such as 20260301 would pass for a few seconds, late in a run.
+fn refuse_disguised_dates(times: &[SimTime]) -> Result<(), Problem> {
+    let all_within = |least: f64, most: f64| times.iter().all(|time| (least..most).contains(&time.seconds()));
+    let has_fraction = times.iter().any(|time| *time != time.floor(SimTime::SECOND));
+    let span = times.iter().max().zip(times.iter().min()).map_or(SimTime::ZERO, |(last, first)| *last - *first);
+    if (all_within(40_000.0, 50_000.0) && has_fraction && span < SimTime::SECOND.times(400))
+        || all_within(20_000_101.0, 20_991_232.0)
+    {
+        let cause = say!(
+            "Times such as {first} look like dates stored as numbers, not seconds from the start.",
+            "{first} 这样的值更像以数字保存的日期，而不是距开始的秒数。",
+            first = times[0].seconds().to_string()
+        );
+        let hint = say!(
+            "Write dates as 2026-03-01 03:10:00. If they are seconds, count them from the first row.",
+            "日期请写成 2026-03-01 03:10:00；如果确实是秒数，请改为从第一行起算。"
+        );
+        return Err(Problem::new(cause).hint(hint).at(Path::of("time")));
+    }
+    Ok(())
+}

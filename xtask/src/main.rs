@@ -1,0 +1,57 @@
+//! `cargo xtask serve | build | test | bench`.
+
+mod bench;
+mod tools;
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+use xtask::server::Server;
+use xtask::{Browser, root};
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+
+  serve          build the site and serve it on this machine
+  build          leave the site in dist/ and the command in target/release/drillboard
+  test [FILTER]  build, then run every test, those in Chromium included
+  bench          measure the command against its speed targets";
+
+fn main() -> Result<()> {
+    let shell = Shell::new()?;
+    shell.change_dir(root());
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.split_first().map(|(command, rest)| (command.as_str(), rest)) {
+        Some(("serve", [])) => {
+            build_site(&shell)?;
+            let server = Server::bind(8080, "/").or_else(|_| Server::bind(0, "/"))?;
+            println!("Drillboard is at {} (Ctrl-C stops it)", server.address());
+            server.serve(&root().join("dist"));
+        }
+        Some(("build", [])) => build(&shell)?,
+        Some(("test", filter)) => {
+            Browser::find()?;
+            build(&shell)?;
+            cmd!(shell, "cargo test --locked --workspace --no-fail-fast {filter...}").run()?;
+        }
+        Some(("bench", [])) => {
+            build_command(&shell)?;
+            bench::run(&shell)?;
+        }
+        _ => bail!(USAGE),
+    }
+    Ok(())
+}
+
+fn build(shell: &Shell) -> Result<()> {
+    build_command(shell)?;
+    build_site(shell)
+}
+
+fn build_command(shell: &Shell) -> Result<()> {
+    Ok(cmd!(shell, "cargo build --locked --release --package drillboard").run()?)
+}
+
+fn build_site(shell: &Shell) -> Result<()> {
+    tools::prepare(shell)?;
+    // Trunk reads NO_COLOR as true or false, and refuses the usual 1.
+    Ok(cmd!(shell, "trunk build").env_remove("NO_COLOR").run()?)
+}
