@@ -1,1 +1,23 @@
-fn main() {}
+//! Drillboard's page. It renders what core works out, and holds no arithmetic of the model.
+
+#[macro_use]
+mod words;
+
+mod editor;
+mod files;
+mod header;
+mod notices;
+mod page;
+mod results;
+mod state;
+
+use gloo::utils::document;
+
+fn main() {
+    std::panic::set_hook(Box::new(|panic| {
+        leptos::logging::error!("{panic}");
+        document().get_element_by_id("crashed").map(|notice| notice.remove_attribute("hidden"));
+    }));
+    leptos::mount::mount_to_body(page::Page);
+    document().get_element_by_id("loading").inspect(|notice| notice.remove());
+}

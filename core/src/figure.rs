@@ -130,6 +130,21 @@ impl Unit {
         }
     }
 
+    pub(crate) fn is_number(self) -> bool {
+        !matches!(self, Self::Flag | Self::Choice(_))
+    }
+
+    /// The value, rounded, as a goal would state it.
+    pub fn literal(self, value: &Value) -> String {
+        match (self, value) {
+            (_, Value::Flag(flag)) => flag.to_string(),
+            (_, Value::Word(word)) => word.clone(),
+            (Self::Choice(choices), _) => choices[0].word.into(),
+            (_, Value::Null) => "0".into(),
+            _ => self.show(value).get(Lang::En).replace('×', ""),
+        }
+    }
+
     /// Reads a value as a goal states it: a quantity, or a bare number of base units.
     pub(crate) fn parse(self, text: &str) -> Result<Value, Problem> {
         Ok(match self {

@@ -62,7 +62,7 @@ impl Message {
     }
 
     /// This sentence, followed by another.
-    pub(crate) fn then(self, next: impl Localize) -> Self {
+    pub fn then(self, next: impl Localize) -> Self {
         crate::say!("{first} {next}", "{first}{next}", first = self, next = next)
     }
 }

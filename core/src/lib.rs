@@ -68,7 +68,7 @@ pub mod internal {
     pub use crate::lang::{Counted, Localize, Message, Text};
     pub use crate::limits::FILE_BYTES;
     pub use crate::random::Stream;
-    pub use crate::replication::{Import, Imported, Loss, Sites, UnitRecord};
+    pub use crate::replication::{Frame, Import, Imported, Loss, Sites, UnitRecord};
     pub use crate::report::{Breakdown, Overview, Status};
     pub use crate::run::Run;
     pub use crate::schema::{Choice, Field, Kind, Place};

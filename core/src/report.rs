@@ -29,6 +29,8 @@ pub struct Overview {
     pub status: Status,
     pub verdict: Message,
     pub summary: Summary,
+    /// The figures that a longer run would only make worse.
+    pub growing: Vec<String>,
     pub findings: Vec<Finding>,
     pub timeline: Timeline,
     pub breakdowns: Vec<Breakdown>,

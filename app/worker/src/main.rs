@@ -20,6 +20,7 @@ const SLICE_MS: f64 = 25.0;
 struct Worker {
     run: Option<(Turn, Run)>,
     import: Option<(Turn, Import)>,
+    has_opened_scenario: bool,
     /// Kept between runs, so that they are unpacked once.
     rows: Option<Arc<Rows>>,
     report: Option<Report>,
@@ -76,7 +77,9 @@ impl Worker {
 
     fn open(&mut self, turn: Turn, mut sources: Vec<Source>, into: String, options: &TimeOptions) {
         self.import = None;
-        match Import::take_scenario(&mut sources) {
+        let scenario = Import::take_scenario(&mut sources);
+        self.has_opened_scenario = matches!(scenario, Ok(Some(_)));
+        match scenario {
             Ok(Some(scenario)) if sources.is_empty() => self.opened(turn, Ok((scenario, None))),
             scenario => match scenario.and_then(|scenario| {
                 Import::new(sources, scenario.or(Some(Document::from_folded(into, None))), options)
@@ -91,7 +94,7 @@ impl Worker {
         let rows = result.as_ref().ok().and_then(|(document, _)| document.rows().cloned());
         let packed: Vec<_> = rows.iter().map(|rows| rows.packed().into()).collect();
         self.rows = rows.or(self.rows.take());
-        let result = result.map(|(document, imported)| Opened { text: document.folded_text().into(), imported });
+        let result = result.map(|(document, imported)| Opened { text: document.folded_text().into(), is_new: self.has_opened_scenario, imported });
         post(&seal(&Reply::Opened { turn, result }, &packed));
     }
 

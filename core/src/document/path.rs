@@ -56,6 +56,10 @@ impl Path {
         Self(self.0.iter().cloned().chain([segment.into()]).collect())
     }
 
+    pub(crate) fn parent(&self) -> Self {
+        Self(self.0[..self.0.len().saturating_sub(1)].to_vec())
+    }
+
     pub fn starts_with(&self, other: &Self) -> bool {
         self.0.len() >= other.0.len() && self.0.iter().zip(&other.0).all(|(ours, theirs)| ours.word() == theirs.word())
     }

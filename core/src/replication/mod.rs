@@ -15,6 +15,7 @@ mod verdict;
 pub(crate) use figures::figures;
 pub use import::{Import, Imported};
 pub use loss::{Loss, UnitRecord};
+pub use model::Frame;
 pub(crate) use model::Outcome;
 pub(crate) use scenario::Scenario;
 pub use sites::Sites;
@@ -69,6 +70,7 @@ fn report(outcome: Outcome) -> Report {
         status,
         verdict,
         summary,
+        growing: outcome.overload.iter().flat_map(|_| ["rpo_max_s", "rpo_mean_s", "rpo_p95_s"]).map(Into::into).collect(),
         findings,
         timeline: charts::timeline(&outcome),
         breakdowns: breakdown::breakdowns(&outcome),

@@ -2,6 +2,8 @@
 
 use super::{Field, Kind, Scalar};
 use crate::document::{Node, Patch, Path};
+use crate::figure::Figure;
+use crate::lab::Lab;
 use crate::lang::{Lang, Localize, Message, Text};
 use crate::units::{BitRate, Bytes, Moment, SimTime};
 
@@ -29,13 +31,24 @@ impl Field {
         }
     }
 
-    /// The change that typing this into the field's box makes.
-    pub fn typed(&self, path: Path, text: &str) -> Patch {
-        match (text.trim(), self.kind) {
-            ("", _) => Patch::remove(path),
-            (text, Kind::Text) => Patch::set_text(path, text),
-            (text, _) => Patch::set(path, text),
-        }
+    /// The changes that entering this text makes. A choice also clears the siblings that it no longer takes.
+    pub fn typed(&self, root: &Node, path: &Path, text: &str) -> Vec<Patch> {
+        let text = text.trim();
+        let mut patches = vec![match self.kind {
+            _ if text.is_empty() => Patch::remove(path.clone()),
+            Kind::Text => Patch::set_text(path.clone(), text),
+            _ => Patch::set(path.clone(), text),
+        }];
+        let table = path.parent();
+        let siblings = Lab::of(root).map_or(&[][..], |lab| fields_at(lab.fields(), &table));
+        let is_cleared = |sibling: &&Self| sibling.only_when.is_some_and(|(key, words)| key == self.key && !words.contains(&text));
+        patches.extend(siblings.iter().filter(is_cleared).map(|sibling| Patch::remove(table.join(sibling.key))));
+        patches
+    }
+
+    /// Whether this table of bounds can hold the figure. Only numbers can be more or less.
+    pub fn can_bound(&self, figure: &Figure) -> bool {
+        self.key == "equals" || figure.unit.is_number()
     }
 
     /// The values at which the slider stops, if it has one. An empty last stop leaves the field out.
@@ -82,12 +95,16 @@ impl Field {
         Some(Message::of(&format!("{}={value}", self.setting?)))
     }
 
-    /// A list item or a table in one line: "1 TB, every 10 min".
-    pub fn summary(&self, item: &Node, lang: Lang) -> String {
+    /// A list, one of its items or a table, in one line: "1 TB, every 10 min".
+    pub fn summary(&self, node: Option<&Node>, lang: Lang) -> String {
+        let item = node.unwrap_or(Node::EMPTY);
+        if let (Kind::List(_), Some(count)) = (self.kind, node.map_or(Some(0), |node| node.items().map(<[_]>::len))) {
+            return if count == 0 { self.absent.localize(lang) } else { count.localize(lang) };
+        }
         let parts = self.children().iter().filter_map(|field| {
             let node = item.get(field.key)?;
             if let Kind::Table(_) = field.kind {
-                return Some(field.summary(node, lang));
+                return Some(field.summary(Some(node), lang));
             }
             let text = field.text(Some(node));
             let value = match field.kind {
@@ -114,4 +131,9 @@ impl Field {
         let number = (items.len() + 1..).find(is_free)?;
         Some(Patch::set(path.join(items.len()), self.fresh?.1.replace('#', &number.to_string())))
     }
+}
+
+/// The fields of the table at a path. The segments that pick list items name no field, and are passed over.
+fn fields_at(root: &'static [Field], path: &Path) -> &'static [Field] {
+    path.0.iter().fold(root, |fields, segment| fields.iter().find(|field| field.key == segment.word()).map_or(fields, Field::children))
 }

@@ -1,0 +1,44 @@
+//! Goals on any figure.
+
+use drillboard_core::internal::{Field, Figure, Lab, Node, Patch, Path};
+use leptos::prelude::*;
+
+use super::control::{Binding, FieldError, text_box};
+use crate::state::App;
+use crate::words::fixed;
+
+#[component]
+pub fn Bounds(path: Path, field: &'static Field) -> impl IntoView {
+    let app = App::get();
+    let path = StoredValue::new(path);
+    let figures = app.work.root.with_untracked(|root| Some(Lab::of(root.as_ref()?).ok()?.figures())).unwrap_or_default();
+    let figures = StoredValue::new(figures);
+    let names = Memo::new(move |_| app.work.with_node(&path.read_value(), |table| table.and_then(Node::entries).unwrap_or_default().iter().map(|entry| entry.0.clone()).collect::<Vec<_>>()));
+    let row = move |name: String| {
+        let path = path.read_value().join(name.as_str());
+        let label = figures.read_value().iter().find(|figure| figure.name == name).map_or_else(|| name.clone().into_any(), |figure| fixed(figure.label).into_any());
+        view! { <label><span>{label}</span>{text_box(Binding::new(path.clone(), field))}</label> <FieldError path /> }
+    };
+    // A new bound starts at the figure's present value.
+    let add = move |event| {
+        let select: web_sys::HtmlSelectElement = event_target(&event);
+        let Some(figure) = figures.read_value().iter().copied().find(|figure| figure.name == select.value()) else { return };
+        let start = app.engine.overview.with_untracked(|overview| overview.as_ref().map(|overview| figure.unit.literal(overview.summary.get(figure.name))));
+        app.change(&[Patch::set(path.read_value().join(figure.name), start.unwrap_or("0".into()))], None);
+        select.set_value("");
+    };
+    let option = |figure: &Figure| view! { <option value=figure.name>{fixed(figure.label)}</option> };
+    view! {
+        <div class="field bounds">
+            <label>
+                <b>{fixed(field.label)}</b>
+                <select on:change=add>
+                    <option value="">{tr!("Add a figure…", "添加指标…")}</option>
+                    {figures.get_value().into_iter().filter(|figure| field.can_bound(figure)).map(option).collect_view()}
+                </select>
+            </label>
+            <FieldError path=path.get_value() />
+            <For each=move || names.get() key=Clone::clone children=row />
+        </div>
+    }
+}

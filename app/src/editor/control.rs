@@ -1,0 +1,152 @@
+//! The control for one field.
+
+use drillboard_core::internal::{Choice, Field, Kind, Patch, Path, Place, Text};
+use leptos::html::Input;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+
+use crate::state::App;
+use crate::words::{fixed, sentence};
+
+/// One field of the open scenario.
+#[derive(Clone, Copy)]
+pub struct Binding {
+    app: App,
+    field: &'static Field,
+    /// List items are picked by index here, so that renaming one does not take the focus away.
+    path: StoredValue<Path>,
+    name: Memo<String>,
+    text: Memo<String>,
+}
+
+impl Binding {
+    pub fn new(path: Path, field: &'static Field) -> Self {
+        let (app, path) = (App::get(), StoredValue::new(path));
+        let name = Memo::new(move |_| app.work.named(&path.read_value()).to_string());
+        Self { app, field, path, name, text: Memo::new(move |_| app.work.with_node(&path.read_value(), |node| field.text(node))) }
+    }
+
+    /// Typing and dragging are `continuous`: undo takes a burst of them back at once.
+    fn set(self, text: &str, continuous: bool) {
+        let path = self.path.get_value();
+        let patches: Vec<Patch> = self.app.work.root.with_untracked(|root| root.as_ref().map(|root| self.field.typed(root, &path, text))).unwrap_or_default();
+        self.app.change(&patches, continuous.then_some(&path));
+    }
+
+    fn is_wrong(self) -> bool {
+        self.app.engine.problem.with(|problem| problem.as_ref().is_some_and(|problem| problem.path.to_string() == *self.name.read()))
+    }
+}
+
+#[component]
+pub fn Control(path: Path, field: &'static Field) -> impl IntoView {
+    let binding = Binding::new(path.clone(), field);
+    let labelled = |control: AnyView| view! { <label><span>{fixed(field.label)}</span>{control}</label> }.into_any();
+    let control = match (field.kind, field.sides) {
+        (Kind::Flag, Some(sides)) => switch(binding, sides).into_any(),
+        (Kind::Flag, None) if field.default.is_some() => labelled(checkbox(binding).into_any()),
+        (Kind::Flag, None) => labelled(select(binding, &[Choice { word: "true", label: Text("yes", "是") }, Choice { word: "false", label: Text("no", "否") }]).into_any()),
+        (Kind::Choice(choices), _) => labelled(select(binding, choices).into_any()),
+        _ => labelled(text_box(binding).into_any()),
+    };
+    let is_main = field.place == Place::Main;
+    view! {
+        <div class="field" class:wide=matches!(field.kind, Kind::Daily(_) | Kind::Moments | Kind::Text | Kind::Choice(_))
+            class:full=matches!(field.kind, Kind::Daily(_)) title=is_main.then(|| fixed(field.help))>
+            {control}
+            {slider(binding)}
+            <FieldError path />
+            {move || field.note(&binding.text.read()).map(|note| view! { <small>{sentence(note)}</small> })}
+            {(!is_main).then(|| view! { <small>{fixed(field.help)}</small> })}
+        </div>
+    }
+}
+
+#[component]
+pub fn FieldError(path: Path) -> impl IntoView {
+    let app = App::get();
+    let advice = Memo::new(move |_| {
+        app.engine.problem.with(|problem| problem.as_ref().filter(|problem| problem.path.to_string() == app.work.named(&path).to_string()).map(|problem| problem.advice()))
+    });
+    move || advice.get().map(|advice| view! { <p class="error">{sentence(advice)}</p> })
+}
+
+pub fn text_box(binding: Binding) -> impl IntoView {
+    let input = NodeRef::<Input>::new();
+    // What the scenario made of the text last typed here. Writing that back would move the caret, and break pinyin input.
+    let echo = StoredValue::new(None);
+    Effect::new(move |_| {
+        let text = binding.text.get();
+        if echo.write_value().take().as_ref() != Some(&text) {
+            input.get().inspect(|input| input.set_value(&text));
+        }
+    });
+    // An empty box counts only once it is left, so that retyping a value keeps its place and comment in the file.
+    let on_input = move |event| {
+        let (text, before) = (event_target_value(&event), binding.text.get_untracked());
+        if !text.trim().is_empty() {
+            binding.set(&text, true);
+            echo.set_value(Some(binding.text.get_untracked()).filter(|after| *after != before));
+        }
+    };
+    let on_change = move |event| {
+        let input: web_sys::HtmlInputElement = event_target(&event);
+        if input.value().trim().is_empty() {
+            binding.set("", true);
+            input.set_value(&binding.text.get_untracked());
+        }
+    };
+    view! {
+        <input type="text" node_ref=input data-field=binding.name spellcheck="false" autocomplete="off" autocapitalize="off"
+            placeholder=(!binding.field.required).then(|| fixed(binding.field.absent)) aria-invalid=move || binding.is_wrong().to_string()
+            on:input=on_input on:change=on_change />
+    }
+}
+
+fn slider(binding: Binding) -> Option<impl IntoView> {
+    let stops = Some(binding.field.stops()).filter(|stops| !stops.is_empty()).map(StoredValue::new)?;
+    let position = Memo::new(move |before| binding.field.nearest_stop(&stops.read_value(), &binding.text.read()).or(before.copied()).unwrap_or(0));
+    let on_input = move |event| {
+        let stop = event_target_value(&event).parse().ok().and_then(|index: usize| stops.read_value().get(index).cloned());
+        stop.inspect(|stop| binding.set(stop, true));
+    };
+    let absent = fixed(binding.field.absent);
+    Some(view! {
+        <input type="range" min=0 max=stops.read_value().len() - 1 prop:value=position data-slider=binding.name aria-label=fixed(binding.field.label)
+            aria-valuetext=move || Some(binding.text.get()).filter(|text| !text.is_empty()).unwrap_or(absent.get().into()) on:input=on_input />
+    })
+}
+
+fn is_on(binding: Binding) -> bool {
+    binding.text.read().eq_ignore_ascii_case("true")
+}
+
+fn switch(binding: Binding, (on, off): (Text, Text)) -> impl IntoView {
+    let side = move |(value, label): (bool, Text)| view! {
+        <button value=value.to_string() aria-pressed=move || (is_on(binding) == value).to_string() on:click=move |_| binding.set(&value.to_string(), false)>{fixed(label)}</button>
+    };
+    view! { <div class="switch" role="group" aria-label=fixed(binding.field.label) data-field=binding.name>{[(true, on), (false, off)].map(side)}</div> }
+}
+
+fn checkbox(binding: Binding) -> impl IntoView {
+    view! { <input type="checkbox" data-field=binding.name prop:checked=move || is_on(binding) on:change=move |event| binding.set(&event_target_checked(&event).to_string(), false) /> }
+}
+
+fn select(binding: Binding, choices: &'static [Choice]) -> impl IntoView {
+    let option = move |choice: Choice| view! { <option value=choice.word prop:selected=move || *binding.text.read() == choice.word>{fixed(choice.label)}</option> };
+    let absent = (!binding.field.required && binding.field.default.is_none()).then_some(Choice { word: "", label: binding.field.absent });
+    view! {
+        <select data-field=binding.name on:change=move |event| binding.set(&event_target_value(&event), false)>
+            {absent.into_iter().chain(choices.iter().copied()).map(option).collect_view()}
+        </select>
+    }
+}
+
+/// Moves the focus to the field, or to the first one inside it. False if the form has none.
+pub fn focus(path: &Path) -> bool {
+    let (Ok(fields), name) = (document().query_selector_all("[data-field]"), path.to_string()) else { return false };
+    let is_it = |element: &web_sys::HtmlElement| element.get_attribute("data-field").is_some_and(|field| field == name || field.starts_with(&format!("{name}.")));
+    let Some(field) = (0..fields.length()).filter_map(|index| fields.get(index)?.dyn_into().ok()).find(is_it) else { return false };
+    let pressed = field.query_selector("[aria-pressed=true]").ok().flatten().map(JsCast::unchecked_into);
+    pressed.unwrap_or(field).focus().is_ok()
+}

@@ -1,0 +1,135 @@
+//! The form's structure, made from the declarations: main fields in view, the rest folded.
+
+use drillboard_core::internal::{Field, Kind, Node, Patch, Path, Place, Text};
+use drillboard_core::say;
+use leptos::prelude::*;
+
+use super::bounds::Bounds;
+use super::control::{Control, FieldError};
+use crate::state::App;
+use crate::words::{fixed, plain};
+
+/// In a longer list, an item's fields are made only when it is opened.
+const SHORT_LIST: usize = 6;
+const PAGE: usize = 30;
+
+/// The fields of one table. `last` goes at the end of the folded ones.
+#[component]
+pub fn Fields(path: Path, fields: &'static [Field], #[prop(optional)] is_root: bool, #[prop(optional)] last: Option<AnyView>) -> AnyView {
+    let is_group = |field: &Field| !field.children().is_empty();
+    let entries = |test: &dyn Fn(&Field) -> bool| fields.iter().filter(|field| test(field)).map(|field| entry(&path, field, is_root)).collect_view();
+    if !is_root && fields.iter().all(|field| field.place != Place::Main || is_group(field)) {
+        return view! { {entries(&|field| field.place != Place::Hidden)} {last} }.into_any();
+    }
+    let rest: Vec<_> = fields.iter().filter(|field| field.place == Place::Folded && !is_group(field)).collect();
+    let (lang, labels): (_, Vec<_>) = (App::get().preferences.lang, rest.iter().map(|field| field.label).collect());
+    let brief = Signal::derive(move || labels.iter().map(|label| label.get(lang.get())).collect::<Vec<_>>().join(Text(", ", "、").get(lang.get())));
+    let holds = rest.iter().map(|field| path.join(field.key)).collect();
+    let folded = entries(&|field| field.place == Place::Folded && !is_group(field));
+    view! {
+        {entries(&|field| field.place == Place::Main)}
+        <Fold title=plain(if is_root { Text("This run", "本次模拟") } else { Text("More", "更多") }) brief holds>
+            {folded}
+            {last}
+        </Fold>
+        {entries(&|field| field.place == Place::Folded && is_group(field))}
+    }
+    .into_any()
+}
+
+fn entry(table: &Path, field: &'static Field, is_root: bool) -> AnyView {
+    let (app, table, path) = (App::get(), table.clone(), table.join(field.key));
+    let inside = move |path: Path| match field.kind {
+        Kind::List(_) => view! { <FieldError path=path.clone() /> <List path field is_prominent=is_root && field.place == Place::Main /> }.into_any(),
+        _ => view! { <FieldError path=path.clone() /> <Fields path fields=field.children() /> }.into_any(),
+    };
+    match (field.kind, field.place) {
+        (Kind::Table(_), Place::Main) => view! { <h2 class="group">{fixed(field.label)}</h2> {inside(path)} }.into_any(),
+        (Kind::List(_), Place::Main) => inside(path),
+        (Kind::Table(_) | Kind::List(_), _) => {
+            let at = path.clone();
+            let brief = Signal::derive(move || app.work.with_node(&at, |node| field.summary(node, app.preferences.lang.get())));
+            view! { <Fold title=plain(field.label) brief holds=vec![path.clone()]><small class="about">{fixed(field.help)}</small> {inside(path.clone())}</Fold> }.into_any()
+        }
+        (Kind::Bounds, _) => view! { <Bounds path field /> }.into_any(),
+        _ if field.only_when.is_none() => view! { <Control path field /> }.into_any(),
+        _ => {
+            // A field that no longer applies stays in view while it has a value, so that it can be cleared.
+            let is_shown = Memo::new(move |_| app.work.with_node(&table, |table| table.is_some_and(|table| field.applies_in(table) || table.get(field.key).is_some())));
+            view! { <Show when=move || is_shown.get()><Control path=path.clone() field /></Show> }.into_any()
+        }
+    }
+}
+
+#[component]
+fn List(path: Path, field: &'static Field, is_prominent: bool) -> impl IntoView {
+    let app = App::get();
+    let path = StoredValue::new(path);
+    let length = Memo::new(move |_| app.work.with_node(&path.read_value(), |list| list.and_then(Node::items).map_or(0, <[_]>::len)));
+    let shown = RwSignal::new(PAGE);
+    let added = StoredValue::new(None);
+    let add = move |_| {
+        let patch = app.work.with_node(&path.read_value(), |list| field.add_item(&path.read_value(), list));
+        added.set_value(Some(length.get_untracked()));
+        shown.update(|shown| *shown = (*shown).max(length.get_untracked() + 1));
+        app.change(patch.as_slice(), None);
+    };
+    let item = move |index: usize| {
+        let is_open = (is_prominent && index == 0) || added.get_value() == Some(index);
+        view! { <Item path=path.read_value().join(index) field index is_prominent is_open is_lazy={length.get_untracked() > SHORT_LIST} /> }
+    };
+    view! {
+        <For each=move || 0..length.get().min(shown.get()) key=|index| *index children=item />
+        <div class="list-actions">
+            <button class="add" on:click=add>{field.fresh.map(|fresh| fixed(fresh.0))}</button>
+            <Show when=move || { length.get() > shown.get() }>
+                <button on:click=move |_| *shown.write() += PAGE>{move || plain(say!("Show more of {count}", "显示更多（共 {count} 项）", count = length.get()))}</button>
+            </Show>
+        </div>
+    }
+}
+
+#[component]
+fn Item(path: Path, field: &'static Field, index: usize, is_prominent: bool, is_open: bool, is_lazy: bool) -> impl IntoView {
+    let app = App::get();
+    let lang = app.preferences.lang;
+    let path = StoredValue::new(path);
+    let title = Memo::new(move |_| {
+        let name = app.work.with_node(&path.read_value(), |item| item.and_then(Node::name).map_or(format!("#{}", index + 1), Into::into));
+        if is_prominent { say!("{label}: {name}", "{label}：{name}", label = field.label, name = name).get(lang.get()) } else { name }
+    });
+    let brief = Signal::derive(move || app.work.with_node(&path.read_value(), |item| field.summary(item, lang.get())));
+    let is_made = RwSignal::new(is_open || !is_lazy);
+    let body = move || {
+        let remove = view! {
+            <button class="remove" on:click=move |_| app.change(&[Patch::remove(path.get_value())], None)>
+                {move || say!("Remove {title}", "删除 {title}", title = title.get()).get(lang.get())}
+            </button>
+        };
+        view! { <FieldError path=path.get_value() /> <Fields path=path.get_value() fields=field.children() last=remove.into_any() /> }
+    };
+    view! {
+        <Fold title=title.into() brief holds=vec![path.get_value()] is_open is_prominent on:toggle=move |_| is_made.set(true)>
+            <Show when=move || is_made.get()>{body}</Show>
+        </Fold>
+    }
+}
+
+/// Opens by itself when one of the fields that it `holds` has a problem or is sought.
+#[component]
+fn Fold(title: Signal<String>, brief: Signal<String>, holds: Vec<Path>, #[prop(optional)] is_open: bool, #[prop(optional)] is_prominent: bool, children: Children) -> impl IntoView {
+    let app = App::get();
+    let details = NodeRef::<leptos::html::Details>::new();
+    Effect::new(move |_| {
+        let wanted = [app.engine.problem.with(|problem| problem.as_ref().map(|problem| problem.path.clone())), app.sought.get()];
+        if wanted.iter().flatten().any(|wanted| holds.iter().any(|held| wanted.starts_with(&untrack(|| app.work.named(held))))) {
+            details.get().inspect(|details| details.set_open(true));
+        }
+    });
+    view! {
+        <details class="fold" class:prominent=is_prominent open=is_open node_ref=details>
+            <summary><span>{title}</span><small>{brief}</small></summary>
+            <div>{children()}</div>
+        </details>
+    }
+}

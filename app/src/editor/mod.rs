@@ -1,0 +1,45 @@
+//! The left side: which scenario, and its form or its TOML.
+
+mod bounds;
+mod control;
+mod form;
+mod picker;
+mod text;
+
+use drillboard_core::internal::{Lab, Path};
+use leptos::prelude::*;
+
+use self::form::Fields;
+use self::picker::Picker;
+use self::text::TomlTab;
+use crate::state::App;
+
+#[component]
+pub fn Editor() -> impl IntoView {
+    let app = App::get();
+    let wants_toml = RwSignal::new(false);
+    let lab = Memo::new(move |_| app.work.root.with(|root| Lab::of(root.as_ref()?).ok()));
+    // Text that the form cannot show is mended as TOML. The tab then stays, rather than vanish under the user's hands.
+    let shows_toml = Memo::new(move |_| wants_toml.get() || lab.get().is_none());
+    Effect::new(move |_| {
+        if let Some(path) = app.sought.get() {
+            request_animation_frame(move || wants_toml.set(!control::focus(&path)));
+        }
+    });
+    view! {
+        <aside aria-label=tr!("Scenario", "场景")>
+            <Picker />
+            <div class="switch" role="group" aria-label=tr!("Edit as", "编辑方式")>
+                <button id="form-tab" aria-pressed=move || (!shows_toml.get()).to_string() disabled=move || lab.get().is_none()
+                    on:click=move |_| wants_toml.set(false)>{tr!("Form", "表单")}</button>
+                <button id="toml-tab" aria-pressed=move || shows_toml.get().to_string() on:click=move |_| wants_toml.set(true)>"TOML"</button>
+            </div>
+            <Show
+                when=move || shows_toml.get()
+                fallback=move || lab.get().map(|lab| view! { <Fields path=Path::default() fields=lab.fields() is_root=true /> })
+            >
+                <TomlTab on:input=move |_| wants_toml.set(true) />
+            </Show>
+        </aside>
+    }
+}

@@ -1,0 +1,67 @@
+//! The list of examples and of the user's own scenarios.
+
+use drillboard_core::internal::{Example, Node, Text};
+use drillboard_core::{Lang, say};
+use js_sys::Date;
+use leptos::prelude::*;
+
+use crate::state::{App, Draft, Origin, Snapshot};
+use crate::words::plain;
+
+#[component]
+pub fn Picker() -> impl IntoView {
+    let app = App::get();
+    let origin = app.work.origin;
+    let choose = move |event| {
+        let value = event_target_value(&event);
+        Example::named(&value).ok().map(Snapshot::example).or(Draft::load(&value).map(Snapshot::from)).into_iter().for_each(|snapshot| app.open(snapshot));
+    };
+    let example = move |example: &'static Example| view! {
+        <option value=example.name prop:selected=move || origin.get() == Origin::Example(example.name)>
+            {plain(say!("Example: {title}", "示例：{title}", title = example.title))}
+        </option>
+    };
+    let current_id = move || if let Origin::Draft(id) = origin.get() { Some(id) } else { None };
+    let title = Memo::new(move |_| app.work.root.with(|root| root.as_ref().and_then(title_of)));
+    let drafts = move || {
+        let lang = app.preferences.lang.get();
+        let current = current_id().map(|id| view! { <option value=id prop:selected=true>{move || label(title.get(), Text("edited", "已修改").get(lang), lang)}</option> });
+        let others = Draft::all().into_iter().filter(|draft| Some(&draft.id) != current_id().as_ref()).map(|draft| {
+            let at = Date::new(&draft.saved_at.into());
+            let at = format!("{}-{:02}-{:02} {:02}:{:02}", at.get_full_year(), at.get_month() + 1, at.get_date(), at.get_hours(), at.get_minutes());
+            view! { <option value=draft.id>{label(Node::parse(&draft.text).ok().as_ref().and_then(title_of), &at, lang)}</option> }
+        });
+        let others: Vec<_> = others.collect();
+        (current.is_some() || !others.is_empty()).then(|| view! { <optgroup label=tr!("Your work", "我的方案")>{current}{others}</optgroup> })
+    };
+    let delete = move |_| {
+        current_id().into_iter().for_each(|id| Draft::delete(&id));
+        Example::all().take(1).for_each(|example| app.open(Snapshot::example(example)));
+        app.complain(say!("Deleted from this browser. Undo brings it back.", "已从此浏览器删除，可以撤销。"));
+    };
+    view! {
+        <div class="picker">
+            <select id="scenario" aria-label=tr!("Scenario", "场景") on:change=choose>
+                <Show when=move || origin.get() == Origin::Link>
+                    <option value="" prop:selected=true>{move || label(title.get(), tr!("from a link", "来自链接").get(), app.preferences.lang.get())}</option>
+                </Show>
+                <optgroup label=tr!("Examples", "示例")>{Example::all().map(example).collect_view()}</optgroup>
+                {drafts}
+            </select>
+            <Show when=move || current_id().is_some()>
+                <button id="delete" class="icon" aria-label=tr!("Delete this scenario", "删除此方案") title=tr!("Delete this scenario", "删除此方案") on:click=delete>"✕"</button>
+            </Show>
+        </div>
+    }
+}
+
+fn title_of(root: &Node) -> Option<String> {
+    root.get("title")?.scalar().map(Into::into)
+}
+
+/// A scenario that still has an example's title goes by that example's name in either language.
+fn label(title: Option<String>, detail: &str, lang: Lang) -> String {
+    let example = Example::all().find(|example| Some(example.title.0) == title.as_deref()).map(|example| example.title.get(lang));
+    let title = example.or(title.as_deref()).unwrap_or(Text("Untitled", "未命名").get(lang));
+    say!("{title} ({detail})", "{title}（{detail}）", title = title, detail = detail).get(lang)
+}

@@ -1,0 +1,34 @@
+//! The TOML tab.
+
+use drillboard_core::internal::{Folded, Path};
+use leptos::html::Textarea;
+use leptos::prelude::*;
+
+use crate::state::App;
+use crate::words::sentence;
+
+#[component]
+pub fn TomlTab() -> impl IntoView {
+    let app = App::get();
+    let area = NodeRef::<Textarea>::new();
+    // Writing back what was just typed would move the caret, and break pinyin input.
+    Effect::new(move |_| {
+        let text = app.work.text.get();
+        area.get().filter(|area| area.value() != *text).inspect(|area| area.set_value(&text));
+    });
+    let lines = Memo::new(move |_| app.work.text.get().split('\n').count());
+    let bad_line = move || app.engine.problem.with(|problem| problem.as_ref()?.line);
+    view! {
+        <div class="toml">
+            <pre aria-hidden="true">{move || (1..=lines.get()).map(|line| format!("{line}\n")).collect::<String>()}</pre>
+            {move || bad_line().map(|line| view! { <div class="bad-line" style=format!("--line:{line}") /> })}
+            <textarea id="toml" node_ref=area wrap="off" spellcheck="false" autocapitalize="off" rows=move || lines.get() + 1
+                aria-label=tr!("The scenario as TOML", "场景的 TOML 文本") aria-invalid=move || bad_line().is_some().to_string()
+                on:input=move |event| app.work.write(&event_target_value(&event), Some(&Path::default())) />
+        </div>
+        <Show when=move || Folded::find(&app.work.text.get()).is_some()>
+            <small>{tr!("The imported rows are folded here. Save writes them in full.", "导入的数据行在此处已折叠，保存时会完整写出。")}</small>
+        </Show>
+        {move || app.engine.problem.get().map(|problem| view! { <p class="error toml-error">{sentence(problem.sentence())}</p> })}
+    }
+}

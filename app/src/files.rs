@@ -1,0 +1,51 @@
+//! Files into the page and out of it.
+
+use drillboard_core::internal::{Folded, Node};
+use gloo::timers::callback::Timeout;
+use gloo::utils::document;
+use js_sys::Array;
+use leptos::prelude::*;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Blob, DataTransfer, File, FileList, HtmlAnchorElement, Url};
+
+use crate::state::{App, rows};
+
+/// The files, if there are any.
+pub fn listed(list: Option<FileList>) -> Option<Vec<File>> {
+    list.filter(|list| list.length() > 0).map(|list| (0..list.length()).filter_map(|index| list.get(index)).collect())
+}
+
+/// Pasted files, or pasted text as a file. Cells copied from a spreadsheet come with a picture too, so text goes first.
+pub fn pasted(data: &DataTransfer) -> Option<Vec<File>> {
+    match data.get_data("text/plain").ok().filter(|text| text.trim().contains('\n')) {
+        Some(text) => Some(vec![File::new_with_str_sequence(&Array::of1(&text.into()), "clipboard").ok()?]),
+        None => listed(data.files()),
+    }
+}
+
+/// Downloads the scenario, imported rows included.
+pub fn save(app: App) {
+    let text = app.work.text.get_untracked();
+    let title = Node::parse(&text).ok().and_then(|root| Some(root.get("title")?.scalar()?.to_lowercase())).unwrap_or_default();
+    let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let name = format!("{}.toml", if words.is_empty() { "scenario".into() } else { words.join("-") });
+    leptos::task::spawn_local(async move {
+        let parts = match (Folded::find(&text), rows::of(&text).await) {
+            (Some(folded), Some(rows)) => Array::of3(&folded.before.into(), &rows, &folded.after.into()),
+            _ => Array::of1(&(*text).into()),
+        };
+        if download(&parts, &name).is_err() {
+            app.complain(drillboard_core::say!("The browser would not save the file.", "浏览器未能保存文件。"));
+        }
+    });
+}
+
+fn download(parts: &Array, name: &str) -> Result<(), JsValue> {
+    let address = Url::create_object_url_with_blob(&Blob::new_with_str_sequence(parts)?)?;
+    let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    link.set_href(&address);
+    link.set_download(name);
+    link.click();
+    Timeout::new(60_000, move || drop(Url::revoke_object_url(&address))).forget();
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! The layout, and the events that belong to the whole window.
+
+use leptos::ev;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+
+use crate::editor::Editor;
+use crate::files;
+use crate::header::Header;
+use crate::notices::Notices;
+use crate::results::{Details, Headline};
+use crate::state::App;
+
+#[component]
+pub fn Page() -> impl IntoView {
+    let app = App::start();
+    let is_dragging = RwSignal::new(false);
+
+    window_event_listener(ev::keydown, move |event| {
+        let action = match event.key().to_lowercase().as_str() {
+            _ if !(event.ctrl_key() || event.meta_key()) || event.is_composing() => return,
+            "z" if !event.shift_key() => App::undo,
+            "z" | "y" => App::redo,
+            "s" => files::save,
+            _ => return,
+        };
+        event.prevent_default();
+        action(app);
+    });
+    window_event_listener(ev::dragover, move |event| {
+        if event.data_transfer().is_some_and(|transfer| transfer.types().includes(&"Files".into(), 0)) {
+            event.prevent_default();
+            is_dragging.set(true);
+        }
+    });
+    window_event_listener(ev::dragleave, move |event| is_dragging.set(event.related_target().is_some() && is_dragging.get_untracked()));
+    window_event_listener(ev::drop, move |event| {
+        is_dragging.set(false);
+        if let Some(dropped) = event.data_transfer().and_then(|transfer| files::listed(transfer.files())) {
+            event.prevent_default();
+            app.open_files(dropped);
+        }
+    });
+    window_event_listener(ev::paste, move |event| {
+        let is_typing = event.target().and_then(|target| target.dyn_into::<web_sys::Element>().ok()).is_some_and(|element| element.matches("input, textarea").unwrap_or(false));
+        let pasted = event.unchecked_ref::<web_sys::ClipboardEvent>().clipboard_data().filter(|_| !is_typing).and_then(|data| files::pasted(&data));
+        pasted.into_iter().for_each(|pasted| app.open_files(pasted));
+    });
+
+    view! {
+        <Header />
+        <main data-state=move || app.engine.state()>
+            <section class="headline">
+                <Notices />
+                <Headline />
+            </section>
+            <Editor />
+            <Details />
+        </main>
+        <Show when=move || is_dragging.get()>
+            <div class="drop-zone">{tr!("Drop a write log or a scenario", "松开以导入写入日志或打开场景")}</div>
+        </Show>
+    }
+}

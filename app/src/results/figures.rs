@@ -1,0 +1,63 @@
+//! Summary figures: the few that matter, large, and the rest folded.
+
+use drillboard_core::internal::{Figure, Overview, Value};
+use drillboard_core::say;
+use leptos::prelude::*;
+
+use crate::state::App;
+use crate::words::{fixed, plain};
+
+#[component]
+pub fn Tiles() -> impl IntoView {
+    let tile = |figure: &'static Figure| view! {
+        <div class="card tile" title=fixed(figure.help)><span>{fixed(figure.label)}</span><Reading figure /></div>
+    };
+    view! { <div class="tiles result">{each_figure(true, tile)}</div> }
+}
+
+#[component]
+pub fn AllFigures() -> impl IntoView {
+    let row = |figure: &'static Figure| view! {
+        <div><dt>{fixed(figure.label)}<small>{fixed(figure.help)}</small></dt><dd><Reading figure /></dd></div>
+    };
+    view! {
+        <details class="card">
+            <summary><h2>{tr!("More figures", "更多指标")}</h2></summary>
+            <dl class="figures">{each_figure(false, row)}</dl>
+        </details>
+    }
+}
+
+fn each_figure<V: IntoView + 'static>(is_headline: bool, show: fn(&'static Figure) -> V) -> impl IntoView {
+    let overview = App::get().engine.overview;
+    let lab = Memo::new(move |_| overview.with(|overview| overview.as_ref().map(|overview| overview.lab)));
+    move || lab.get().into_iter().flat_map(|lab| lab.figures()).filter(|figure| figure.is_headline == is_headline).map(show).collect_view()
+}
+
+/// A figure's value, and how it differs from the baseline's.
+#[component]
+fn Reading(figure: &'static Figure) -> impl IntoView {
+    let app = App::get();
+    let read = move |overview: &Overview| overview.summary.get(figure.name).clone();
+    let now = Memo::new(move |_| app.engine.overview.read().as_deref().map_or(Value::Null, read));
+    let before = Memo::new(move |_| app.baseline.read().as_deref().map(read));
+    let difference = move || {
+        let (now, before) = (now.get(), before.get()?);
+        let shown = figure.unit.show(&before);
+        let (tone, words) = match figure.improves(&before, &now) {
+            _ if now == before => ("", say!("as baseline", "与基线相同")),
+            None => ("", say!("was {shown}", "基线为 {shown}", shown = shown)),
+            Some(is_better) => {
+                let arrow = if now.number() > before.number() { "▲" } else { "▼" };
+                (if is_better { "good" } else { "bad" }, say!("{arrow} from {shown}", "{arrow} 基线为 {shown}", arrow = arrow, shown = shown))
+            }
+        };
+        Some(view! { <em class=tone data-baseline=figure.name>{plain(words)}</em> })
+    };
+    let is_growing = move || app.engine.overview.read().as_deref().is_some_and(|overview| overview.growing.iter().any(|name| name == figure.name));
+    view! {
+        <b data-figure=figure.name data-value=move || now.read().to_json()>{move || figure.unit.show(&now.read()).get(app.preferences.lang.get())}</b>
+        <Show when=is_growing><em class="bad">{tr!("so far, and growing", "且仍在增长")}</em></Show>
+        {difference}
+    }
+}

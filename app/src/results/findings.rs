@@ -1,0 +1,45 @@
+//! Findings, each with its fix or a way to its field.
+
+use drillboard_core::internal::{Finding, Severity};
+use drillboard_core::say;
+use leptos::prelude::*;
+
+use crate::state::App;
+use crate::words::{fixed, plain, sentence};
+
+#[component]
+pub fn Findings() -> impl IntoView {
+    let overview = App::get().engine.overview;
+    let findings = Memo::new(move |_| overview.with(|overview| overview.as_ref().map(|overview| overview.findings.clone())).unwrap_or_default());
+    view! {
+        <Show when=move || !findings.read().is_empty()>
+            <ul class="card findings" aria-label=tr!("Findings", "诊断")>{move || findings.get().into_iter().map(row).collect_view()}</ul>
+        </Show>
+    }
+}
+
+fn row(finding: Finding) -> impl IntoView {
+    let app = App::get();
+    let tone = match finding.severity {
+        Severity::Error => "badge bad",
+        Severity::Warning => "badge warn",
+        Severity::Info => "badge",
+    };
+    let action = match finding.fix {
+        // A fix is for the scenario that was run, which a stale result's is not.
+        Some(fix) => view! {
+            <button class="apply" disabled=move || app.engine.state() != "current" on:click=move |_| app.change(&fix.changes, None)>
+                {plain(say!("Apply: {label}", "应用：{label}", label = fix.label.clone()))}
+            </button>
+        }
+        .into_any(),
+        None => view! { <button on:click=move |_| app.sought.set(Some(finding.path.clone()))>{tr!("Go to the setting", "前往设置")}</button> }.into_any(),
+    };
+    view! {
+        <li data-finding=finding.code>
+            <span class=tone>{fixed(finding.severity.label())}</span>
+            <p>{sentence(finding.message)}</p>
+            {action}
+        </li>
+    }
+}

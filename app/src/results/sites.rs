@@ -1,0 +1,101 @@
+//! The picture of the two sites and the link between them, at the time cursor.
+
+use drillboard_core::internal::{BitRate, Bytes, Frame, Message, Moment, Scene, Share, Sites};
+use drillboard_core::say;
+use leptos::prelude::*;
+
+use crate::state::App;
+
+#[derive(Clone, Copy)]
+struct View {
+    app: App,
+    frame: Memo<Frame>,
+}
+
+impl View {
+    fn sites<T>(app: App, read: impl FnOnce(&Sites) -> T) -> Option<T> {
+        app.engine.overview.get().map(|overview| {
+            let Scene::Replication(sites) = &overview.scene;
+            read(sites)
+        })
+    }
+
+    /// Words that follow the result, the cursor and the language.
+    fn words(self, say: fn(&Sites, Frame) -> Message) -> Signal<Option<String>> {
+        Signal::derive(move || Self::sites(self.app, |sites| say(sites, self.frame.get()).get(self.app.preferences.lang.get())))
+    }
+}
+
+#[component]
+pub fn Picture() -> impl IntoView {
+    let app = App::get();
+    let frame = Memo::new(move |_| View::sites(app, |sites| sites.at(app.cursor())).unwrap_or_default());
+    let view = View { app, frame };
+    let caption = move || {
+        let length = View::sites(app, Sites::frame_length)?;
+        Some(say!("At {at}. Rates are means over {length}.", "{at} 的状态；速率为 {length}内的平均值。", at = Moment(app.cursor()), length = length).get(app.preferences.lang.get()))
+    };
+    view! {
+        <figure class="sites" class:down=move || frame.get().is_down>
+            {site(
+                view.words(|sites, _| say!("Primary · {name}", "主机房 · {name}", name = sites.primary)),
+                tr!("serving", "对外服务"),
+                view.words(|_, frame| say!("{bytes} to copy", "待复制 {bytes}", bytes = Bytes(frame.backlog as u128))),
+            )}
+            <div class="link">
+                <b>{view.words(|sites, frame| match frame.is_down {
+                    true => say!("✕ Link down", "✕ 链路中断"),
+                    false => say!("Link · {rate} · {latency}", "链路 · {rate} · {latency}", rate = rate(frame.bandwidth), latency = sites.latency),
+                })}</b>
+                {lane(view, "forward", |frame| [frame.useful, frame.wasted, frame.other], view.words(|_, frame| traffic(frame.useful, frame.wasted, frame.other)))}
+                {lane(view, "reverse", |frame| [0.0, frame.reverse, frame.other_reverse], view.words(|_, frame| traffic(0.0, frame.reverse, frame.other_reverse)))}
+                <span class="badge warn" class:absent=move || !frame.get().is_starved>{tr!("Other traffic is starved", "其他流量受挤占")}</span>
+            </div>
+            {site(
+                view.words(|sites, _| say!("Standby · {name}", "备机房 · {name}", name = sites.standby)),
+                tr!("silent", "静默待命"),
+                view.words(|_, frame| say!("holds {bytes}", "已存 {bytes}", bytes = Bytes(frame.stored as u128))),
+            )}
+            <div class="shared">
+                <b>{tr!("Shared metadata and user centre", "共用的元数据与用户中心")}</b>
+                <span>{view.words(|_, frame| say!("copied synchronously · {share} of tables and partitions in sync", "同步复制 · 表和分区的同步率 {share}", share = Share(1.0 - frame.unsynced_share)))}</span>
+            </div>
+            <figcaption id="picture-time">{caption}</figcaption>
+        </figure>
+    }
+}
+
+fn site(title: Signal<Option<String>>, role: Signal<&'static str>, data: Signal<Option<String>>) -> impl IntoView {
+    view! {
+        <div class="site">
+            <div class="site-name"><b>{title}</b><small>{role}</small></div>
+            <span class="part">{tr!("Command front end", "命令前端")}</span>
+            <span class="part">{tr!("Tunnel front end", "Tunnel 前端")}</span>
+            <span class="part whole">{tr!("Control service", "控制服务")}</span>
+            <span class="part whole compute">{tr!("Compute cluster", "计算集群")}<b>{data}</b></span>
+        </div>
+    }
+}
+
+/// One direction, as a pipe filled by changes, by copies that will be thrown away, and by other traffic.
+fn lane(view: View, direction: &'static str, rates: fn(Frame) -> [f64; 3], words: Signal<Option<String>>) -> impl IntoView {
+    let frame = view.frame;
+    let part = move |(index, kind): (usize, &'static str)| view! { <i class=kind style:width=move || format!("{:.1}%", 100.0 * rates(frame.get())[index] / frame.get().bandwidth.max(1.0)) /> };
+    let heading = if direction == "forward" { tr!("To the standby: ", "发往备机房：") } else { tr!("From the standby: ", "从备机房发回：") };
+    view! {
+        <div class=format!("lane {direction}")>
+            <div class="pipe">{["useful", "wasted", "other"].into_iter().enumerate().map(part).collect_view()}</div>
+            <small>{heading}{words}</small>
+        </div>
+    }
+}
+
+fn rate(bits_a_second: f64) -> BitRate {
+    BitRate(bits_a_second.round() as u64)
+}
+
+fn traffic(useful: f64, wasted: f64, other: f64) -> Message {
+    let kinds = [(useful, say!("changes", "有效复制")), (wasted, say!("thrown away", "到达后丢弃")), (other, say!("other", "其他"))];
+    let flowing = kinds.into_iter().filter(|kind| rate(kind.0).0 > 0).map(|(amount, kind)| say!("{kind} {rate}", "{kind} {rate}", kind = kind, rate = rate(amount)));
+    flowing.reduce(|first, next| say!("{first}, {next}", "{first}，{next}", first = first, next = next)).unwrap_or(say!("idle", "空闲"))
+}

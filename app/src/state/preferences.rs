@@ -1,0 +1,69 @@
+//! Language and theme. Each follows the browser until the user chooses.
+
+use drillboard_core::Lang;
+use gloo::events::EventListener;
+use gloo::utils::document_element;
+use leptos::prelude::*;
+
+use super::drafts::storage;
+
+const LANGUAGE: &str = "drillboard.language";
+const THEME: &str = "drillboard.theme";
+
+#[derive(Clone, Copy)]
+pub struct Preferences {
+    pub lang: RwSignal<Lang>,
+    pub is_dark: RwSignal<bool>,
+}
+
+impl Preferences {
+    pub fn load() -> Self {
+        let preferences = Self { lang: RwSignal::new(Lang::En), is_dark: RwSignal::new(false) };
+        let language = stored(LANGUAGE).or(window().navigator().language()).unwrap_or_default();
+        preferences.set_language(if language.starts_with("zh") { Lang::Zh } else { Lang::En });
+        if let Ok(Some(query)) = window().match_media("(prefers-color-scheme: dark)") {
+            let system = query.clone();
+            let follow = move || preferences.set_theme(stored(THEME).map_or(system.matches(), |theme| theme == "dark"));
+            follow();
+            EventListener::new(&query, "change", move |_| follow()).forget();
+        }
+        preferences
+    }
+
+    pub fn switch_language(self) {
+        store(LANGUAGE, self.set_language(if self.lang.get_untracked() == Lang::En { Lang::Zh } else { Lang::En }));
+    }
+
+    pub fn switch_theme(self) {
+        let is_dark = !self.is_dark.get_untracked();
+        self.set_theme(is_dark);
+        store(THEME, theme_name(is_dark));
+    }
+
+    /// Returns the language's tag.
+    fn set_language(self, lang: Lang) -> &'static str {
+        let tag = if lang == Lang::En { "en" } else { "zh-CN" };
+        let _ = document_element().set_attribute("lang", tag);
+        self.lang.set(lang);
+        tag
+    }
+
+    /// The attribute changes first, since charts read their colours from the style sheet.
+    fn set_theme(self, is_dark: bool) {
+        let _ = document_element().set_attribute("data-theme", theme_name(is_dark));
+        self.is_dark.set(is_dark);
+    }
+}
+
+fn theme_name(is_dark: bool) -> &'static str {
+    if is_dark { "dark" } else { "light" }
+}
+
+fn stored(key: &str) -> Option<String> {
+    storage()?.get_item(key).ok()?
+}
+
+/// A choice that cannot be stored still holds until the page closes.
+fn store(key: &str, value: &str) {
+    storage().map(|storage| storage.set_item(key, value));
+}
