@@ -26,7 +26,8 @@ pub fn pasted(data: &DataTransfer) -> Option<Vec<File>> {
 /// Downloads the scenario, imported rows included.
 pub fn save(app: App) {
     let text = app.work.text.get_untracked();
-    let title = Node::parse(&text).ok().and_then(|root| Some(root.get("title")?.scalar()?.to_lowercase())).unwrap_or_default();
+    let title =
+        Node::parse(&text).ok().and_then(|root| Some(root.get("title")?.scalar()?.to_lowercase())).unwrap_or_default();
     let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name = format!("{}.toml", if words.is_empty() { "scenario".into() } else { words.join("-") });
     leptos::task::spawn_local(async move {

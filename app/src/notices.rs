@@ -36,10 +36,16 @@ fn EngineTrouble(trouble: Trouble) -> impl IntoView {
     let app = App::get();
     let (message, action) = match trouble {
         Trouble::Crashed => (
-            tr!("The simulator stopped or could not be loaded. Your scenario is safe. If it is very large, try a shorter run.", "模拟器已停止或未能加载。你的场景没有丢失；如果场景很大，请尝试缩短模拟时长。"),
+            tr!(
+                "The simulator stopped or could not be loaded. Your scenario is safe. If it is very large, try a shorter run.",
+                "模拟器已停止或未能加载。你的场景没有丢失；如果场景很大，请尝试缩短模拟时长。"
+            ),
             tr!("Restart it", "重新启动"),
         ),
-        Trouble::OtherRelease => (tr!("The site was updated while this page was loading.", "页面加载期间站点已更新。"), tr!("Reload", "刷新")),
+        Trouble::OtherRelease => (
+            tr!("The site was updated while this page was loading.", "页面加载期间站点已更新。"),
+            tr!("Reload", "刷新"),
+        ),
     };
     let on_click = move |_| match trouble {
         Trouble::Crashed => app.engine.restart(),
@@ -110,8 +116,11 @@ fn DateOptions() -> impl IntoView {
     let options = RwSignal::new(app.time_options());
     let labels = [tr!("work it out", "自动判断"), tr!("day first", "日在前"), tr!("month first", "月在前")];
     let order = move |(index, label)| view! { <option value=index selected=options.get_untracked().date_order == ORDERS[index]>{label}</option> };
-    let set_zone = move |event| options.write().zone = Some(event_target_value(&event)).filter(|zone| !zone.trim().is_empty());
-    let set_order = move |event| options.write().date_order = event_target_value(&event).parse().ok().and_then(|index: usize| ORDERS[index]);
+    let set_zone =
+        move |event| options.write().zone = Some(event_target_value(&event)).filter(|zone| !zone.trim().is_empty());
+    let set_order = move |event| {
+        options.write().date_order = event_target_value(&event).parse().ok().and_then(|index: usize| ORDERS[index])
+    };
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         app.reopen_files(options.get_untracked());

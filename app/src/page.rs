@@ -33,7 +33,9 @@ pub fn Page() -> impl IntoView {
             is_dragging.set(true);
         }
     });
-    window_event_listener(ev::dragleave, move |event| is_dragging.set(event.related_target().is_some() && is_dragging.get_untracked()));
+    window_event_listener(ev::dragleave, move |event| {
+        is_dragging.set(event.related_target().is_some() && is_dragging.get_untracked())
+    });
     window_event_listener(ev::drop, move |event| {
         is_dragging.set(false);
         if let Some(dropped) = event.data_transfer().and_then(|transfer| files::listed(transfer.files())) {
@@ -42,8 +44,15 @@ pub fn Page() -> impl IntoView {
         }
     });
     window_event_listener(ev::paste, move |event| {
-        let is_typing = event.target().and_then(|target| target.dyn_into::<web_sys::Element>().ok()).is_some_and(|element| element.matches("input, textarea").unwrap_or(false));
-        let pasted = event.unchecked_ref::<web_sys::ClipboardEvent>().clipboard_data().filter(|_| !is_typing).and_then(|data| files::pasted(&data));
+        let is_typing = event
+            .target()
+            .and_then(|target| target.dyn_into::<web_sys::Element>().ok())
+            .is_some_and(|element| element.matches("input, textarea").unwrap_or(false));
+        let pasted = event
+            .unchecked_ref::<web_sys::ClipboardEvent>()
+            .clipboard_data()
+            .filter(|_| !is_typing)
+            .and_then(|data| files::pasted(&data));
         pasted.into_iter().for_each(|pasted| app.open_files(pasted));
     });
 

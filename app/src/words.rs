@@ -26,6 +26,8 @@ pub fn plain(value: impl Localize) -> Signal<String> {
 /// A sentence with its stressed parts in bold. Users' text is only ever set as text.
 pub fn sentence(message: Message) -> impl IntoView {
     let lang = App::get().preferences.lang;
-    let run = |(words, is_stressed): (&str, bool)| if is_stressed { view! { <b>{words.to_owned()}</b> }.into_any() } else { words.to_owned().into_any() };
+    let run = |(words, is_stressed): (&str, bool)| {
+        if is_stressed { view! { <b>{words.to_owned()}</b> }.into_any() } else { words.to_owned().into_any() }
+    };
     move || message.runs(lang.get()).filter(|run| !run.0.is_empty()).map(run).collect_view()
 }

@@ -11,19 +11,32 @@ use crate::words::fixed;
 pub fn Bounds(path: Path, field: &'static Field) -> impl IntoView {
     let app = App::get();
     let path = StoredValue::new(path);
-    let figures = app.work.root.with_untracked(|root| Some(Lab::of(root.as_ref()?).ok()?.figures())).unwrap_or_default();
+    let figures =
+        app.work.root.with_untracked(|root| Some(Lab::of(root.as_ref()?).ok()?.figures())).unwrap_or_default();
     let figures = StoredValue::new(figures);
-    let names = Memo::new(move |_| app.work.with_node(&path.read_value(), |table| table.and_then(Node::entries).unwrap_or_default().iter().map(|entry| entry.0.clone()).collect::<Vec<_>>()));
+    let names = Memo::new(move |_| {
+        app.work.with_node(&path.read_value(), |table| {
+            table.and_then(Node::entries).unwrap_or_default().iter().map(|entry| entry.0.clone()).collect::<Vec<_>>()
+        })
+    });
     let row = move |name: String| {
         let path = path.read_value().join(name.as_str());
-        let label = figures.read_value().iter().find(|figure| figure.name == name).map_or_else(|| name.clone().into_any(), |figure| fixed(figure.label).into_any());
+        let label = figures
+            .read_value()
+            .iter()
+            .find(|figure| figure.name == name)
+            .map_or_else(|| name.clone().into_any(), |figure| fixed(figure.label).into_any());
         view! { <label><span>{label}</span>{text_box(Binding::new(path.clone(), field))}</label> <FieldError path /> }
     };
     // A new bound starts at the figure's present value.
     let add = move |event| {
         let select: web_sys::HtmlSelectElement = event_target(&event);
-        let Some(figure) = figures.read_value().iter().copied().find(|figure| figure.name == select.value()) else { return };
-        let start = app.engine.overview.with_untracked(|overview| overview.as_ref().map(|overview| figure.unit.literal(overview.summary.get(figure.name))));
+        let Some(figure) = figures.read_value().iter().copied().find(|figure| figure.name == select.value()) else {
+            return;
+        };
+        let start = app.engine.overview.with_untracked(|overview| {
+            overview.as_ref().map(|overview| figure.unit.literal(overview.summary.get(figure.name)))
+        });
         app.change(&[Patch::set(path.read_value().join(figure.name), start.unwrap_or("0".into()))], None);
         select.set_value("");
     };

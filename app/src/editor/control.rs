@@ -23,18 +23,32 @@ impl Binding {
     pub fn new(path: Path, field: &'static Field) -> Self {
         let (app, path) = (App::get(), StoredValue::new(path));
         let name = Memo::new(move |_| app.work.named(&path.read_value()).to_string());
-        Self { app, field, path, name, text: Memo::new(move |_| app.work.with_node(&path.read_value(), |node| field.text(node))) }
+        Self {
+            app,
+            field,
+            path,
+            name,
+            text: Memo::new(move |_| app.work.with_node(&path.read_value(), |node| field.text(node))),
+        }
     }
 
     /// Typing and dragging are `continuous`: undo takes a burst of them back at once.
     fn set(self, text: &str, continuous: bool) {
         let path = self.path.get_value();
-        let patches: Vec<Patch> = self.app.work.root.with_untracked(|root| root.as_ref().map(|root| self.field.typed(root, &path, text))).unwrap_or_default();
+        let patches: Vec<Patch> = self
+            .app
+            .work
+            .root
+            .with_untracked(|root| root.as_ref().map(|root| self.field.typed(root, &path, text)))
+            .unwrap_or_default();
         self.app.change(&patches, continuous.then_some(&path));
     }
 
     fn is_wrong(self) -> bool {
-        self.app.engine.problem.with(|problem| problem.as_ref().is_some_and(|problem| problem.path.to_string() == *self.name.read()))
+        self.app
+            .engine
+            .problem
+            .with(|problem| problem.as_ref().is_some_and(|problem| problem.path.to_string() == *self.name.read()))
     }
 }
 
@@ -45,7 +59,13 @@ pub fn Control(path: Path, field: &'static Field) -> impl IntoView {
     let control = match (field.kind, field.sides) {
         (Kind::Flag, Some(sides)) => switch(binding, sides).into_any(),
         (Kind::Flag, None) if field.default.is_some() => labelled(checkbox(binding).into_any()),
-        (Kind::Flag, None) => labelled(select(binding, &[Choice { word: "true", label: Text("yes", "是") }, Choice { word: "false", label: Text("no", "否") }]).into_any()),
+        (Kind::Flag, None) => labelled(
+            select(
+                binding,
+                &[Choice { word: "true", label: Text("yes", "是") }, Choice { word: "false", label: Text("no", "否") }],
+            )
+            .into_any(),
+        ),
         (Kind::Choice(choices), _) => labelled(select(binding, choices).into_any()),
         _ => labelled(text_box(binding).into_any()),
     };
@@ -66,7 +86,12 @@ pub fn Control(path: Path, field: &'static Field) -> impl IntoView {
 pub fn FieldError(path: Path) -> impl IntoView {
     let app = App::get();
     let advice = Memo::new(move |_| {
-        app.engine.problem.with(|problem| problem.as_ref().filter(|problem| problem.path.to_string() == app.work.named(&path).to_string()).map(|problem| problem.advice()))
+        app.engine.problem.with(|problem| {
+            problem
+                .as_ref()
+                .filter(|problem| problem.path.to_string() == app.work.named(&path).to_string())
+                .map(|problem| problem.advice())
+        })
     });
     move || advice.get().map(|advice| view! { <p class="error">{sentence(advice)}</p> })
 }
@@ -105,9 +130,12 @@ pub fn text_box(binding: Binding) -> impl IntoView {
 
 fn slider(binding: Binding) -> Option<impl IntoView> {
     let stops = Some(binding.field.stops()).filter(|stops| !stops.is_empty()).map(StoredValue::new)?;
-    let position = Memo::new(move |before| binding.field.nearest_stop(&stops.read_value(), &binding.text.read()).or(before.copied()).unwrap_or(0));
+    let position = Memo::new(move |before| {
+        binding.field.nearest_stop(&stops.read_value(), &binding.text.read()).or(before.copied()).unwrap_or(0)
+    });
     let on_input = move |event| {
-        let stop = event_target_value(&event).parse().ok().and_then(|index: usize| stops.read_value().get(index).cloned());
+        let stop =
+            event_target_value(&event).parse().ok().and_then(|index: usize| stops.read_value().get(index).cloned());
         stop.inspect(|stop| binding.set(stop, true));
     };
     let absent = fixed(binding.field.absent);
@@ -122,8 +150,10 @@ fn is_on(binding: Binding) -> bool {
 }
 
 fn switch(binding: Binding, (on, off): (Text, Text)) -> impl IntoView {
-    let side = move |(value, label): (bool, Text)| view! {
-        <button value=value.to_string() aria-pressed=move || (is_on(binding) == value).to_string() on:click=move |_| binding.set(&value.to_string(), false)>{fixed(label)}</button>
+    let side = move |(value, label): (bool, Text)| {
+        view! {
+            <button value=value.to_string() aria-pressed=move || (is_on(binding) == value).to_string() on:click=move |_| binding.set(&value.to_string(), false)>{fixed(label)}</button>
+        }
     };
     view! { <div class="switch" role="group" aria-label=fixed(binding.field.label) data-field=binding.name>{[(true, on), (false, off)].map(side)}</div> }
 }
@@ -134,7 +164,8 @@ fn checkbox(binding: Binding) -> impl IntoView {
 
 fn select(binding: Binding, choices: &'static [Choice]) -> impl IntoView {
     let option = move |choice: Choice| view! { <option value=choice.word prop:selected=move || *binding.text.read() == choice.word>{fixed(choice.label)}</option> };
-    let absent = (!binding.field.required && binding.field.default.is_none()).then_some(Choice { word: "", label: binding.field.absent });
+    let absent = (!binding.field.required && binding.field.default.is_none())
+        .then_some(Choice { word: "", label: binding.field.absent });
     view! {
         <select data-field=binding.name on:change=move |event| binding.set(&event_target_value(&event), false)>
             {absent.into_iter().chain(choices.iter().copied()).map(option).collect_view()}
@@ -145,8 +176,12 @@ fn select(binding: Binding, choices: &'static [Choice]) -> impl IntoView {
 /// Moves the focus to the field, or to the first one inside it. False if the form has none.
 pub fn focus(path: &Path) -> bool {
     let (Ok(fields), name) = (document().query_selector_all("[data-field]"), path.to_string()) else { return false };
-    let is_it = |element: &web_sys::HtmlElement| element.get_attribute("data-field").is_some_and(|field| field == name || field.starts_with(&format!("{name}.")));
-    let Some(field) = (0..fields.length()).filter_map(|index| fields.get(index)?.dyn_into().ok()).find(is_it) else { return false };
+    let is_it = |element: &web_sys::HtmlElement| {
+        element.get_attribute("data-field").is_some_and(|field| field == name || field.starts_with(&format!("{name}.")))
+    };
+    let Some(field) = (0..fields.length()).filter_map(|index| fields.get(index)?.dyn_into().ok()).find(is_it) else {
+        return false;
+    };
     let pressed = field.query_selector("[aria-pressed=true]").ok().flatten().map(JsCast::unchecked_into);
     pressed.unwrap_or(field).focus().is_ok()
 }

@@ -15,15 +15,24 @@ const PAGE: usize = 30;
 
 /// The fields of one table. `last` goes at the end of the folded ones.
 #[component]
-pub fn Fields(path: Path, fields: &'static [Field], #[prop(optional)] is_root: bool, #[prop(optional)] last: Option<AnyView>) -> AnyView {
+pub fn Fields(
+    path: Path,
+    fields: &'static [Field],
+    #[prop(optional)] is_root: bool,
+    #[prop(optional)] last: Option<AnyView>,
+) -> AnyView {
     let is_group = |field: &Field| !field.children().is_empty();
-    let entries = |test: &dyn Fn(&Field) -> bool| fields.iter().filter(|field| test(field)).map(|field| entry(&path, field, is_root)).collect_view();
+    let entries = |test: &dyn Fn(&Field) -> bool| {
+        fields.iter().filter(|field| test(field)).map(|field| entry(&path, field, is_root)).collect_view()
+    };
     if !is_root && fields.iter().all(|field| field.place != Place::Main || is_group(field)) {
         return view! { {entries(&|field| field.place != Place::Hidden)} {last} }.into_any();
     }
     let rest: Vec<_> = fields.iter().filter(|field| field.place == Place::Folded && !is_group(field)).collect();
     let (lang, labels): (_, Vec<_>) = (App::get().preferences.lang, rest.iter().map(|field| field.label).collect());
-    let brief = Signal::derive(move || labels.iter().map(|label| label.get(lang.get())).collect::<Vec<_>>().join(Text(", ", "、").get(lang.get())));
+    let brief = Signal::derive(move || {
+        labels.iter().map(|label| label.get(lang.get())).collect::<Vec<_>>().join(Text(", ", "、").get(lang.get()))
+    });
     let holds = rest.iter().map(|field| path.join(field.key)).collect();
     let folded = entries(&|field| field.place == Place::Folded && !is_group(field));
     view! {
@@ -39,23 +48,32 @@ pub fn Fields(path: Path, fields: &'static [Field], #[prop(optional)] is_root: b
 
 fn entry(table: &Path, field: &'static Field, is_root: bool) -> AnyView {
     let (app, table, path) = (App::get(), table.clone(), table.join(field.key));
-    let inside = move |path: Path| match field.kind {
+    let inside = move |path: Path| {
+        match field.kind {
         Kind::List(_) => view! { <FieldError path=path.clone() /> <List path field is_prominent=is_root && field.place == Place::Main /> }.into_any(),
         _ => view! { <FieldError path=path.clone() /> <Fields path fields=field.children() /> }.into_any(),
+    }
     };
     match (field.kind, field.place) {
-        (Kind::Table(_), Place::Main) => view! { <h2 class="group">{fixed(field.label)}</h2> {inside(path)} }.into_any(),
+        (Kind::Table(_), Place::Main) => {
+            view! { <h2 class="group">{fixed(field.label)}</h2> {inside(path)} }.into_any()
+        }
         (Kind::List(_), Place::Main) => inside(path),
         (Kind::Table(_) | Kind::List(_), _) => {
             let at = path.clone();
-            let brief = Signal::derive(move || app.work.with_node(&at, |node| field.summary(node, app.preferences.lang.get())));
+            let brief =
+                Signal::derive(move || app.work.with_node(&at, |node| field.summary(node, app.preferences.lang.get())));
             view! { <Fold title=plain(field.label) brief holds=vec![path.clone()]><small class="about">{fixed(field.help)}</small> {inside(path.clone())}</Fold> }.into_any()
         }
         (Kind::Bounds, _) => view! { <Bounds path field /> }.into_any(),
         _ if field.only_when.is_none() => view! { <Control path field /> }.into_any(),
         _ => {
             // A field that no longer applies stays in view while it has a value, so that it can be cleared.
-            let is_shown = Memo::new(move |_| app.work.with_node(&table, |table| table.is_some_and(|table| field.applies_in(table) || table.get(field.key).is_some())));
+            let is_shown = Memo::new(move |_| {
+                app.work.with_node(&table, |table| {
+                    table.is_some_and(|table| field.applies_in(table) || table.get(field.key).is_some())
+                })
+            });
             view! { <Show when=move || is_shown.get()><Control path=path.clone() field /></Show> }.into_any()
         }
     }
@@ -65,7 +83,9 @@ fn entry(table: &Path, field: &'static Field, is_root: bool) -> AnyView {
 fn List(path: Path, field: &'static Field, is_prominent: bool) -> impl IntoView {
     let app = App::get();
     let path = StoredValue::new(path);
-    let length = Memo::new(move |_| app.work.with_node(&path.read_value(), |list| list.and_then(Node::items).map_or(0, <[_]>::len)));
+    let length = Memo::new(move |_| {
+        app.work.with_node(&path.read_value(), |list| list.and_then(Node::items).map_or(0, <[_]>::len))
+    });
     let shown = RwSignal::new(PAGE);
     let added = StoredValue::new(None);
     let add = move |_| {
@@ -90,13 +110,26 @@ fn List(path: Path, field: &'static Field, is_prominent: bool) -> impl IntoView 
 }
 
 #[component]
-fn Item(path: Path, field: &'static Field, index: usize, is_prominent: bool, is_open: bool, is_lazy: bool) -> impl IntoView {
+fn Item(
+    path: Path,
+    field: &'static Field,
+    index: usize,
+    is_prominent: bool,
+    is_open: bool,
+    is_lazy: bool,
+) -> impl IntoView {
     let app = App::get();
     let lang = app.preferences.lang;
     let path = StoredValue::new(path);
     let title = Memo::new(move |_| {
-        let name = app.work.with_node(&path.read_value(), |item| item.and_then(Node::name).map_or(format!("#{}", index + 1), Into::into));
-        if is_prominent { say!("{label}: {name}", "{label}：{name}", label = field.label, name = name).get(lang.get()) } else { name }
+        let name = app.work.with_node(&path.read_value(), |item| {
+            item.and_then(Node::name).map_or(format!("#{}", index + 1), Into::into)
+        });
+        if is_prominent {
+            say!("{label}: {name}", "{label}：{name}", label = field.label, name = name).get(lang.get())
+        } else {
+            name
+        }
     });
     let brief = Signal::derive(move || app.work.with_node(&path.read_value(), |item| field.summary(item, lang.get())));
     let is_made = RwSignal::new(is_open || !is_lazy);
@@ -117,12 +150,24 @@ fn Item(path: Path, field: &'static Field, index: usize, is_prominent: bool, is_
 
 /// Opens by itself when one of the fields that it `holds` has a problem or is sought.
 #[component]
-fn Fold(title: Signal<String>, brief: Signal<String>, holds: Vec<Path>, #[prop(optional)] is_open: bool, #[prop(optional)] is_prominent: bool, children: Children) -> impl IntoView {
+fn Fold(
+    title: Signal<String>,
+    brief: Signal<String>,
+    holds: Vec<Path>,
+    #[prop(optional)] is_open: bool,
+    #[prop(optional)] is_prominent: bool,
+    children: Children,
+) -> impl IntoView {
     let app = App::get();
     let details = NodeRef::<leptos::html::Details>::new();
     Effect::new(move |_| {
-        let wanted = [app.engine.problem.with(|problem| problem.as_ref().map(|problem| problem.path.clone())), app.sought.get()];
-        if wanted.iter().flatten().any(|wanted| holds.iter().any(|held| wanted.starts_with(&untrack(|| app.work.named(held))))) {
+        let wanted =
+            [app.engine.problem.with(|problem| problem.as_ref().map(|problem| problem.path.clone())), app.sought.get()];
+        if wanted
+            .iter()
+            .flatten()
+            .any(|wanted| holds.iter().any(|held| wanted.starts_with(&untrack(|| app.work.named(held)))))
+        {
             details.get().inspect(|details| details.set_open(true));
         }
     });

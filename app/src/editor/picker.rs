@@ -14,12 +14,19 @@ pub fn Picker() -> impl IntoView {
     let origin = app.work.origin;
     let choose = move |event| {
         let value = event_target_value(&event);
-        Example::named(&value).ok().map(Snapshot::example).or(Draft::load(&value).map(Snapshot::from)).into_iter().for_each(|snapshot| app.open(snapshot));
+        Example::named(&value)
+            .ok()
+            .map(Snapshot::example)
+            .or(Draft::load(&value).map(Snapshot::from))
+            .into_iter()
+            .for_each(|snapshot| app.open(snapshot));
     };
-    let example = move |example: &'static Example| view! {
-        <option value=example.name prop:selected=move || origin.get() == Origin::Example(example.name)>
-            {plain(say!("Example: {title}", "示例：{title}", title = example.title))}
-        </option>
+    let example = move |example: &'static Example| {
+        view! {
+            <option value=example.name prop:selected=move || origin.get() == Origin::Example(example.name)>
+                {plain(say!("Example: {title}", "示例：{title}", title = example.title))}
+            </option>
+        }
     };
     let current_id = move || if let Origin::Draft(id) = origin.get() { Some(id) } else { None };
     let title = Memo::new(move |_| app.work.root.with(|root| root.as_ref().and_then(title_of)));
@@ -32,7 +39,8 @@ pub fn Picker() -> impl IntoView {
             view! { <option value=draft.id>{label(Node::parse(&draft.text).ok().as_ref().and_then(title_of), &at, lang)}</option> }
         });
         let others: Vec<_> = others.collect();
-        (current.is_some() || !others.is_empty()).then(|| view! { <optgroup label=tr!("Your work", "我的方案")>{current}{others}</optgroup> })
+        (current.is_some() || !others.is_empty())
+            .then(|| view! { <optgroup label=tr!("Your work", "我的方案")>{current}{others}</optgroup> })
     };
     let delete = move |_| {
         current_id().into_iter().for_each(|id| Draft::delete(&id));
@@ -61,7 +69,8 @@ fn title_of(root: &Node) -> Option<String> {
 
 /// A scenario that still has an example's title goes by that example's name in either language.
 fn label(title: Option<String>, detail: &str, lang: Lang) -> String {
-    let example = Example::all().find(|example| Some(example.title.0) == title.as_deref()).map(|example| example.title.get(lang));
+    let example =
+        Example::all().find(|example| Some(example.title.0) == title.as_deref()).map(|example| example.title.get(lang));
     let title = example.or(title.as_deref()).unwrap_or(Text("Untitled", "未命名").get(lang));
     say!("{title} ({detail})", "{title}（{detail}）", title = title, detail = detail).get(lang)
 }

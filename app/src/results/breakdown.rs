@@ -37,12 +37,19 @@ fn Part(index: usize) -> impl IntoView {
 fn table(lab: Lab, breakdown: &Breakdown, shows_all: bool) -> impl IntoView + use<> {
     let lang = App::get().preferences.lang.get();
     let names = breakdown.columns.iter().take(if shows_all { 2 } else { 1 }).flatten();
-    let figures: Vec<&Figure> = names.filter_map(|name| lab.figures().into_iter().find(|figure| figure.name == name)).collect();
+    let figures: Vec<&Figure> =
+        names.filter_map(|name| lab.figures().into_iter().find(|figure| figure.name == name)).collect();
     let rows = breakdown.rows.iter().map(|(name, summary)| {
-        let cells = figures.iter().map(|figure| view! { <td>{figure.unit.show(summary.get(figure.name)).get(lang)}</td> });
+        let cells =
+            figures.iter().map(|figure| view! { <td>{figure.unit.show(summary.get(figure.name)).get(lang)}</td> });
         view! { <tr><th scope="row">{name.get(lang)}</th>{cells.collect_view()}</tr> }
     });
-    let cut = say!("The worst {shown} of {total}.", "共 {total} 项，此处列出最差的 {shown} 项。", shown = breakdown.rows.len(), total = breakdown.total);
+    let cut = say!(
+        "The worst {shown} of {total}.",
+        "共 {total} 项，此处列出最差的 {shown} 项。",
+        shown = breakdown.rows.len(),
+        total = breakdown.total
+    );
     view! {
         <div class="scroller" tabindex=0 role="group" aria-label=breakdown.title.get(lang)>
             <table class="numbers">

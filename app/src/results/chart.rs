@@ -25,7 +25,11 @@ impl Shown {
         self.within(self.app.engine.overview, read)
     }
 
-    fn within<T>(self, source: RwSignal<Option<Arc<Overview>>>, read: impl FnOnce(&Timeline, &Chart) -> T) -> Option<T> {
+    fn within<T>(
+        self,
+        source: RwSignal<Option<Arc<Overview>>>,
+        read: impl FnOnce(&Timeline, &Chart) -> T,
+    ) -> Option<T> {
         let overview = source.get()?;
         Some(read(&overview.timeline, overview.timeline.chart(&self.id.read_value())?))
     }
@@ -35,7 +39,9 @@ impl Shown {
 pub fn Charts(are_main: bool) -> impl IntoView {
     let app = App::get();
     let ids = move || {
-        let charts = app.engine.overview.get().into_iter().flat_map(|overview| overview.timeline.charts.iter().map(|chart| (chart.id.clone(), chart.is_main)).collect::<Vec<_>>());
+        let charts = app.engine.overview.get().into_iter().flat_map(|overview| {
+            overview.timeline.charts.iter().map(|chart| (chart.id.clone(), chart.is_main)).collect::<Vec<_>>()
+        });
         charts.filter_map(|(id, is_main)| (is_main == are_main).then_some(id)).collect::<Vec<_>>()
     };
     view! { <For each=ids key=Clone::clone children=move |id| card(Shown { app, id: StoredValue::new(id) }) /> }
@@ -72,15 +78,29 @@ fn plot(shown: Shown, title: Memo<Option<String>>) -> impl IntoView {
         resized.track();
         app.preferences.is_dark.track();
         let (canvas, baseline, lang) = (canvas.get()?, app.baseline.get(), app.preferences.lang.get());
-        shown.with(|timeline, chart| paint(&canvas, timeline, chart, baseline.as_ref().map(|baseline| &baseline.timeline), lang))
+        shown.with(|timeline, chart| {
+            paint(&canvas, timeline, chart, baseline.as_ref().map(|baseline| &baseline.timeline), lang)
+        })
     });
 
     let instant = move |event: &MouseEvent| {
         let bounds = canvas.get_untracked()?.get_bounding_client_rect();
-        let share = (f64::from(event.client_x()) - bounds.left() - Drawing::LEFT) / (bounds.width() - Drawing::LEFT - Drawing::RIGHT);
+        let share = (f64::from(event.client_x()) - bounds.left() - Drawing::LEFT)
+            / (bounds.width() - Drawing::LEFT - Drawing::RIGHT);
         untrack(|| shown.with(|timeline, _| timeline.instant(share)))
     };
-    let left = move |at| shown.with(|timeline, _| format!("calc({}px + (100% - {}px) * {})", Drawing::LEFT, Drawing::LEFT + Drawing::RIGHT, timeline.share(at))).unwrap_or_default();
+    let left = move |at| {
+        shown
+            .with(|timeline, _| {
+                format!(
+                    "calc({}px + (100% - {}px) * {})",
+                    Drawing::LEFT,
+                    Drawing::LEFT + Drawing::RIGHT,
+                    timeline.share(at)
+                )
+            })
+            .unwrap_or_default()
+    };
     view! {
         <div class="plot" on:mousemove=move |event| app.hovered.set(instant(&event)) on:mouseleave=move |_| app.hovered.set(None)
             on:click=move |event| { app.chosen.set(instant(&event)); app.hovered.set(None) }>
@@ -93,21 +113,35 @@ fn plot(shown: Shown, title: Memo<Option<String>>) -> impl IntoView {
     }
 }
 
-fn paint(canvas: &HtmlCanvasElement, timeline: &Timeline, chart: &Chart, baseline: Option<&Timeline>, lang: Lang) -> Option<()> {
+fn paint(
+    canvas: &HtmlCanvasElement,
+    timeline: &Timeline,
+    chart: &Chart,
+    baseline: Option<&Timeline>,
+    lang: Lang,
+) -> Option<()> {
     let (ratio, bounds) = (window().device_pixel_ratio(), canvas.get_bounding_client_rect());
     // Setting the size also clears it.
     canvas.set_width((bounds.width() * ratio).round() as u32);
     canvas.set_height((bounds.height() * ratio).round() as u32);
     let style = window().get_computed_style(canvas).ok()??;
     let palette = Palette::new(|tone| style.get_property_value(&format!("--{tone}")).unwrap_or_default());
-    Drawing { timeline, chart, baseline, palette, lang, ratio }.draw(CanvasBackend::with_canvas_object(canvas.clone())?).ok()
+    Drawing { timeline, chart, baseline, palette, lang, ratio }
+        .draw(CanvasBackend::with_canvas_object(canvas.clone())?)
+        .ok()
 }
 
 fn legend(shown: Shown) -> impl IntoView {
     let app = shown.app;
-    let keys = Memo::new(move |_| shown.with(|_, chart| chart.series.iter().map(|series| (series.ink, series.label.clone())).collect::<Vec<_>>()));
-    let readings = Memo::new(move |_| shown.with(|timeline, chart| chart.readings(app.cursor(), timeline.duration).collect::<Vec<_>>()));
-    let before = Memo::new(move |_| shown.within(app.baseline, |timeline, chart| chart.total_reading(app.cursor(), timeline.duration)));
+    let keys = Memo::new(move |_| {
+        shown.with(|_, chart| chart.series.iter().map(|series| (series.ink, series.label.clone())).collect::<Vec<_>>())
+    });
+    let readings = Memo::new(move |_| {
+        shown.with(|timeline, chart| chart.readings(app.cursor(), timeline.duration).collect::<Vec<_>>())
+    });
+    let before = Memo::new(move |_| {
+        shown.within(app.baseline, |timeline, chart| chart.total_reading(app.cursor(), timeline.duration))
+    });
     let has_baseline = Memo::new(move |_| before.read().is_some());
     let lang = app.preferences.lang;
     let entry = move |(index, (ink, label))| {
@@ -135,11 +169,13 @@ fn swatch(ink: Ink) -> impl IntoView {
 }
 
 fn table(timeline: &Timeline, chart: &Chart, lang: Lang) -> impl IntoView + use<> {
-    let row = |at| view! {
-        <tr>
-            <th scope="row">{Moment(at).localize(lang)}</th>
-            {chart.readings(at, timeline.duration).map(|reading| view! { <td>{reading.get(lang)}</td> }).collect_view()}
-        </tr>
+    let row = |at| {
+        view! {
+            <tr>
+                <th scope="row">{Moment(at).localize(lang)}</th>
+                {chart.readings(at, timeline.duration).map(|reading| view! { <td>{reading.get(lang)}</td> }).collect_view()}
+            </tr>
+        }
     };
     view! {
         <table class="numbers">

@@ -54,7 +54,13 @@ fn Clock(at: Memo<drillboard_core::internal::SimTime>) -> impl IntoView {
         Ok(moment) => choose(Some(moment.0)),
         Err(problem) => mistake.set(Some(problem.advice())),
     };
-    let on_drag = move |event| choose(timeline().zip(event_target_value(&event).parse::<f64>().ok()).map(|(overview, step)| overview.timeline.instant(step / SLIDER_STEPS)));
+    let on_drag = move |event| {
+        choose(
+            timeline()
+                .zip(event_target_value(&event).parse::<f64>().ok())
+                .map(|(overview, step)| overview.timeline.instant(step / SLIDER_STEPS)),
+        )
+    };
     let text = move || {
         app.chosen.track();
         Moment(at.get()).localize(app.preferences.lang.get())
@@ -71,7 +77,11 @@ fn Clock(at: Memo<drillboard_core::internal::SimTime>) -> impl IntoView {
 }
 
 fn account(loss: &Loss) -> impl IntoView + use<> {
-    let steps = loss.failover.iter().map(|(label, time)| view! { <li>{plain(label)}" "<b>{plain(time)}</b></li> }).collect_view();
+    let steps = loss
+        .failover
+        .iter()
+        .map(|(label, time)| view! { <li>{plain(label)}" "<b>{plain(time)}</b></li> })
+        .collect_view();
     view! {
         <p id="loss" data-at=loss.at.0.seconds() data-lost-writes=loss.lost_writes>{sentence(loss.sentence())}</p>
         <p id="rto">{sentence(loss.recovery())}</p>
@@ -80,15 +90,22 @@ fn account(loss: &Loss) -> impl IntoView + use<> {
 }
 
 fn records(loss: &Loss, lang: Lang) -> impl IntoView + use<> {
-    let row = |unit: &UnitRecord| view! {
-        <tr class:stale=unit.is_stale()>
-            <th scope="row">{unit.name.get(lang)}</th>
-            <td>{unit.size.localize(lang)}</td>
-            <td class="state">{if unit.is_stale() { "✕ " } else { "✓ " }}{unit.state().get(lang)}</td>
-            <td><code>{unit.versions.clone()}</code></td>
-        </tr>
+    let row = |unit: &UnitRecord| {
+        view! {
+            <tr class:stale=unit.is_stale()>
+                <th scope="row">{unit.name.get(lang)}</th>
+                <td>{unit.size.localize(lang)}</td>
+                <td class="state">{if unit.is_stale() { "✕ " } else { "✓ " }}{unit.state().get(lang)}</td>
+                <td><code>{unit.versions.clone()}</code></td>
+            </tr>
+        }
     };
-    let cut = say!("Showing {shown} of {total}.", "共 {total} 项，显示 {shown} 项。", shown = loss.units.len(), total = loss.matching_units);
+    let cut = say!(
+        "Showing {shown} of {total}.",
+        "共 {total} 项，显示 {shown} 项。",
+        shown = loss.units.len(),
+        total = loss.matching_units
+    );
     view! {
         <table id="records">
             <thead><tr>

@@ -9,16 +9,20 @@ use crate::words::{fixed, plain};
 
 #[component]
 pub fn Tiles() -> impl IntoView {
-    let tile = |figure: &'static Figure| view! {
-        <div class="card tile" title=fixed(figure.help)><span>{fixed(figure.label)}</span><Reading figure /></div>
+    let tile = |figure: &'static Figure| {
+        view! {
+            <div class="card tile" title=fixed(figure.help)><span>{fixed(figure.label)}</span><Reading figure /></div>
+        }
     };
     view! { <div class="tiles result">{each_figure(true, tile)}</div> }
 }
 
 #[component]
 pub fn AllFigures() -> impl IntoView {
-    let row = |figure: &'static Figure| view! {
-        <div><dt>{fixed(figure.label)}<small>{fixed(figure.help)}</small></dt><dd><Reading figure /></dd></div>
+    let row = |figure: &'static Figure| {
+        view! {
+            <div><dt>{fixed(figure.label)}<small>{fixed(figure.help)}</small></dt><dd><Reading figure /></dd></div>
+        }
     };
     view! {
         <details class="card">
@@ -31,7 +35,14 @@ pub fn AllFigures() -> impl IntoView {
 fn each_figure<V: IntoView + 'static>(is_headline: bool, show: fn(&'static Figure) -> V) -> impl IntoView {
     let overview = App::get().engine.overview;
     let lab = Memo::new(move |_| overview.with(|overview| overview.as_ref().map(|overview| overview.lab)));
-    move || lab.get().into_iter().flat_map(|lab| lab.figures()).filter(|figure| figure.is_headline == is_headline).map(show).collect_view()
+    move || {
+        lab.get()
+            .into_iter()
+            .flat_map(|lab| lab.figures())
+            .filter(|figure| figure.is_headline == is_headline)
+            .map(show)
+            .collect_view()
+    }
 }
 
 /// A figure's value, and how it differs from the baseline's.
@@ -49,12 +60,21 @@ fn Reading(figure: &'static Figure) -> impl IntoView {
             None => ("", say!("was {shown}", "基线为 {shown}", shown = shown)),
             Some(is_better) => {
                 let arrow = if now.number() > before.number() { "▲" } else { "▼" };
-                (if is_better { "good" } else { "bad" }, say!("{arrow} from {shown}", "{arrow} 基线为 {shown}", arrow = arrow, shown = shown))
+                (
+                    if is_better { "good" } else { "bad" },
+                    say!("{arrow} from {shown}", "{arrow} 基线为 {shown}", arrow = arrow, shown = shown),
+                )
             }
         };
         Some(view! { <em class=tone data-baseline=figure.name>{plain(words)}</em> })
     };
-    let is_growing = move || app.engine.overview.read().as_deref().is_some_and(|overview| overview.growing.iter().any(|name| name == figure.name));
+    let is_growing = move || {
+        app.engine
+            .overview
+            .read()
+            .as_deref()
+            .is_some_and(|overview| overview.growing.iter().any(|name| name == figure.name))
+    };
     view! {
         <b data-figure=figure.name data-value=move || now.read().to_json()>{move || figure.unit.show(&now.read()).get(app.preferences.lang.get())}</b>
         <Show when=is_growing><em class="bad">{tr!("so far, and growing", "且仍在增长")}</em></Show>

@@ -10,7 +10,9 @@ use crate::words::{fixed, plain, sentence};
 #[component]
 pub fn Findings() -> impl IntoView {
     let overview = App::get().engine.overview;
-    let findings = Memo::new(move |_| overview.with(|overview| overview.as_ref().map(|overview| overview.findings.clone())).unwrap_or_default());
+    let findings = Memo::new(move |_| {
+        overview.with(|overview| overview.as_ref().map(|overview| overview.findings.clone())).unwrap_or_default()
+    });
     view! {
         <Show when=move || !findings.read().is_empty()>
             <ul class="card findings" aria-label=tr!("Findings", "诊断")>{move || findings.get().into_iter().map(row).collect_view()}</ul>

@@ -26,7 +26,9 @@ fn has_result() -> Memo<bool> {
 #[component]
 pub fn Headline() -> impl IntoView {
     let (engine, has_result) = (App::get().engine, has_result());
-    let waiting = move || engine.running.get().map(|_| view! { <div class="card verdict"><p>{tr!("Simulating…", "正在模拟…")}</p></div> });
+    let waiting = move || {
+        engine.running.get().map(|_| view! { <div class="card verdict"><p>{tr!("Simulating…", "正在模拟…")}</p></div> })
+    };
     view! {
         <Mistake />
         <Show when=move || has_result.get() fallback=waiting>

@@ -22,7 +22,9 @@ impl View {
 
     /// Words that follow the result, the cursor and the language.
     fn words(self, say: fn(&Sites, Frame) -> Message) -> Signal<Option<String>> {
-        Signal::derive(move || Self::sites(self.app, |sites| say(sites, self.frame.get()).get(self.app.preferences.lang.get())))
+        Signal::derive(move || {
+            Self::sites(self.app, |sites| say(sites, self.frame.get()).get(self.app.preferences.lang.get()))
+        })
     }
 }
 
@@ -33,7 +35,15 @@ pub fn Picture() -> impl IntoView {
     let view = View { app, frame };
     let caption = move || {
         let length = View::sites(app, Sites::frame_length)?;
-        Some(say!("At {at}. Rates are means over {length}.", "{at} 的状态；速率为 {length}内的平均值。", at = Moment(app.cursor()), length = length).get(app.preferences.lang.get()))
+        Some(
+            say!(
+                "At {at}. Rates are means over {length}.",
+                "{at} 的状态；速率为 {length}内的平均值。",
+                at = Moment(app.cursor()),
+                length = length
+            )
+            .get(app.preferences.lang.get()),
+        )
     };
     view! {
         <figure class="sites" class:down=move || frame.get().is_down>
@@ -78,10 +88,19 @@ fn site(title: Signal<Option<String>>, role: Signal<&'static str>, data: Signal<
 }
 
 /// One direction, as a pipe filled by changes, by copies that will be thrown away, and by other traffic.
-fn lane(view: View, direction: &'static str, rates: fn(Frame) -> [f64; 3], words: Signal<Option<String>>) -> impl IntoView {
+fn lane(
+    view: View,
+    direction: &'static str,
+    rates: fn(Frame) -> [f64; 3],
+    words: Signal<Option<String>>,
+) -> impl IntoView {
     let frame = view.frame;
     let part = move |(index, kind): (usize, &'static str)| view! { <i class=kind style:width=move || format!("{:.1}%", 100.0 * rates(frame.get())[index] / frame.get().bandwidth.max(1.0)) /> };
-    let heading = if direction == "forward" { tr!("To the standby: ", "发往备机房：") } else { tr!("From the standby: ", "从备机房发回：") };
+    let heading = if direction == "forward" {
+        tr!("To the standby: ", "发往备机房：")
+    } else {
+        tr!("From the standby: ", "从备机房发回：")
+    };
     view! {
         <div class=format!("lane {direction}")>
             <div class="pipe">{["useful", "wasted", "other"].into_iter().enumerate().map(part).collect_view()}</div>
@@ -95,7 +114,16 @@ fn rate(bits_a_second: f64) -> BitRate {
 }
 
 fn traffic(useful: f64, wasted: f64, other: f64) -> Message {
-    let kinds = [(useful, say!("changes", "有效复制")), (wasted, say!("thrown away", "到达后丢弃")), (other, say!("other", "其他"))];
-    let flowing = kinds.into_iter().filter(|kind| rate(kind.0).0 > 0).map(|(amount, kind)| say!("{kind} {rate}", "{kind} {rate}", kind = kind, rate = rate(amount)));
-    flowing.reduce(|first, next| say!("{first}, {next}", "{first}，{next}", first = first, next = next)).unwrap_or(say!("idle", "空闲"))
+    let kinds = [
+        (useful, say!("changes", "有效复制")),
+        (wasted, say!("thrown away", "到达后丢弃")),
+        (other, say!("other", "其他")),
+    ];
+    let flowing = kinds
+        .into_iter()
+        .filter(|kind| rate(kind.0).0 > 0)
+        .map(|(amount, kind)| say!("{kind} {rate}", "{kind} {rate}", kind = kind, rate = rate(amount)));
+    flowing
+        .reduce(|first, next| say!("{first}, {next}", "{first}，{next}", first = first, next = next))
+        .unwrap_or(say!("idle", "空闲"))
 }

@@ -10,7 +10,9 @@ use crate::words::{fixed, sentence};
 pub fn Verdict() -> impl IntoView {
     let app = App::get();
     let (engine, baseline) = (app.engine, app.baseline);
-    let verdict = Memo::new(move |_| engine.overview.with(|overview| overview.as_ref().map(|overview| (overview.status, overview.verdict.clone()))));
+    let verdict = Memo::new(move |_| {
+        engine.overview.with(|overview| overview.as_ref().map(|overview| (overview.status, overview.verdict.clone())))
+    });
     let show = |(status, message): (Status, _)| {
         let (tone, mark) = match status {
             Status::Met => ("good", "✓ "),

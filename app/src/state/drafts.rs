@@ -40,7 +40,9 @@ impl Draft {
 
     /// False if storage is full or blocked.
     pub fn save(id: &str, text: &str) -> bool {
-        storage().is_some_and(|storage| storage.set_item(&format!("{PREFIX}{id}"), &format!("{}\n{text}", Date::now())).is_ok())
+        storage().is_some_and(|storage| {
+            storage.set_item(&format!("{PREFIX}{id}"), &format!("{}\n{text}", Date::now())).is_ok()
+        })
     }
 
     pub fn delete(id: &str) {

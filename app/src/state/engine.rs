@@ -107,7 +107,8 @@ impl Engine {
     }
 
     fn send_latest_run(self) {
-        let ((turn, text), is_due) = self.line.with_value(|line| (line.run.clone(), !line.is_busy && line.sent != line.run.0));
+        let ((turn, text), is_due) =
+            self.line.with_value(|line| (line.run.clone(), !line.is_busy && line.sent != line.run.0));
         if is_due {
             self.line.update_value(|line| (line.is_busy, line.sent) = (true, turn));
             self.send(&Request::Run { turn, text: text.to_string() }, &[]);
@@ -117,13 +118,19 @@ impl Engine {
     fn connect(self) {
         let options = WorkerOptions::new();
         options.set_type(WorkerType::Module);
-        let Ok(worker) = Worker::new_with_options("./drillboard-worker_loader.js", &options) else { return self.fail(Trouble::Crashed) };
+        let Ok(worker) = Worker::new_with_options("./drillboard-worker_loader.js", &options) else {
+            return self.fail(Trouble::Crashed);
+        };
         let listeners = [
-            EventListener::new(&worker, "message", move |event| self.receive(&event.unchecked_ref::<MessageEvent>().data())),
+            EventListener::new(&worker, "message", move |event| {
+                self.receive(&event.unchecked_ref::<MessageEvent>().data())
+            }),
             EventListener::new(&worker, "error", move |_| self.fail(Trouble::Crashed)),
         ];
         self.trouble.set(None);
-        self.line.update_value(|line| (line.worker, line.outbox, line.is_busy) = (Some((worker, listeners)), Some(Vec::new()), false));
+        self.line.update_value(|line| {
+            (line.worker, line.outbox, line.is_busy) = (Some((worker, listeners)), Some(Vec::new()), false)
+        });
     }
 
     /// The next edit starts a new worker.
@@ -180,7 +187,11 @@ impl Engine {
                 if let (Ok(opened), Some(packed)) = (&result, attachments.into_iter().next()) {
                     rows::hold(&opened.text, packed.unchecked_into());
                 }
-                self.line.with_value(|line| line.on_opened).into_iter().zip([result]).for_each(|(on_opened, result)| on_opened.run(result));
+                self.line
+                    .with_value(|line| line.on_opened)
+                    .into_iter()
+                    .zip([result])
+                    .for_each(|(on_opened, result)| on_opened.run(result));
             }
             Reply::Loss(loss) => self.loss.set(loss),
             _ => {}

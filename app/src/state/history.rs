@@ -64,7 +64,11 @@ impl<T: PartialEq> History<T> {
         if next == self.present {
             return;
         }
-        let continues = self.last_change.as_ref().zip(change.as_ref()).is_some_and(|(last, now)| last.0 == now.0 && now.1 - last.1 < PAUSE_MS);
+        let continues = self
+            .last_change
+            .as_ref()
+            .zip(change.as_ref())
+            .is_some_and(|(last, now)| last.0 == now.0 && now.1 - last.1 < PAUSE_MS);
         let before = std::mem::replace(&mut self.present, next);
         if !continues {
             self.past.push(before);
@@ -105,7 +109,9 @@ mod tests {
     #[test]
     fn a_drag_is_one_step_and_a_pause_or_another_control_starts_the_next() {
         let mut history = History::new(0);
-        for (value, control, at) in [(1, "a", 0.0), (2, "a", 900.0), (3, "a", 1800.0), (4, "a", 3000.0), (5, "b", 3001.0)] {
+        for (value, control, at) in
+            [(1, "a", 0.0), (2, "a", 900.0), (3, "a", 1800.0), (4, "a", 3000.0), (5, "b", 3001.0)]
+        {
             history.record(value, Some((control.into(), at)));
         }
         let undone = [(); 4].map(|()| {

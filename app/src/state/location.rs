@@ -24,7 +24,14 @@ thread_local! {
 
 /// The scenario to show, and why it is not the link's, if it is not.
 pub fn read() -> (Snapshot, Option<Problem>) {
-    let fallback = || Draft::all().into_iter().next().map(Snapshot::from).or(Example::all().next().map(Snapshot::example)).expect("there are examples");
+    let fallback = || {
+        Draft::all()
+            .into_iter()
+            .next()
+            .map(Snapshot::from)
+            .or(Example::all().next().map(Snapshot::example))
+            .expect("there are examples")
+    };
     if let Some(draft) = draft_id().and_then(|id| Draft::load(&id)) {
         return (draft.into(), None);
     }
@@ -34,7 +41,13 @@ pub fn read() -> (Snapshot, Option<Problem>) {
         Some(Err(problem)) => (fallback(), Some(problem)),
         Some(Ok(document)) => {
             let example = Example::all().find(|example| example.file == document.folded_text());
-            (example.map_or_else(|| Snapshot { text: rows::fold(&document).into(), origin: Origin::Link }, Snapshot::example), None)
+            (
+                example.map_or_else(
+                    || Snapshot { text: rows::fold(&document).into(), origin: Origin::Link },
+                    Snapshot::example,
+                ),
+                None,
+            )
         }
     }
 }
@@ -48,7 +61,11 @@ pub fn write(snapshot: &Snapshot) {
     let Snapshot { text, origin } = snapshot.clone();
     let update = move || {
         spawn_local(async move {
-            let address = if let Origin::Example(name) = origin { format!("{}#example={name}", site()) } else { link(&text).await.unwrap_or_else(|_| site()) };
+            let address = if let Origin::Example(name) = origin {
+                format!("{}#example={name}", site())
+            } else {
+                link(&text).await.unwrap_or_else(|_| site())
+            };
             let _ = history().replace_state_with_url(&JsValue::from(id), "", Some(&address));
         });
     };

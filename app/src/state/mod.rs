@@ -94,7 +94,9 @@ impl App {
         let is_from_link = snapshot.origin == Origin::Link;
         self.open(snapshot);
         match problem {
-            Some(problem) => self.complain(problem.sentence().then(say!("Another scenario is shown in its place.", "下面显示的是另一个场景。"))),
+            Some(problem) => self.complain(
+                problem.sentence().then(say!("Another scenario is shown in its place.", "下面显示的是另一个场景。")),
+            ),
             None if is_from_link && !Draft::all().is_empty() => self.notice.set(Some(Notice::FromLink)),
             None => {}
         }
@@ -135,7 +137,8 @@ impl App {
                     self.notice.set(Some(Notice::Link(address.clone())));
                     // Plain HTTP has no clipboard, and the notice shows the link to copy by hand.
                     if window().is_secure_context() {
-                        self.has_copied.set(JsFuture::from(window().navigator().clipboard().write_text(&address)).await.is_ok());
+                        self.has_copied
+                            .set(JsFuture::from(window().navigator().clipboard().write_text(&address)).await.is_ok());
                     }
                 }
                 Err(problem) => self.notice.set(Some(Notice::TooLarge(problem.sentence()))),
@@ -152,7 +155,10 @@ impl App {
     }
 
     pub fn reopen_files(self, options: TimeOptions) {
-        self.last_open.get_value().into_iter().for_each(|opening| self.read(Opening { options: options.clone(), into: self.work.present(), ..opening }));
+        self.last_open
+            .get_value()
+            .into_iter()
+            .for_each(|opening| self.read(Opening { options: options.clone(), into: self.work.present(), ..opening }));
     }
 
     fn read(self, opening: Opening) {
@@ -166,10 +172,21 @@ impl App {
             for file in &opening.files {
                 match JsFuture::from(file.array_buffer()).await {
                     Ok(bytes) => contents.push(bytes),
-                    Err(_) => return self.complain(say!("The browser could not read {name}.", "浏览器无法读取 {name}。", name = file.name())),
+                    Err(_) => {
+                        return self.complain(say!(
+                            "The browser could not read {name}.",
+                            "浏览器无法读取 {name}。",
+                            name = file.name()
+                        ));
+                    }
                 }
             }
-            self.engine.open(opening.files.iter().map(File::name).collect(), &contents, opening.into.text.to_string(), opening.options);
+            self.engine.open(
+                opening.files.iter().map(File::name).collect(),
+                &contents,
+                opening.into.text.to_string(),
+                opening.options,
+            );
         });
     }
 
@@ -186,7 +203,10 @@ impl App {
 
     /// The instant at which the site fails: the user's choice, or else the worst.
     pub fn failure_time(self) -> SimTime {
-        let timeline = self.engine.overview.with(|overview| overview.as_ref().map(|overview| (overview.timeline.worst, overview.timeline.duration)));
+        let timeline = self
+            .engine
+            .overview
+            .with(|overview| overview.as_ref().map(|overview| (overview.timeline.worst, overview.timeline.duration)));
         let (worst, duration) = timeline.unwrap_or_default();
         self.chosen.get().or(worst.map(|worst| worst.0)).unwrap_or(SimTime(duration.0 / 2)).min(duration)
     }

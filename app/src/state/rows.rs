@@ -44,7 +44,10 @@ pub async fn of(text: &str) -> Option<JsString> {
 
 /// Stores the rows that `text` refers to. False if storage refuses them.
 pub async fn persist(text: &str) -> bool {
-    let Some((id, rows)) = Folded::find(text).and_then(|folded| Some((JsValue::from(folded.id), held(folded.id)?))) else { return true };
+    let Some((id, rows)) = Folded::find(text).and_then(|folded| Some((JsValue::from(folded.id), held(folded.id)?)))
+    else {
+        return true;
+    };
     let put = async {
         let (transaction, store) = open(TransactionMode::ReadWrite).await?;
         if store.count(Some(Query::Key(id.clone())))?.await? == 0 {
@@ -61,7 +64,10 @@ pub fn sweep() {
         let (_transaction, store) = open(TransactionMode::ReadWrite).await?;
         let ids = store.get_all_keys(None, None)?.await?;
         let drafts = Draft::all();
-        for id in ids.into_iter().filter(|id| !drafts.iter().filter_map(|draft| Folded::find(&draft.text)).any(|folded| *id == folded.id)) {
+        for id in ids
+            .into_iter()
+            .filter(|id| !drafts.iter().filter_map(|draft| Folded::find(&draft.text)).any(|folded| *id == folded.id))
+        {
             store.delete(id)?;
         }
         Ok::<_, Error>(())
@@ -75,7 +81,8 @@ fn held(id: &str) -> Option<JsString> {
 }
 
 async fn open(mode: TransactionMode) -> Result<(Transaction, ObjectStore), Error> {
-    let database = DatabaseBuilder::new("drillboard").version(1).add_object_store(ObjectStoreBuilder::new(STORE)).build().await?;
+    let database =
+        DatabaseBuilder::new("drillboard").version(1).add_object_store(ObjectStoreBuilder::new(STORE)).build().await?;
     let transaction = database.transaction(&[STORE], mode)?;
     // It closes once the transaction ends.
     database.close();

@@ -47,7 +47,8 @@ impl Work {
             let snapshot = self.history.with(|history| history.present().clone());
             location::write(&snapshot);
             let Origin::Draft(id) = &snapshot.origin else { return self.is_unsaved.set(false) };
-            let is_saved = Draft::load(id).is_some_and(|draft| *draft.text == *snapshot.text) || Draft::save(id, &snapshot.text);
+            let is_saved =
+                Draft::load(id).is_some_and(|draft| *draft.text == *snapshot.text) || Draft::save(id, &snapshot.text);
             if is_saved {
                 self.seen.write_value().insert(id.clone(), snapshot.text.clone());
             }
@@ -83,7 +84,9 @@ impl Work {
     pub fn write(self, text: &str, control: Option<&Path>) {
         let (present, text) = (self.present(), rows::fold(&Document::new(text)));
         if *present.text != *text {
-            self.step(|history| history.record(present.edited(&text), control.map(|path| (path.to_string(), Date::now()))));
+            self.step(|history| {
+                history.record(present.edited(&text), control.map(|path| (path.to_string(), Date::now())))
+            });
         }
     }
 
@@ -100,7 +103,9 @@ impl Work {
         self.history.update(|history| {
             step(history);
             let Snapshot { text, origin: Origin::Draft(id) } = history.present().clone() else { return };
-            if Draft::load(&id).is_some_and(|draft| self.seen.read_value().get(&id).is_none_or(|seen| **seen != *draft.text)) {
+            if Draft::load(&id)
+                .is_some_and(|draft| self.seen.read_value().get(&id).is_none_or(|seen| **seen != *draft.text))
+            {
                 history.amend(Snapshot::work(&text));
             }
         });

@@ -94,7 +94,11 @@ impl Worker {
         let rows = result.as_ref().ok().and_then(|(document, _)| document.rows().cloned());
         let packed: Vec<_> = rows.iter().map(|rows| rows.packed().into()).collect();
         self.rows = rows.or(self.rows.take());
-        let result = result.map(|(document, imported)| Opened { text: document.folded_text().into(), is_new: self.has_opened_scenario, imported });
+        let result = result.map(|(document, imported)| Opened {
+            text: document.folded_text().into(),
+            is_new: self.has_opened_scenario,
+            imported,
+        });
         post(&seal(&Reply::Opened { turn, result }, &packed));
     }
 

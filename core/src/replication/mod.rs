@@ -70,7 +70,12 @@ fn report(outcome: Outcome) -> Report {
         status,
         verdict,
         summary,
-        growing: outcome.overload.iter().flat_map(|_| ["rpo_max_s", "rpo_mean_s", "rpo_p95_s"]).map(Into::into).collect(),
+        growing: outcome
+            .overload
+            .iter()
+            .flat_map(|_| ["rpo_max_s", "rpo_mean_s", "rpo_p95_s"])
+            .map(Into::into)
+            .collect(),
         findings,
         timeline: charts::timeline(&outcome),
         breakdowns: breakdown::breakdowns(&outcome),

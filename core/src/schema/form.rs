@@ -41,7 +41,8 @@ impl Field {
         }];
         let table = path.parent();
         let siblings = Lab::of(root).map_or(&[][..], |lab| fields_at(lab.fields(), &table));
-        let is_cleared = |sibling: &&Self| sibling.only_when.is_some_and(|(key, words)| key == self.key && !words.contains(&text));
+        let is_cleared =
+            |sibling: &&Self| sibling.only_when.is_some_and(|(key, words)| key == self.key && !words.contains(&text));
         patches.extend(siblings.iter().filter(is_cleared).map(|sibling| Patch::remove(table.join(sibling.key))));
         patches
     }
@@ -135,5 +136,7 @@ impl Field {
 
 /// The fields of the table at a path. The segments that pick list items name no field, and are passed over.
 fn fields_at(root: &'static [Field], path: &Path) -> &'static [Field] {
-    path.0.iter().fold(root, |fields, segment| fields.iter().find(|field| field.key == segment.word()).map_or(fields, Field::children))
+    path.0.iter().fold(root, |fields, segment| {
+        fields.iter().find(|field| field.key == segment.word()).map_or(fields, Field::children)
+    })
 }

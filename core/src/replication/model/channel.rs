@@ -155,6 +155,13 @@ impl<T> Channel<T> {
         self.classes[self.lanes[lane].class].held + self.lanes[lane].held_offset
     }
 
+    /// Bits a second.
+    #[cfg(test)]
+    pub fn rate_of(&self, lane: usize) -> f64 {
+        let lane = &self.lanes[lane];
+        if lane.transfers.is_empty() { 0.0 } else { self.classes[lane.class].rate as f64 / FINE as f64 }
+    }
+
     /// Takes the unfinished transfers, each with the bytes that it has left.
     pub fn drain(&mut self) -> Vec<(T, u64)> {
         let transfers =

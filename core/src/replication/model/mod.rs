@@ -30,6 +30,3 @@ pub(super) use engine::Engine;
 pub use frames::Frame;
 pub(crate) use outcome::Outcome;
 pub(super) use tally::Tally;
-
-#[cfg(test)]
-mod tests;

@@ -1,7 +1,11 @@
 //! The event loop: what happens next, and the passing of time. `copies` and `scans` say what each happening does.
 
 mod copies;
+#[cfg(test)]
+mod reference;
 mod scans;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
