@@ -39,7 +39,7 @@ pub fn Header() -> impl IntoView {
                 <button id="theme" class="icon" aria-label=tr!("Dark theme", "深色主题") title=tr!("Light or dark", "浅色或深色")
                     aria-pressed=move || preferences.is_dark.get().to_string() on:click=move |_| preferences.switch_theme()>"◐"</button>
                 <button id="language" lang=move || if is_english() { "zh-CN" } else { "en" }
-                    on:click=move |_| preferences.switch_language()>{tr!("中文", "English")}</button>
+                    on:click=move |_| preferences.switch_language()>{tr!("中文", "EN")}</button>
             </div>
         </header>
     }

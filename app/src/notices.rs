@@ -11,7 +11,7 @@ use crate::words::sentence;
 pub fn Notices() -> impl IntoView {
     let app = App::get();
     let engine = app.engine;
-    let is_opening = Memo::new(move |_| engine.opening.get().is_some());
+    let is_opening = Memo::new(move |_| app.opener.progress.get().is_some());
     view! {
         {move || engine.trouble.get().map(|trouble| view! { <EngineTrouble trouble /> })}
         <Show when=move || app.work.is_unsaved.get()>
@@ -23,8 +23,8 @@ pub fn Notices() -> impl IntoView {
         <Show when=move || is_opening.get()>
             <div class="card notice" role="status">
                 <p>{tr!("Reading…", "正在读取…")}</p>
-                <progress aria-label=tr!("Import progress", "导入进度") value=move || engine.opening.get().unwrap_or_default() />
-                <button on:click=move |_| engine.cancel_open()>{tr!("Cancel", "取消")}</button>
+                <progress aria-label=tr!("Import progress", "导入进度") value=move || app.opener.progress.get().unwrap_or_default() />
+                <button on:click=move |_| app.opener.stop()>{tr!("Cancel", "取消")}</button>
             </div>
         </Show>
         {move || app.notice.get().map(|notice| view! { <Dismissible notice /> })}
@@ -48,7 +48,7 @@ fn EngineTrouble(trouble: Trouble) -> impl IntoView {
         ),
     };
     let on_click = move |_| match trouble {
-        Trouble::Crashed => app.engine.restart(),
+        Trouble::Crashed => app.engine.run(app.work.text.get()),
         Trouble::OtherRelease => drop(window().location().reload()),
     };
     view! {
@@ -113,7 +113,7 @@ fn ImportNotes(imported: Imported) -> impl IntoView {
 fn DateOptions() -> impl IntoView {
     const ORDERS: [Option<DateOrder>; 3] = [None, Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst)];
     let app = App::get();
-    let options = RwSignal::new(app.time_options());
+    let options = RwSignal::new(app.opener.options.get_value());
     let labels = [tr!("work it out", "自动判断"), tr!("day first", "日在前"), tr!("month first", "月在前")];
     let order = move |(index, label)| view! { <option value=index selected=options.get_untracked().date_order == ORDERS[index]>{label}</option> };
     let set_zone =
@@ -123,7 +123,7 @@ fn DateOptions() -> impl IntoView {
     };
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        app.reopen_files(options.get_untracked());
+        app.read_files(options.get_untracked());
     };
     view! {
         <details class="date-options">

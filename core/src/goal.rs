@@ -10,10 +10,11 @@ use crate::problem::{Problem, excerpt};
 use crate::schema::{Field, Kind, Param, field};
 
 pub(crate) const AT_MOST: Field =
-    field("At most", "不高于", "Figures that must not exceed a value.", "不得超过给定值的指标。");
+    field("Upper limits", "指标上限", "Figures that must not exceed a value.", "不得超过给定值的指标。");
 pub(crate) const AT_LEAST: Field =
-    field("At least", "不低于", "Figures that must reach a value.", "必须达到给定值的指标。");
-pub(crate) const EQUALS: Field = field("Exactly", "等于", "Figures that must have a value.", "必须等于给定值的指标。");
+    field("Lower limits", "指标下限", "Figures that must reach a value.", "必须达到给定值的指标。");
+pub(crate) const EQUALS: Field =
+    field("Exact values", "指标取值", "Figures that must have a value.", "必须等于给定值的指标。");
 
 /// One of the three tables, as written: figure names, each with the text of its value.
 pub(crate) struct Bounds {

@@ -36,12 +36,12 @@ pub fn Fields(
     let holds = rest.iter().map(|field| path.join(field.key)).collect();
     let folded = entries(&|field| field.place == Place::Folded && !is_group(field));
     view! {
-        {entries(&|field| field.place == Place::Main)}
+        {entries(&|field| field.place == Place::Main && (is_root || !is_group(field)))}
         <Fold title=plain(if is_root { Text("This run", "本次模拟") } else { Text("More", "更多") }) brief holds>
             {folded}
             {last}
         </Fold>
-        {entries(&|field| field.place == Place::Folded && is_group(field))}
+        {entries(&|field| is_group(field) && (field.place == Place::Folded || (field.place == Place::Main && !is_root)))}
     }
     .into_any()
 }
@@ -55,10 +55,11 @@ fn entry(table: &Path, field: &'static Field, is_root: bool) -> AnyView {
     }
     };
     match (field.kind, field.place) {
-        (Kind::Table(_), Place::Main) => {
+        (Kind::List(_), Place::Main) if is_root => inside(path),
+        (Kind::Table(_) | Kind::List(_), Place::Main) => {
             view! { <h2 class="group">{fixed(field.label)}</h2> {inside(path)} }.into_any()
         }
-        (Kind::List(_), Place::Main) => inside(path),
+
         (Kind::Table(_) | Kind::List(_), _) => {
             let at = path.clone();
             let brief =

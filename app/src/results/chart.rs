@@ -62,7 +62,7 @@ fn card(shown: Shown) -> impl IntoView {
             </figcaption>
             {plot(shown, title)}
             <Show when=move || shows_table.get()>
-                <div class="scroller" tabindex=0 role="group" aria-label=title>{move || shown.with(|timeline, chart| table(timeline, chart, lang.get()))}</div>
+                <div class="scroller" tabindex=0 role="group" aria-label=title>{move || shown.with(|_, chart| table(chart, lang.get()))}</div>
             </Show>
         </figure>
     }
@@ -136,9 +136,7 @@ fn legend(shown: Shown) -> impl IntoView {
     let keys = Memo::new(move |_| {
         shown.with(|_, chart| chart.series.iter().map(|series| (series.ink, series.label.clone())).collect::<Vec<_>>())
     });
-    let readings = Memo::new(move |_| {
-        shown.with(|timeline, chart| chart.readings(app.cursor(), timeline.duration).collect::<Vec<_>>())
-    });
+    let readings = Memo::new(move |_| shown.with(|_, chart| chart.readings(app.cursor()).collect::<Vec<_>>()));
     let before = Memo::new(move |_| {
         shown.within(app.baseline, |timeline, chart| chart.total_reading(app.cursor(), timeline.duration))
     });
@@ -168,19 +166,19 @@ fn swatch(ink: Ink) -> impl IntoView {
     }
 }
 
-fn table(timeline: &Timeline, chart: &Chart, lang: Lang) -> impl IntoView + use<> {
+fn table(chart: &Chart, lang: Lang) -> impl IntoView + use<> {
     let row = |at| {
         view! {
             <tr>
                 <th scope="row">{Moment(at).localize(lang)}</th>
-                {chart.readings(at, timeline.duration).map(|reading| view! { <td>{reading.get(lang)}</td> }).collect_view()}
+                {chart.readings(at).map(|reading| view! { <td>{reading.get(lang)}</td> }).collect_view()}
             </tr>
         }
     };
     view! {
         <table class="numbers">
             <thead><tr><th>{tr!("Time", "时刻")}</th>{chart.series.iter().map(|series| view! { <th>{series.label.get(lang)}</th> }).collect_view()}</tr></thead>
-            <tbody>{chart.instants(timeline.duration).into_iter().map(row).collect_view()}</tbody>
+            <tbody>{chart.instants().into_iter().map(row).collect_view()}</tbody>
         </table>
     }
 }

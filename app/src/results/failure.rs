@@ -31,7 +31,7 @@ pub fn Failure() -> impl IntoView {
             <div role="status">{move || loss.with(|loss| loss.as_ref().map(account))}</div>
             <div class="card-head">
                 <h3>{tr!("Version records", "版本记录")}</h3>
-                <input type="search" id="unit-filter" placeholder=tr!("Find a table or partition", "查找表或分区") aria-label=tr!("Find a table or partition", "查找表或分区")
+                <input type="search" id="unit-filter" placeholder=tr!("Find by name", "按名称查找") aria-label=tr!("Find a table or partition", "查找表或分区")
                     on:input=move |event| filter.set(event_target_value(&event)) />
             </div>
             <div class="scroller" tabindex=0 role="group" aria-label=tr!("Version records", "版本记录")>

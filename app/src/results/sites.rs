@@ -1,6 +1,6 @@
 //! The picture of the two sites and the link between them, at the time cursor.
 
-use drillboard_core::internal::{BitRate, Bytes, Frame, Message, Moment, Scene, Share, Sites};
+use drillboard_core::internal::{BitRate, Frame, Message, Moment, Scene, Share, Sites};
 use drillboard_core::say;
 use leptos::prelude::*;
 
@@ -34,23 +34,24 @@ pub fn Picture() -> impl IntoView {
     let frame = Memo::new(move |_| View::sites(app, |sites| sites.at(app.cursor())).unwrap_or_default());
     let view = View { app, frame };
     let caption = move || {
-        let length = View::sites(app, Sites::frame_length)?;
-        Some(
-            say!(
+        let at = Moment(app.cursor());
+        let caption = match View::sites(app, |sites| sites.frame_length)? {
+            Some(length) => say!(
                 "At {at}. Rates are means over {length}.",
                 "{at} 的状态；速率为 {length}内的平均值。",
-                at = Moment(app.cursor()),
+                at = at,
                 length = length
-            )
-            .get(app.preferences.lang.get()),
-        )
+            ),
+            None => say!("At {at}", "{at} 的状态", at = at),
+        };
+        Some(caption.get(app.preferences.lang.get()))
     };
     view! {
         <figure class="sites" class:down=move || frame.get().is_down>
             {site(
                 view.words(|sites, _| say!("Primary · {name}", "主机房 · {name}", name = sites.primary)),
                 tr!("serving", "对外服务"),
-                view.words(|_, frame| say!("{bytes} to copy", "待复制 {bytes}", bytes = Bytes(frame.backlog as u128))),
+                view.words(|_, frame| say!("{bytes} to copy", "待复制 {bytes}", bytes = frame.backlog)),
             )}
             <div class="link">
                 <b>{view.words(|sites, frame| match frame.is_down {
@@ -64,7 +65,7 @@ pub fn Picture() -> impl IntoView {
             {site(
                 view.words(|sites, _| say!("Standby · {name}", "备机房 · {name}", name = sites.standby)),
                 tr!("silent", "静默待命"),
-                view.words(|_, frame| say!("holds {bytes}", "已存 {bytes}", bytes = Bytes(frame.stored as u128))),
+                view.words(|_, frame| say!("holds {bytes}", "已存 {bytes}", bytes = frame.stored)),
             )}
             <div class="shared">
                 <b>{tr!("Shared metadata and user centre", "共用的元数据与用户中心")}</b>

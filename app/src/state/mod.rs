@@ -4,26 +4,27 @@ mod drafts;
 mod engine;
 mod history;
 mod location;
+mod opener;
 mod preferences;
 pub mod rows;
 mod work;
+mod worker;
 
 use std::sync::Arc;
 
 pub use drafts::Draft;
-use drillboard_core::internal::{FILE_BYTES, Imported, Message, Overview, Patch, Path, SimTime, TimeOptions};
-use drillboard_core::{Problem, say};
-use drillboard_worker::Opened;
-pub use engine::Trouble;
+use drillboard_core::internal::{Imported, Message, Overview, Patch, Path, SimTime};
+use drillboard_core::say;
 pub use history::{Origin, Snapshot};
 use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::File;
+pub use worker::Trouble;
 
 use self::engine::Engine;
 
+use self::opener::Opener;
 use self::preferences::Preferences;
 use self::work::Work;
 
@@ -32,6 +33,7 @@ pub struct App {
     pub preferences: Preferences,
     pub work: Work,
     pub engine: Engine,
+    pub opener: Opener,
     pub notice: RwSignal<Option<Notice>>,
     pub has_copied: RwSignal<bool>,
     pub baseline: RwSignal<Option<Arc<Overview>>>,
@@ -40,7 +42,6 @@ pub struct App {
     pub chosen: RwSignal<Option<SimTime>>,
     /// A field that the user asked to be shown.
     pub sought: RwSignal<Option<Path>>,
-    last_open: StoredValue<Option<Opening>, LocalStorage>,
 }
 
 #[derive(Clone)]
@@ -52,14 +53,6 @@ pub enum Notice {
     FromLink,
     Link(String),
     TooLarge(Message),
-}
-
-/// Files that were opened, kept so that they can be read again with other options.
-#[derive(Clone)]
-struct Opening {
-    files: Vec<File>,
-    into: Snapshot,
-    options: TimeOptions,
 }
 
 impl App {
@@ -74,14 +67,14 @@ impl App {
             hovered: RwSignal::new(None),
             chosen: RwSignal::new(None),
             sought: RwSignal::new(None),
-            last_open: StoredValue::new_local(None),
+            opener: Opener::new(),
         };
         provide_context(app);
         app.follow_address();
         app.work.forget_history();
         app.work.keep();
         window_event_listener(ev::hashchange, move |_| app.follow_address());
-        app.engine.start(app.work.text, Callback::new(move |result| app.take_opened(result)));
+        Effect::new(move |_| app.engine.run(app.work.text.get()));
         app
     }
 
@@ -144,61 +137,6 @@ impl App {
                 Err(problem) => self.notice.set(Some(Notice::TooLarge(problem.sentence()))),
             }
         });
-    }
-
-    pub fn open_files(self, files: Vec<File>) {
-        self.read(Opening { files, into: self.work.present(), options: TimeOptions::default() });
-    }
-
-    pub fn time_options(self) -> TimeOptions {
-        self.last_open.with_value(|opening| opening.as_ref().map(|opening| opening.options.clone())).unwrap_or_default()
-    }
-
-    pub fn reopen_files(self, options: TimeOptions) {
-        self.last_open
-            .get_value()
-            .into_iter()
-            .for_each(|opening| self.read(Opening { options: options.clone(), into: self.work.present(), ..opening }));
-    }
-
-    fn read(self, opening: Opening) {
-        self.notice.set(None);
-        if let Err(problem) = opening.files.iter().try_for_each(|file| FILE_BYTES.check(file.size())) {
-            return self.complain(problem.sentence());
-        }
-        self.last_open.set_value(Some(opening.clone()));
-        spawn_local(async move {
-            let mut contents = Vec::new();
-            for file in &opening.files {
-                match JsFuture::from(file.array_buffer()).await {
-                    Ok(bytes) => contents.push(bytes),
-                    Err(_) => {
-                        return self.complain(say!(
-                            "The browser could not read {name}.",
-                            "浏览器无法读取 {name}。",
-                            name = file.name()
-                        ));
-                    }
-                }
-            }
-            self.engine.open(
-                opening.files.iter().map(File::name).collect(),
-                &contents,
-                opening.into.text.to_string(),
-                opening.options,
-            );
-        });
-    }
-
-    fn take_opened(self, result: Result<Opened, Problem>) {
-        let into = self.last_open.with_value(|opening| opening.as_ref().map(|opening| opening.into.clone()));
-        match result {
-            Err(problem) => self.notice.set(Some(Notice::Refused(problem.sentence()))),
-            Ok(Opened { text, imported, is_new }) => {
-                self.open(into.filter(|_| !is_new).map_or_else(|| Snapshot::work(&text), |into| into.edited(&text)));
-                self.notice.set(imported.map(Notice::Imported));
-            }
-        }
     }
 
     /// The instant at which the site fails: the user's choice, or else the worst.

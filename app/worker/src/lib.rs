@@ -1,65 +1,54 @@
-//! What the page and its worker say to each other.
+//! What the page and its two workers say to each other.
 //!
-//! The worker's first message is [`BUILD_ID`], as a string. Every other is an array: the message in postcard, and then
+//! A worker's first message is [`BUILD_ID`], as a string. Every other is an array: the message in postcard, and then
 //! its attachments. Files and imported rows travel as attachments, so they never enter the page's own memory.
+//!
+//! The workers have no futures. A panic therefore surfaces as an `error` event, which the page hears.
 
 use drillboard_core::Problem;
 use drillboard_core::internal::{Imported, Loss, Overview, SimTime, TimeOptions};
+use gloo::events::EventListener;
 use js_sys::{Array, Uint8Array};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 pub const BUILD_ID: &str = env!("BUILD_ID");
 
-/// Numbers the page's requests, so that it can tell an answer to an old one.
+/// Numbers the page's runs, so that it can tell an answer to an old one.
 pub type Turn = u32;
 
 #[derive(Serialize, Deserialize)]
-pub enum Request {
-    /// Cancels the run before it. In answer to `NeedRows` it has one attachment: the packed rows, or null if they are lost.
-    Run {
-        turn: Turn,
-        text: String,
-    },
-    /// Opens a scenario, or imports logs into one. The attachments are the files' bytes.
-    Open {
-        turn: Turn,
-        names: Vec<String>,
-        into: String,
-        options: TimeOptions,
-    },
-    CancelOpen,
+pub enum ToSimulator {
+    /// Cancels the run before it. In answer to `NeedRows` it has one attachment: the packed rows, or null if they
+    /// are lost.
+    Run { turn: Turn, text: String },
     /// Asks the last run that finished.
-    Loss {
-        at: SimTime,
-        filter: String,
-    },
+    Loss { at: SimTime, filter: String },
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Reply {
-    Running {
-        turn: Turn,
-        share: f64,
-    },
-    NeedRows {
-        turn: Turn,
-    },
-    Ran {
-        turn: Turn,
-        result: Result<Box<Overview>, Problem>,
-    },
-    Opening {
-        turn: Turn,
-        share: f64,
-    },
-    /// The attachment, if there is one, is the packed rows.
-    Opened {
-        turn: Turn,
-        result: Result<Opened, Problem>,
-    },
+pub enum FromSimulator {
+    Running { turn: Turn, share: f64 },
+    NeedRows { turn: Turn },
+    Ran { turn: Turn, result: Result<Box<Overview>, Problem> },
     Loss(Option<Loss>),
+}
+
+/// Opens a scenario, imports logs into one, or both. The attachments are the files' bytes.
+#[derive(Serialize, Deserialize)]
+pub struct ToImporter {
+    pub names: Vec<String>,
+    pub into: String,
+    pub options: TimeOptions,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum FromImporter {
+    Reading(f64),
+    /// The attachment, if there is one, is the packed rows.
+    Opened(Result<Opened, Problem>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -80,4 +69,27 @@ pub fn unseal<T: DeserializeOwned>(data: &JsValue) -> Option<(T, Vec<JsValue>)> 
     let mut parts = data.dyn_ref::<Array>()?.iter();
     let message = postcard::from_bytes(&parts.next()?.dyn_into::<Uint8Array>().ok()?.to_vec()).ok()?;
     Some((message, parts.collect()))
+}
+
+/// In a worker: hands each of the page's messages to `take`.
+pub fn listen<T: DeserializeOwned + 'static>(take: fn(T, &[JsValue])) {
+    let on_message = move |event: &web_sys::Event| {
+        unseal(&event.unchecked_ref::<MessageEvent>().data())
+            .into_iter()
+            .for_each(|(message, attachments)| take(message, &attachments));
+    };
+    EventListener::new(&js_sys::global().unchecked_into(), "message", on_message).forget();
+    post(&BUILD_ID.into());
+}
+
+/// In a worker: answers the page.
+pub fn reply(message: &impl Serialize, attachments: &[JsValue]) {
+    post(&seal(message, attachments));
+}
+
+fn post(data: &JsValue) {
+    js_sys::global()
+        .unchecked_into::<DedicatedWorkerGlobalScope>()
+        .post_message(data)
+        .expect("strings and arrays can be posted");
 }

@@ -21,7 +21,10 @@ pub(super) fn values(scale: Scale, peak: f64, most: usize, lang: Lang) -> Ticks 
     let label = |value: f64| match scale {
         Scale::Seconds => {
             let units = [(86_400.0, "d", "天"), (3600.0, "h", "小时"), (60.0, "min", "分钟"), (1.0, "s", "秒")];
-            let (size, en, zh) = units.into_iter().find(|unit| step >= unit.0).unwrap_or((0.001, "ms", "毫秒"));
+            let (size, en, zh) = units
+                .into_iter()
+                .find(|unit| step >= unit.0 || (step >= unit.0 / 2.0 && peak >= 2.0 * unit.0))
+                .unwrap_or((0.001, "ms", "毫秒"));
             format!("{} {}", significant(value / size), lang.pick(en, zh))
         }
         _ if value == 0.0 => "0".into(),

@@ -108,7 +108,7 @@ impl Drawing<'_> {
     /// The series stacked, and then the baseline.
     fn layers(&self) -> Vec<Layer> {
         let duration = self.timeline.duration.seconds();
-        let mut floor = Curve::Steps(vec![0.0]);
+        let mut floor = Curve::level(0.0);
         let mut layers = Vec::new();
         for series in &self.chart.series {
             let bottom = floor.corners(duration);
@@ -124,11 +124,7 @@ impl Drawing<'_> {
         if let Some((timeline, chart)) =
             self.baseline.and_then(|timeline| Some((timeline, timeline.chart(&self.chart.id)?)))
         {
-            // The backend would bend a line that leaves the plot, so a longer baseline is cut here.
-            let (curve, length) = (chart.total(), timeline.duration.seconds());
-            let mut top = curve.corners(length);
-            top.retain(|corner| corner[0] <= duration);
-            top.extend((length > duration).then(|| [duration, curve.value_at(duration, length)]));
+            let top = chart.total().corners(duration.min(timeline.duration.seconds()));
             layers.push(Layer { ink: Ink::BASELINE, top, bottom: Vec::new() });
         }
         layers

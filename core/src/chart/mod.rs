@@ -107,10 +107,10 @@ impl Dash {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Curve {
-    /// Corners, as seconds and a value. It is zero before the first and after the last.
+    /// Corners, as seconds and a value. It is zero before the first, and level after the last.
     Line(Vec<[f64; 2]>),
-    /// Values that hold for equal parts of the run.
-    Steps(Vec<f64>),
+    /// Seconds and a value that holds from then on. The first is at time 0.
+    Steps(Vec<[f64; 2]>),
 }
 
 impl Curve {
@@ -133,45 +133,42 @@ impl Curve {
         Self::Line(kept)
     }
 
-    fn value_at(&self, seconds: f64, duration: f64) -> f64 {
-        match self {
-            Self::Steps(values) => values[((seconds * values.len() as f64 / duration) as usize).min(values.len() - 1)],
-            Self::Line(corners) => {
-                let passed = corners.partition_point(|corner| corner[0] <= seconds);
-                match (corners[..passed].last(), corners.get(passed)) {
-                    (Some([x0, y0]), Some([x1, y1])) => y0 + (y1 - y0) * (seconds - x0) / (x1 - x0),
-                    (Some([_, last]), None) => *last,
-                    _ => 0.0,
-                }
-            }
+    pub fn level(value: f64) -> Self {
+        Self::Steps(vec![[0.0, value]])
+    }
+
+    fn value_at(&self, seconds: f64) -> f64 {
+        let (Self::Line(corners) | Self::Steps(corners)) = self;
+        let (passed, to_come) = corners.split_at(corners.partition_point(|corner| corner[0] <= seconds));
+        match (self, passed.last(), to_come.first()) {
+            (Self::Line(_), Some([x0, y0]), Some([x1, y1])) => y0 + (y1 - y0) * (seconds - x0) / (x1 - x0),
+            (_, last, _) => last.map_or(0.0, |last| last[1]),
         }
     }
 
-    /// This curve stacked on another. Only steps over the same parts add up.
+    /// This curve stacked on one that has no corners but its own.
     fn on(&self, floor: &Self) -> Self {
-        match (self, floor) {
-            (Self::Steps(values), Self::Steps(floor)) => {
-                Self::Steps(values.iter().zip(floor.iter().cycle()).map(|(value, floor)| value + floor).collect())
-            }
-            _ => self.clone(),
+        let raise =
+            |corners: &[[f64; 2]]| corners.iter().map(|[at, value]| [*at, value + floor.value_at(*at)]).collect();
+        match self {
+            Self::Line(corners) => Self::Line(raise(corners)),
+            Self::Steps(steps) => Self::Steps(raise(steps)),
         }
     }
 
-    /// The curve from time 0 to the end.
-    fn corners(&self, duration: f64) -> Vec<[f64; 2]> {
-        match self {
-            Self::Line(corners) => {
-                [&[[0.0, 0.0]], &corners[..], &[[duration, self.value_at(duration, duration)]]].concat()
-            }
-            Self::Steps(values) => {
-                let at = |index: usize| duration * index as f64 / values.len() as f64;
-                values
-                    .iter()
-                    .enumerate()
-                    .flat_map(|(index, value)| [[at(index), *value], [at(index + 1), *value]])
-                    .collect()
-            }
-        }
+    /// The curve from time 0 until `end`. A backend would bend a line that left the plot, so it is cut here.
+    fn corners(&self, end: f64) -> Vec<[f64; 2]> {
+        let mut corners = match self {
+            Self::Line(corners) => [&[[0.0, 0.0]], &corners[..]].concat(),
+            Self::Steps(steps) => steps[..1]
+                .iter()
+                .copied()
+                .chain(steps.windows(2).flat_map(|pair| [[pair[1][0], pair[0][1]], pair[1]]))
+                .collect(),
+        };
+        corners.retain(|corner| corner[0] <= end);
+        corners.push([end, self.value_at(end)]);
+        corners
     }
 }
 
@@ -194,17 +191,17 @@ impl Chart {
         self.series
             .iter()
             .filter(|series| series.ink.is_filled)
-            .fold(Curve::Steps(vec![0.0]), |floor, series| series.curve.on(&floor))
+            .fold(Curve::level(0.0), |floor, series| series.curve.on(&floor))
     }
 
     /// Each series' value at an instant, with its unit.
-    pub fn readings(&self, at: SimTime, duration: SimTime) -> impl Iterator<Item = Message> {
-        self.series.iter().map(move |series| self.show(series.curve.value_at(at.seconds(), duration.seconds())))
+    pub fn readings(&self, at: SimTime) -> impl Iterator<Item = Message> {
+        self.series.iter().map(move |series| self.show(series.curve.value_at(at.seconds())))
     }
 
     /// The top of the stack at an instant, if the run lasts that long.
     pub fn total_reading(&self, at: SimTime, duration: SimTime) -> Option<Message> {
-        (at <= duration).then(|| self.show(self.total().value_at(at.seconds(), duration.seconds())))
+        (at <= duration).then(|| self.show(self.total().value_at(at.seconds())))
     }
 
     fn show(&self, value: f64) -> Message {
@@ -218,23 +215,18 @@ impl Chart {
     }
 
     /// The instants for the chart's table: each corner of a line, or each change of a step.
-    pub fn instants(&self, duration: SimTime) -> Vec<SimTime> {
+    pub fn instants(&self) -> Vec<SimTime> {
+        const NUDGE: SimTime = SimTime(1000);
         let mut instants = vec![SimTime::ZERO];
         for series in &self.series {
             match &series.curve {
-                // A peak is read just before it falls.
+                // A peak is read just before it falls, and a step just after it begins.
                 Curve::Line(corners) => instants.extend(
-                    corners
-                        .iter()
-                        .map(|[at, value]| SimTime::from_seconds(*at) - SimTime(u64::from(*value > 0.0) * 1000)),
+                    corners.iter().map(|[at, value]| SimTime::from_seconds(*at) - NUDGE.times((*value > 0.0).into())),
                 ),
-                Curve::Steps(values) => {
-                    let changes = (1..values.len())
-                        .filter(|index| (values[*index] - values[index - 1]).abs() > values[*index].abs() * 1e-9);
-                    instants
-                        .extend(changes.map(|index| {
-                            SimTime(duration.0 / values.len() as u64).times(index as u64) + SimTime(1000)
-                        }));
+                Curve::Steps(steps) => {
+                    let changes = steps.windows(2).filter(|pair| (pair[1][1] - pair[0][1]).abs() > pair[1][1] * 1e-9);
+                    instants.extend(changes.map(|pair| SimTime::from_seconds(pair[1][0]) + NUDGE));
                 }
             }
         }

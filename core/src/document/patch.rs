@@ -78,6 +78,10 @@ impl Change<'_> {
         let is_root = rest.len() + 1 == self.depth;
         let table = parent.as_table_like_mut().ok_or_else(no_parts)?;
         if !rest.is_empty() {
+            if self.value.is_none() && !table.contains_key(key) && !matches!(kind, Kind::List(_)) {
+                // There is nothing to remove, but the path must still be one that could exist.
+                return self.descend(&mut Item::Table(Table::new()), kind, rest);
+            }
             let child = table.entry(key).or_insert(match kind {
                 Kind::List(_) if !is_inline => Item::ArrayOfTables(ArrayOfTables::new()),
                 Kind::List(_) | Kind::Moments => Value::Array(Default::default()).into(),

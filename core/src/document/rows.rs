@@ -94,8 +94,6 @@ pub(super) fn fold(file: &str) -> (String, Option<Rows>) {
 fn cut<'a>(text: &'a str, marker: &str) -> Option<(&'a str, &'a str, &'a str)> {
     let is_live = |start: &usize| !text[..*start].rsplit('\n').next().unwrap_or_default().trim_start().starts_with('#');
     let (before, rest) = text.split_at(text.match_indices(marker).map(|found| found.0).find(is_live)?);
-    let length =
-        rest[marker.len()..].bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)).count();
-    let (word, after) = rest.split_at(marker.len() + length);
-    Some((before, word, after))
+    let word = ['"', '\'', '\n'].into_iter().fold(rest, |word, end| word.split(end).next().unwrap_or(word));
+    Some((before, word, &rest[word.len()..]))
 }

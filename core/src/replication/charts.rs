@@ -17,7 +17,7 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     let over_frames = |label, ink, read: fn(&Frame) -> f64| Series {
         label,
         ink,
-        curve: Curve::Steps(frames.iter().map(read).collect()),
+        curve: Curve::Steps(frames.iter().map(|frame| [frame.from.seconds(), read(frame)]).collect()),
     };
     let if_any = |label, ink, read: fn(&Frame) -> f64| {
         frames.iter().any(|frame| read(frame) > 0.0).then(|| over_frames(label, ink, read))
@@ -35,8 +35,8 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     let reverse = if_any(thrown_away(), WASTE, |frame| frame.reverse)
         .map(|series| [Some(series), if_any(other(), OTHER, |frame| frame.other_reverse), Some(bandwidth())]);
     let storage = [
-        Some(over_frames(say!("live", "有效数据"), MAIN, |frame| frame.live)),
-        if_any(say!("to reclaim", "待回收"), WASTE, |frame| frame.stored - frame.live),
+        Some(over_frames(say!("live", "有效数据"), MAIN, |frame| frame.live.0 as f64)),
+        if_any(say!("to reclaim", "待回收"), WASTE, |frame| (frame.stored.0 - frame.live.0) as f64),
         scenario.standby.capacity.map(|capacity| level(say!("capacity", "容量"), capacity.0 as f64)),
     ];
     let charts = [
@@ -57,15 +57,13 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
             "backlog",
             say!("Backlog", "积压"),
             Scale::Bytes,
-            [Some(over_frames(say!("still to land", "待复制"), MAIN, |frame| frame.backlog))],
+            [Some(over_frames(say!("still to land", "待复制"), MAIN, |frame| frame.backlog.0 as f64))],
         )),
         Some(Chart::new(
             "sync",
             say!("Share in sync", "同步率"),
             Scale::Share,
-            [Some(over_frames(say!("tables and partitions", "表和分区"), MAIN, |frame| {
-                1.0 - frame.unsynced_share
-            }))],
+            [Some(over_frames(say!("in sync", "已同步"), MAIN, |frame| 1.0 - frame.unsynced_share))],
         )),
         Some(Chart::new("storage", say!("Standby storage", "备机房存储"), Scale::Bytes, storage)),
     ];
@@ -128,5 +126,5 @@ fn rpo(outcome: &Outcome) -> Vec<Option<Series>> {
 }
 
 fn level(label: Message, value: f64) -> Series {
-    Series { label, ink: LIMIT, curve: Curve::Steps(vec![value]) }
+    Series { label, ink: LIMIT, curve: Curve::level(value) }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::log::{LogProject, LogTable, Write, WriteLog};
+use super::log::{LogProject, LogRow, LogTable, WriteLog};
 use super::scenario::Scenario;
 use crate::document::{Document, Node, Patch, Path, Rows};
 use crate::job::{Job, Step};
@@ -141,7 +141,7 @@ impl Import {
         let mut writes: Vec<_> = times
             .into_iter()
             .zip(std::mem::take(&mut self.rows))
-            .map(|(at, (unit, bytes))| Write { at, unit, bytes })
+            .map(|(at, (unit, bytes))| LogRow { at, unit, bytes })
             .collect();
         writes.sort_by_key(|write| write.at);
 
@@ -240,7 +240,7 @@ impl Import {
             "使用了 {rows}，跳过 {skipped} 行：共 {units}，最后一次写入在 0 时刻之后 {span}。",
             rows = Counted(log.len(), ["row", "rows", "行"]),
             skipped = self.skipped.count(),
-            units = Counted(log.unit_count(), ["table or partition", "tables and partitions", "个表或分区"]),
+            units = Counted(log.unit_count(), ["table or partition", "tables or partitions", "个表或分区"]),
             span = log.last_write(),
         );
         let notes = [counts].into_iter().chain(self.skipped.reasons()).chain(self.notes.drain(..)).collect();

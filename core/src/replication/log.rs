@@ -34,9 +34,9 @@ pub(crate) struct LogTable {
     pub partitions: Vec<String>,
 }
 
-/// A new version of a table or partition.
+/// One write.
 #[derive(Clone, Copy)]
-pub(crate) struct Write {
+pub(crate) struct LogRow {
     pub at: SimTime,
     pub unit: u32,
     /// The unit's size after the write.
@@ -45,7 +45,7 @@ pub(crate) struct Write {
 
 impl WriteLog {
     /// The writes must be in time order.
-    pub fn new(projects: Vec<LogProject>, writes: &[Write]) -> Self {
+    pub fn new(projects: Vec<LogProject>, writes: &[LogRow]) -> Self {
         let fits = |tick: &u64| writes.iter().all(|write| write.at.0.is_multiple_of(*tick));
         let tick = [1_000_000_000, 1_000_000, 1_000].into_iter().find(fits).unwrap_or(1);
         let mut before = SimTime::ZERO;
@@ -78,7 +78,7 @@ impl WriteLog {
     }
 
     pub fn last_write(&self) -> SimTime {
-        self.writes().last().map_or(SimTime::ZERO, |write| write.at)
+        SimTime(self.tick).times(self.gaps.iter().fold(0, |sum, gap| sum.saturating_add(*gap)))
     }
 
     /// The shortest run of whole days that holds every write.
@@ -86,11 +86,11 @@ impl WriteLog {
         self.last_write().floor(SimTime::DAY) + SimTime::DAY
     }
 
-    pub fn writes(&self) -> impl Iterator<Item = Write> {
+    pub fn writes(&self) -> impl Iterator<Item = LogRow> {
         let mut at = SimTime::ZERO;
         self.gaps.iter().zip(&self.units).zip(&self.sizes).map(move |((gap, unit), bytes)| {
             at += SimTime(self.tick).times(*gap);
-            Write { at, unit: *unit, bytes: *bytes }
+            LogRow { at, unit: *unit, bytes: *bytes }
         })
     }
 }

@@ -114,7 +114,7 @@ impl Loss {
 
     /// What is lost.
     pub fn sentence(&self) -> Message {
-        let units = Counted(self.stale_units, ["table or partition", "tables and partitions", "个表或分区"]);
+        let units = Counted(self.stale_units, ["table or partition", "tables or partitions", "个表或分区"]);
         let sentence = match self.stale_units {
             0 => say!(
                 "A failure at {at} loses nothing that is replicated.",

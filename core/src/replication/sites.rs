@@ -11,7 +11,8 @@ pub struct Sites {
     pub primary: Message,
     pub standby: Message,
     pub latency: SimTime,
-    duration: SimTime,
+    /// Present if rates are means over this long.
+    pub frame_length: Option<SimTime>,
     frames: Vec<Frame>,
 }
 
@@ -22,17 +23,12 @@ impl Sites {
             primary: Message::of(&scenario.clusters.primary.0),
             standby: Message::of(&scenario.clusters.standby.0),
             latency: scenario.link.latency,
-            duration: scenario.duration,
+            frame_length: outcome.record.frame_length,
             frames: outcome.record.frames.clone(),
         }
     }
 
-    /// The stretch of time over which the picture's rates are averaged.
-    pub fn frame_length(&self) -> SimTime {
-        SimTime(self.duration.0 / self.frames.len() as u64)
-    }
-
     pub fn at(&self, time: SimTime) -> Frame {
-        self.frames[((time.0 / self.frame_length().0) as usize).min(self.frames.len() - 1)]
+        self.frames[self.frames.partition_point(|frame| frame.from <= time) - 1]
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn plain_number(cell: &str) -> Cow<'_, str> {
         .find(|c: char| !c.is_ascii_digit() && !matches!(c, '.' | ',') && !SPACES.contains(&c))
         .unwrap_or(cell.len());
     let (number, unit) = (cell[..end].trim_end(), &cell[end..]);
-    if Decimal::parse(number).is_some() {
+    if number.is_empty() || Decimal::parse(number).is_some() {
         return cell.into();
     }
     let number = number.replace(SPACES, " ");
@@ -37,6 +37,9 @@ pub(super) fn plain_number(cell: &str) -> Cow<'_, str> {
 }
 
 pub(crate) fn size(cell: &str) -> Result<Bytes, Problem> {
+    if let Some(bytes) = cell.parse().ok().map(Bytes).filter(|bytes| *bytes <= Bytes::MAX) {
+        return Ok(bytes);
+    }
     // "5.000" would read as five bytes, though only someone who means five thousand writes it.
     match cell.split_once('.') {
         Some((_, "000")) if Decimal::is_grouped(cell, '.') => Err(Problem::new(say!(

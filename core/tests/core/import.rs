@@ -39,7 +39,7 @@ fn a_log_replaces_the_first_projects_tables_and_lengthens_the_run() {
         ["订单明细", "clicks"]
     );
     let expected = [
-        "Used 3 rows and skipped 0: 2 tables and partitions, last written 25 h after time 0.",
+        "Used 3 rows and skipped 0: 2 tables or partitions, last written 25 h after time 0.",
         "The log replaces the tables of p.",
         "The run now lasts 2 d, to hold the log.",
     ];

@@ -53,7 +53,7 @@ pub(super) fn standby_full(outcome: &Outcome) -> Option<Finding> {
         peak = Stress(peak),
     );
     let finding = Finding::new("standby-full", Severity::Error, Path::of("standby.capacity"), message);
-    if outcome.record.frames.iter().all(|frame| frame.live <= capacity.0 as f64) && total.live <= capacity.0 {
+    if outcome.record.frames.iter().all(|frame| frame.live <= capacity) && total.live <= capacity.0 {
         return Some(finding.fix(
             say!("reclaim replaced copies at once", "立即回收旧副本"),
             [Patch::set(Path::of("standby.reclaim_after"), "0 s")],

@@ -13,8 +13,8 @@ use std::num::Wrapping;
 use crate::units::{BitRate, SimTime};
 
 /// Rates are in 1/65536 bit/s, and work is such a rate times nanoseconds.
-const FINE: u128 = 1 << 16;
-const BYTE: u128 = 8 * 1_000_000_000 * FINE;
+const FINE: u64 = 1 << 16;
+const BYTE: u128 = 8 * 1_000_000_000 * FINE as u128;
 
 pub(super) struct Channel<T> {
     capacity: BitRate,
@@ -37,7 +37,7 @@ pub(super) struct Shares {
 
 struct Class {
     ceiling: BitRate,
-    rate: u128,
+    rate: u64,
     served: u128,
     /// Nanoseconds in which `rate` was the ceiling.
     held: Wrapping<u64>,
@@ -71,7 +71,7 @@ impl<T> Channel<T> {
         let lane = |_| Lane { class: 0, held_offset: Wrapping(0), settled: 0, due: 0, waste: 0, transfers: Vec::new() };
         Self {
             capacity: BitRate(0),
-            classes: vec![Class::new(BitRate(u64::MAX))],
+            classes: vec![Class::new(BitRate::MAX)],
             lanes: (0..lanes).map(lane).collect(),
             now: SimTime::ZERO,
             shares: None,
@@ -111,41 +111,42 @@ impl<T> Channel<T> {
         self.shares();
         let elapsed = (to - self.now).0;
         for class in &mut self.classes {
-            class.served += class.rate * u128::from(elapsed);
-            if class.ceiling < self.capacity && class.rate == u128::from(class.ceiling.0) * FINE {
+            class.served += u128::from(class.rate) * u128::from(elapsed);
+            if class.ceiling < self.capacity && class.rate == class.ceiling.0 * FINE {
                 class.held += elapsed;
             }
         }
         self.now = to;
     }
 
+    #[inline]
     pub fn shares(&mut self) -> Shares {
-        if let Some(shares) = self.shares {
-            return shares;
-        }
-        let total = u128::from(self.capacity.0) * FINE;
-        let (mut spare, mut unserved) =
-            (total, self.classes.iter().map(|class| class.busy.len() as u128).sum::<u128>());
+        self.shares.unwrap_or_else(|| self.share_out())
+    }
+
+    fn share_out(&mut self) -> Shares {
+        let total = self.capacity.0 * FINE;
+        let (mut spare, mut unserved) = (total, self.classes.iter().map(|class| class.busy.len() as u64).sum::<u64>());
         let mut shares = Shares { next_landing: SimTime::NEVER, landing_class: 0, carried: 0, wasted: 0.0 };
         for (index, class) in self.classes.iter_mut().enumerate() {
             let Some((due, _)) = class.busy.first() else {
                 class.rate = 0;
                 continue;
             };
-            let lanes = class.busy.len() as u128;
-            class.rate = spare.div_ceil(unserved).min(u128::from(class.ceiling.0) * FINE);
+            let lanes = class.busy.len() as u64;
+            class.rate = spare.div_ceil(unserved).min(class.ceiling.0 * FINE);
             (spare, unserved) = (spare.saturating_sub(class.rate * lanes), unserved - lanes);
             if class.waste > 0 {
                 shares.wasted += class.rate as f64 * class.waste as f64 / (FINE * FINE) as f64;
             }
-            if let Some(wait) = due.saturating_sub(class.served).checked_div(class.rate) {
+            if let Some(wait) = due.saturating_sub(class.served).checked_div(class.rate.into()) {
                 let landing = self.now + SimTime(wait.try_into().unwrap_or(u64::MAX));
                 if landing < shares.next_landing {
                     (shares.next_landing, shares.landing_class) = (landing, index);
                 }
             }
         }
-        shares.carried = ((total - spare) / FINE) as u64;
+        shares.carried = (total - spare) / FINE;
         *self.shares.insert(shares)
     }
 
@@ -177,7 +178,11 @@ impl<T> Channel<T> {
             let class = &mut self.classes[lane.class];
             class.busy.remove(&(lane.due, index));
             class.waste -= lane.waste;
-            let each = (class.served - lane.settled) / lane.transfers.len() as u128;
+            let each = match lane.transfers.len() {
+                // Wide division is slow, and one transfer is the usual case.
+                1 => class.served - lane.settled,
+                count => (class.served - lane.settled) / count as u128,
+            };
             lane.transfers.iter_mut().for_each(|transfer| transfer.left = transfer.left.saturating_sub(each));
         }
         let result = change(lane);
@@ -185,7 +190,7 @@ impl<T> Channel<T> {
             let (class, count) = (&mut self.classes[lane.class], lane.transfers.len());
             (lane.settled, lane.due) = (class.served, class.served + least * count as u128);
             lane.waste =
-                (lane.transfers.iter().filter(|transfer| transfer.is_wasted).count() * FINE as usize / count) as u64;
+                lane.transfers.iter().filter(|transfer| transfer.is_wasted).map(|_| FINE.div_ceil(count as u64)).sum();
             class.busy.insert((lane.due, index));
             class.waste += lane.waste;
         }

@@ -7,7 +7,7 @@ use crate::lang::Message;
 use crate::limits;
 use crate::problem::Problem;
 use crate::random::Stream;
-use crate::replication::log::{LogProject, Write, WriteLog};
+use crate::replication::log::{LogProject, WriteLog};
 use crate::replication::scenario::{Design, Project, Table};
 use crate::units::{Bytes, Moment, SimTime};
 
@@ -27,6 +27,16 @@ pub(crate) struct Estate {
     /// Imported rows that no project replays, and those that come after the end.
     pub unclaimed_rows: usize,
     pub late_rows: usize,
+}
+
+/// A new version of a unit.
+#[derive(Clone, Copy)]
+pub(crate) struct Write {
+    pub at: SimTime,
+    pub unit: u32,
+    pub table: u32,
+    /// The unit's size after the write.
+    pub bytes: u64,
 }
 
 pub(crate) struct Holding {
@@ -82,16 +92,11 @@ impl Estate {
                     .map_err(|problem| problem.at(table_path(index, position)))?;
             }
             if let Some((first, logged)) = design.log.as_deref().and_then(|log| find_logged(log, project)) {
-                let first_here = estate.units.len();
-                for (offset, replay) in replayed[first..first + logged.unit_count()].iter_mut().enumerate() {
-                    *replay = if project.is_protected() {
-                        Replay::As((first_here + offset) as u32)
-                    } else {
-                        Replay::Unprotected
-                    };
-                }
+                let replays = &mut replayed[first..first + logged.unit_count()];
                 if project.is_protected() {
-                    estate.add_logged(index, logged);
+                    estate.add_logged(index, logged, replays);
+                } else {
+                    replays.fill(Replay::Unprotected);
                 }
             }
             estate.projects.push(Holding {
@@ -101,7 +106,7 @@ impl Estate {
             });
         }
         if let Some(log) = &design.log {
-            estate.replay(log, &replayed, scenario.duration);
+            estate.replay(log, &mut replayed, scenario.duration);
         }
         limits::UNITS.check(estate.units.len() as f64)?;
         if scenario.standby.starts_empty {
@@ -160,7 +165,7 @@ impl Estate {
                     most = Bytes::MAX
                 )));
             }
-            self.writes.push(Write { at, unit: (first + position) as u32, bytes: sizes[position] });
+            self.writes.push(Write { at, unit: (first + position) as u32, table: index, bytes: sizes[position] });
         }
 
         let rate = table.writes.as_ref().map_or(0.0, |writes| writes.lasting_rate(duration));
@@ -172,7 +177,8 @@ impl Estate {
         Ok(())
     }
 
-    fn add_logged(&mut self, project: usize, logged: &LogProject) {
+    fn add_logged(&mut self, project: usize, logged: &LogProject, replays: &mut [Replay]) {
+        let first = self.units.len();
         for table in &logged.tables {
             self.units.extend(table.partitions.iter().map(|name| Unit {
                 table: self.tables.len() as u32,
@@ -181,28 +187,28 @@ impl Estate {
             }));
             self.tables.push(TableEntry { name: table.name.clone(), project, is_declared: false });
         }
+        for (unit, replay) in (first..).zip(replays) {
+            *replay = Replay::As { unit: unit as u32, table: self.units[unit].table, bytes: 0 };
+        }
     }
 
-    fn replay(&mut self, log: &WriteLog, replayed: &[Replay], duration: SimTime) {
+    fn replay(&mut self, log: &WriteLog, replayed: &mut [Replay], duration: SimTime) {
         let span = log.last_write().seconds();
         let per_second = if span > 0.0 { 1.0 / span } else { 0.0 };
-        let mut sizes = vec![0; self.units.len()];
         self.writes.reserve(log.len());
         for write in log.writes() {
-            let unit = match replayed[write.unit as usize] {
-                Replay::As(unit) => unit,
+            let (unit, table, before) = match &mut replayed[write.unit as usize] {
+                Replay::As { unit, table, bytes } => (*unit, *table, std::mem::replace(bytes, write.bytes)),
                 other => {
-                    self.unclaimed_rows += usize::from(other == Replay::Unclaimed);
+                    self.unclaimed_rows += usize::from(*other == Replay::Unclaimed);
                     continue;
                 }
             };
-            let before = std::mem::replace(&mut sizes[unit as usize], write.bytes);
-            let project = self.project_of(unit);
-            let demand = &mut self.projects[project].demand;
+            let demand = &mut self.projects[self.tables[table as usize].project].demand;
             demand.every_version += write.bytes as f64 * per_second;
             demand.new_data += (write.bytes as f64 - before as f64) * per_second;
             if write.at < duration {
-                self.writes.push(Write { unit, ..write });
+                self.writes.push(Write { at: write.at, unit, table, bytes: write.bytes });
             } else {
                 self.late_rows += 1;
             }
@@ -210,27 +216,12 @@ impl Estate {
     }
 
     fn seed(&mut self) {
-        let seed =
-            |(unit, entry): (u32, &mut Unit)| Some(Write { at: SimTime::ZERO, unit, bytes: entry.initial.take()? });
+        let seed = |(unit, entry): (u32, &mut Unit)| {
+            Some(Write { at: SimTime::ZERO, unit, table: entry.table, bytes: entry.initial.take()? })
+        };
         let seeds: Vec<_> = (0..).zip(&mut self.units).filter_map(seed).collect();
         self.seeds = seeds.len();
         self.writes.splice(..0, seeds);
-    }
-
-    pub fn table_of(&self, unit: u32) -> usize {
-        self.units[unit as usize].table as usize
-    }
-
-    pub fn project_of(&self, unit: u32) -> usize {
-        self.tables[self.table_of(unit)].project
-    }
-
-    /// `None` if the unit does not exist at that version.
-    pub fn size(&self, unit: u32, version: Version) -> Option<u64> {
-        match version {
-            0 => self.units[unit as usize].initial,
-            _ => Some(self.writes[version as usize - 1].bytes),
-        }
     }
 
     pub fn table_name(&self, design: &Design, table: usize) -> String {
@@ -239,7 +230,7 @@ impl Estate {
     }
 
     pub fn unit_name(&self, design: &Design, unit: u32) -> Message {
-        let table = self.table_name(design, self.table_of(unit));
+        let table = self.table_name(design, self.units[unit as usize].table as usize);
         match &self.units[unit as usize].partition {
             Partition::Whole => Message::of(&table),
             Partition::Numbered(number) => Message::of(&format!("{table} #{number}")),
@@ -258,7 +249,12 @@ impl Estate {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Replay {
-    As(u32),
+    /// With its size so far.
+    As {
+        unit: u32,
+        table: u32,
+        bytes: u64,
+    },
     Unprotected,
     Unclaimed,
 }

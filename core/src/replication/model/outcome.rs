@@ -1,11 +1,11 @@
 //! A finished run, and what follows from it.
 
 use super::conditions::{Bottleneck, Conditions};
-use super::estate::Estate;
+use super::estate::{Estate, Write};
 use super::frames::Frame;
 use super::load::Overload;
 use super::policy::Policy;
-use super::rpo::{self, Exposure, Ramp};
+use super::rpo::{self, Exposure, Gauge, Ramp};
 use super::tally::{Tallies, Tally};
 use crate::replication::scenario::Design;
 use crate::units::{BitRate, Bytes, SimTime};
@@ -21,6 +21,8 @@ pub(crate) struct Record {
     /// From the link's last recovery until everything was in sync.
     pub outage_catch_up: Option<SimTime>,
     pub frames: Vec<Frame>,
+    /// Present if the frames are means over this long.
+    pub frame_length: Option<SimTime>,
 }
 
 pub(crate) struct Outcome {
@@ -50,53 +52,39 @@ impl Outcome {
     fn measure_exposure(&mut self) {
         let duration = self.design.scenario.duration;
         let goals: Vec<_> = self.design.scenario.project.iter().map(|project| self.design.rpo_goal(project)).collect();
-        let mut over_goal = Vec::new();
-        let projects = self.by_group(goals.len(), Estate::project_of, |project, ramps| {
-            over_goal.extend(ramps.iter().filter_map(|ramp| ramp.over(goals[project]?)));
-            Exposure::of(ramps, duration, goals[project])
-        });
-        let tables = self.by_group(self.estate.tables.len(), Estate::table_of, |table, ramps| {
-            Exposure::of(ramps, duration, goals[self.estate.tables[table].project])
-        });
+        let (mut whole, mut over_goal) = (Gauge::default(), Vec::new());
+        let (mut projects, mut tables) =
+            (vec![Gauge::default(); goals.len()], vec![Gauge::default(); self.estate.tables.len()]);
+        for (write, landed_at) in self.landings() {
+            let project = self.estate.tables[write.table as usize].project;
+            tables[write.table as usize].add(write.at, landed_at);
+            over_goal.extend(projects[project].add(write.at, landed_at).and_then(|ramp| ramp.over(goals[project]?)));
+            whole.add(write.at, landed_at);
+        }
         let has_goal = goals
             .iter()
             .zip(&self.design.scenario.project)
             .any(|(goal, project)| goal.is_some() && project.is_protected());
-        let total = Exposure {
-            over_goal: has_goal.then(|| rpo::union(over_goal)),
-            ..Exposure::of(&self.ramps().collect::<Vec<_>>(), duration, None)
-        };
         let tallies = &mut self.record.tallies;
-        tallies.total.exposure = total;
-        for (tally, exposure) in tallies.projects.iter_mut().zip(projects).chain(tallies.tables.iter_mut().zip(tables))
-        {
-            tally.exposure = exposure;
+        tallies.total.exposure =
+            Exposure { over_goal: has_goal.then(|| rpo::union(over_goal)), ..whole.read(duration, None) };
+        for ((tally, gauge), goal) in tallies.projects.iter_mut().zip(projects).zip(&goals) {
+            tally.exposure = gauge.read(duration, *goal);
+        }
+        for ((tally, gauge), table) in tallies.tables.iter_mut().zip(tables).zip(&self.estate.tables) {
+            tally.exposure = gauge.read(duration, goals[table.project]);
         }
     }
 
-    /// Measures the ramps of each group of units apart.
-    fn by_group(
-        &self,
-        groups: usize,
-        group_of: fn(&Estate, u32) -> usize,
-        mut measure: impl FnMut(usize, &[Ramp]) -> Exposure,
-    ) -> Vec<Exposure> {
-        let mut members = vec![Vec::new(); groups];
-        for (write, landed_at) in self.estate.writes.iter().zip(&self.record.landed_at) {
-            members[group_of(&self.estate, write.unit)].push((write.at, *landed_at));
-        }
-        let measure = |(group, writes): (usize, Vec<_>)| {
-            measure(group, &Ramp::all(writes.into_iter(), self.design.scenario.duration).collect::<Vec<_>>())
-        };
-        members.into_iter().enumerate().map(measure).collect()
+    /// Each write, with when it landed or else the end of the run.
+    fn landings(&self) -> impl Iterator<Item = (&Write, SimTime)> {
+        self.estate.writes.iter().zip(self.record.landed_at.iter().map(|at| self.design.scenario.duration.min(*at)))
     }
 
     /// RPO over the whole estate.
     pub fn ramps(&self) -> impl Iterator<Item = Ramp> {
-        Ramp::all(
-            self.estate.writes.iter().map(|write| write.at).zip(self.record.landed_at.iter().copied()),
-            self.design.scenario.duration,
-        )
+        let mut covered = SimTime::ZERO;
+        self.landings().filter_map(move |(write, landed_at)| Ramp::next(&mut covered, write.at, landed_at))
     }
 
     /// The protected projects whose worst RPO passes their goal, each with that goal, the furthest over first.
@@ -144,14 +132,18 @@ impl Outcome {
         })
     }
 
-    /// The bytes that the project's scans would send if the link kept up: each unit's last version in each interval.
+    /// For each project that copies on every change, the bytes that scans would send if the link kept up: each
+    /// unit's last version in each interval.
     pub fn bytes_under_scans(&self) -> Vec<u128> {
         let policies: Vec<_> =
             self.design.scenario.project.iter().map(|project| Policy::initial(&self.design, project)).collect();
         let mut totals = vec![0; policies.len()];
         let mut last_seen = vec![SimTime::ZERO; self.estate.units.len()];
         for write in self.estate.writes.iter().rev() {
-            let project = self.estate.project_of(write.unit);
+            let project = self.estate.tables[write.table as usize].project;
+            if !policies[project].on_every_change {
+                continue;
+            }
             let scan = policies[project].scan_from(write.at);
             if std::mem::replace(&mut last_seen[write.unit as usize], scan) != scan {
                 totals[project] += u128::from(write.bytes);

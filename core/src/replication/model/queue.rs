@@ -10,6 +10,7 @@ use crate::units::SimTime;
 pub(super) struct Job {
     pub unit: u32,
     pub version: Version,
+    pub bytes: u64,
     /// The destination has this version, or will have before the copy lands.
     pub is_wasted: bool,
     pub queued_at: SimTime,
@@ -19,19 +20,20 @@ pub(super) struct Job {
 
 /// A place in a queue, by which a waiting copy is found without a search. The default is no place.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Ticket(u64);
+pub(super) struct Ticket(u32);
 
 #[derive(Default)]
 pub(super) struct Queue {
     waiting: VecDeque<Job>,
-    started: u64,
+    /// The limit on events keeps this in range.
+    started: u32,
     running: u64,
 }
 
 impl Queue {
     pub fn push(&mut self, job: Job) -> Ticket {
         self.waiting.push_back(job);
-        Ticket(self.started + self.waiting.len() as u64)
+        Ticket(self.started + self.waiting.len() as u32)
     }
 
     /// The copy, if it has not started.

@@ -14,14 +14,11 @@ pub(crate) struct Ramp {
 }
 
 impl Ramp {
-    /// The ramps of writes that are given in time order, each with the time at which it landed.
-    pub fn all(writes: impl Iterator<Item = (SimTime, SimTime)>, end: SimTime) -> impl Iterator<Item = Self> {
-        let mut covered = SimTime::ZERO;
-        writes.filter_map(move |(written_at, landed_at)| {
-            let ramp = Self { written_at, from: written_at.max(covered), until: landed_at.min(end) };
-            covered = covered.max(ramp.until);
-            (ramp.until > ramp.from).then_some(ramp)
-        })
+    /// The ramp, if any, of the next write in time order. `covered` is when all of the earlier ones had landed.
+    pub fn next(covered: &mut SimTime, written_at: SimTime, landed_at: SimTime) -> Option<Self> {
+        let ramp = Self { written_at, from: written_at.max(*covered), until: landed_at };
+        *covered = landed_at.max(*covered);
+        (ramp.until > ramp.from).then_some(ramp)
     }
 
     /// The part in which RPO is over `age`, as a start and an end.
@@ -35,6 +32,13 @@ impl Ramp {
     }
 }
 
+/// Collects the ramps of one table, one project or the whole estate.
+#[derive(Clone, Default)]
+pub(super) struct Gauge {
+    covered: SimTime,
+    ages: Vec<(SimTime, SimTime)>,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Exposure {
     pub max: SimTime,
@@ -44,40 +48,54 @@ pub(crate) struct Exposure {
     pub over_goal: Option<SimTime>,
 }
 
-impl Exposure {
-    pub fn of(ramps: &[Ramp], duration: SimTime, goal: Option<SimTime>) -> Self {
-        let ages: Vec<_> = ramps.iter().map(|ramp| ramp.ages()).collect();
+impl Gauge {
+    pub fn add(&mut self, written_at: SimTime, landed_at: SimTime) -> Option<Ramp> {
+        Ramp::next(&mut self.covered, written_at, landed_at).inspect(|ramp| self.ages.push(ramp.ages()))
+    }
+
+    pub fn read(self, duration: SimTime, goal: Option<SimTime>) -> Exposure {
         let doubled_area: u128 =
-            ages.iter().map(|(low, high)| u128::from((*high - *low).0) * u128::from((*high + *low).0)).sum();
-        let max = ages.iter().map(|ages| ages.1).max().unwrap_or_default();
-        Self {
+            self.ages.iter().map(|(low, high)| u128::from((*high - *low).0) * u128::from((*high + *low).0)).sum();
+        let max = self.ages.iter().map(|ages| ages.1).max().unwrap_or_default();
+        Exposure {
             max,
             mean_s: doubled_area as f64 / (2.0 * duration.0 as f64) / 1e9,
-            over_goal: goal.map(|goal| time_over(&ages, goal)),
-            p95: least_age_exceeded_for(SimTime(duration.0 / 20), ages, max),
+            over_goal: goal.map(|goal| SimTime(time_over(&self.ages, goal))),
+            p95: least_age_exceeded_for(duration.0 / 20, self.ages, max),
         }
     }
 }
 
-fn time_over(ages: &[(SimTime, SimTime)], age: SimTime) -> SimTime {
-    SimTime(ages.iter().map(|(low, high)| (*high - age.max(*low)).0).sum())
+/// In nanoseconds.
+fn time_over(ages: &[(SimTime, SimTime)], age: SimTime) -> u64 {
+    ages.iter().map(|(low, high)| (*high - age.max(*low)).0).sum()
 }
 
-/// Bisects on whole nanoseconds. Ramps that the narrowing range has left behind are summed once and dropped.
-fn least_age_exceeded_for(allowed: SimTime, mut ages: Vec<(SimTime, SimTime)>, max: SimTime) -> SimTime {
-    let (mut low, mut high, mut above) = (SimTime::ZERO, max, SimTime::ZERO);
+/// Bisects on whole nanoseconds. A ramp with neither end in the narrowing range adds a constant or a straight line
+/// to `time_over`, so it is summed once and dropped.
+fn least_age_exceeded_for(allowed: u64, mut ages: Vec<(SimTime, SimTime)>, max: SimTime) -> SimTime {
+    if time_over(&ages, SimTime::ZERO) <= allowed {
+        return SimTime::ZERO;
+    }
+    let (mut low, mut high) = (SimTime::ZERO, max);
+    // The dropped ramps are over `high` for this long, and this many of them span the range.
+    let (mut over_high, mut spanning) = (0, 0);
     while low < high {
         let middle = SimTime(low.0.midpoint(high.0));
-        if above + time_over(&ages, middle) <= allowed {
-            high = middle;
+        let dropped = over_high + spanning * (high - middle).0;
+        if dropped + time_over(&ages, middle) <= allowed {
+            (high, over_high) = (middle, dropped);
         } else {
             low = middle + SimTime(1);
         }
         ages.retain(|(from, until)| {
-            if *from >= high {
-                above += *until - *from;
+            let spans = *from <= low && *until >= high;
+            if spans || *from >= high {
+                over_high += (*until - high.max(*from)).0;
+                spanning += u64::from(spans);
+                return false;
             }
-            *from < high && *until > low
+            *until > low
         });
     }
     low
@@ -86,5 +104,31 @@ fn least_age_exceeded_for(allowed: SimTime, mut ages: Vec<(SimTime, SimTime)>, m
 /// The time that at least one of the stretches covers.
 pub(super) fn union(mut stretches: Vec<(SimTime, SimTime)>) -> SimTime {
     stretches.sort_unstable();
-    Ramp::all(stretches.into_iter(), SimTime::NEVER).fold(SimTime::ZERO, |sum, ramp| sum + (ramp.until - ramp.from))
+    let mut covered = SimTime::ZERO;
+    SimTime(
+        stretches
+            .into_iter()
+            .filter_map(|(from, until)| Ramp::next(&mut covered, from, until))
+            .map(|ramp| (ramp.until - ramp.from).0)
+            .sum(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Stream;
+
+    #[test]
+    fn the_percentile_is_the_first_age_that_a_full_search_finds() {
+        let mut stream = Stream::new(1, &[]);
+        let mut below = |most: f64| SimTime((stream.uniform() * most) as u64);
+        for _ in 0..500 {
+            let ages: Vec<_> =
+                (0..12).map(|_| (below(60.0), below(40.0))).map(|(from, length)| (from, from + length)).collect();
+            let allowed = below(300.0).0;
+            let searched = (0..).map(SimTime).find(|age| time_over(&ages, *age) <= allowed);
+            assert_eq!(Some(least_age_exceeded_for(allowed, ages, SimTime(100))), searched);
+        }
+    }
 }

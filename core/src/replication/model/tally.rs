@@ -60,7 +60,7 @@ impl Tally {
     }
 
     /// Credits the time since the last change. Levels that last no time leave no peak.
-    pub(super) fn catch_up(&mut self, now: SimTime) {
+    fn at(&mut self, now: SimTime) -> &mut Self {
         if now > self.since {
             let share = self.unsynced_share();
             self.unsynced_time += share * (now - self.since).0 as f64;
@@ -69,12 +69,13 @@ impl Tally {
             self.stored_max = self.stored_max.max(self.live + self.garbage);
             self.since = now;
         }
+        self
     }
 
-    pub(super) fn note_delay(&mut self, delay: Delay) {
+    pub(super) fn note_delay(&mut self, delay: &Delay) {
         self.copying_max = self.copying_max.max(delay.landed_at - delay.queued_at);
         if self.worst.map_or(SimTime::ZERO, |worst| worst.age()) < delay.age() {
-            self.worst = Some(delay);
+            self.worst = Some(*delay);
         }
     }
 }
@@ -93,8 +94,8 @@ impl Tallies {
             projects: blank(estate.projects.len()),
             tables: blank(estate.tables.len()),
         };
-        for (unit, bytes) in (0..).zip(&estate.units).filter_map(|(unit, entry)| Some((unit, entry.initial?))) {
-            tallies.change(estate, unit, SimTime::ZERO, |tally| {
+        for (table, bytes) in estate.units.iter().filter_map(|unit| Some((unit.table as usize, unit.initial?))) {
+            tallies.change(table, estate.tables[table].project, SimTime::ZERO, |tally| {
                 tally.units += 1;
                 tally.live += u128::from(bytes);
             });
@@ -103,18 +104,15 @@ impl Tallies {
     }
 
     /// Changes the three tallies that a unit counts in.
-    pub(super) fn change(&mut self, estate: &Estate, unit: u32, now: SimTime, change: impl Fn(&mut Tally)) {
-        for tally in
-            [&mut self.tables[estate.table_of(unit)], &mut self.projects[estate.project_of(unit)], &mut self.total]
-        {
-            tally.catch_up(now);
-            change(tally);
-        }
+    pub(super) fn change(&mut self, table: usize, project: usize, now: SimTime, change: impl Fn(&mut Tally)) {
+        change(self.tables[table].at(now));
+        change(self.projects[project].at(now));
+        change(self.total.at(now));
     }
 
     pub(super) fn close(&mut self, end: SimTime) {
         for tally in self.tables.iter_mut().chain(&mut self.projects).chain([&mut self.total]) {
-            tally.catch_up(end);
+            tally.at(end);
             // A copy that lands at the very end is on the standby, though for no time.
             tally.stored_max = tally.stored_max.max(tally.live + tally.garbage);
         }

@@ -6,28 +6,32 @@ use crate::replication::model::queue::Job;
 use crate::replication::model::tally::{Delay, Tally};
 use crate::units::SimTime;
 
+/// How many writes ahead a unit's state is read, so that it is in the processor's cache when its turn comes.
+const LOOKAHEAD: usize = 3;
+
 impl Engine {
     pub(super) fn write(&mut self) {
         let write = self.estate.writes[self.writes_done];
         self.writes_done += 1;
+        std::hint::black_box(
+            self.estate.writes.get(self.writes_done + LOOKAHEAD).map(|ahead| self.units[ahead.unit as usize].latest),
+        );
         let (version, is_seed) = (self.writes_done as Version, self.writes_done <= self.estate.seeds);
         let state = &mut self.units[write.unit as usize];
-        let before = std::mem::replace(&mut state.latest, version);
-        let was_in_sync = state.oldest_unlanded == 0;
-        if was_in_sync {
+        let before = *state;
+        (state.latest, state.latest_bytes, state.is_on_primary) = (version, write.bytes, true);
+        if before.oldest_unlanded == 0 {
             state.oldest_unlanded = version;
         } else {
-            self.successors[before as usize - 1] = version;
+            self.successors[before.latest as usize - 1] = version;
         }
-        let size_before = self.estate.size(write.unit, before);
         self.tally(write.unit, |tally| {
             tally.writes += u64::from(!is_seed);
-            tally.units += u32::from(size_before.is_none());
-            tally.unsynced += u32::from(was_in_sync);
-            tally.changed =
-                tally.changed + u128::from(write.bytes) - u128::from(size_before.filter(|_| before > 0).unwrap_or(0));
+            tally.units += u32::from(!before.is_on_primary);
+            tally.unsynced += u32::from(before.oldest_unlanded == 0);
+            exchange(&mut tally.changed, if before.latest > 0 { before.latest_bytes } else { 0 }, write.bytes);
         });
-        let project = self.estate.project_of(write.unit);
+        let project = before.project as usize;
         if is_seed || self.projects[project].policy.on_every_change {
             self.queue_for_standby(write.unit, self.design.scenario.assumptions.merge_queued);
             self.start_copies(project, TO_STANDBY);
@@ -39,53 +43,61 @@ impl Engine {
 
     /// Queues the unit's latest version. With `merge`, a copy that still waits takes it instead.
     pub(super) fn queue_for_standby(&mut self, unit: u32, merge: bool) {
-        let job = self.job(unit, self.units[unit as usize].latest);
+        let job = self.job(unit);
         let state = &mut self.units[unit as usize];
-        let Some(bytes) = self.estate.size(unit, state.latest) else { return };
-        let queue = &mut self.projects[self.estate.project_of(unit)].queues[TO_STANDBY];
-        let is_wasted = std::mem::replace(&mut state.queued, state.latest) == state.latest;
-        let mut replaced = 0;
-        match queue.waiting(state.tickets[TO_STANDBY]).filter(|_| merge) {
-            Some(job) => {
-                replaced = self.estate.size(unit, job.version).unwrap_or(0);
-                (job.version, job.is_wasted) = (state.latest, job.is_wasted && is_wasted);
-            }
-            None => state.tickets[TO_STANDBY] = queue.push(Job { is_wasted, ..job }),
+        if !state.is_on_primary {
+            return;
         }
-        replaced += std::mem::take(&mut state.unscanned);
-        self.tally(unit, |tally| tally.backlog = tally.backlog + u128::from(bytes) - u128::from(replaced));
+        state.queued = job.version;
+        let queue = &mut self.projects[state.project as usize].queues[TO_STANDBY];
+        let mut counted = std::mem::take(&mut state.unscanned);
+        match queue.waiting(state.tickets[TO_STANDBY]).filter(|_| merge) {
+            Some(waiting) => {
+                counted += waiting.bytes;
+                (waiting.version, waiting.bytes) = (job.version, job.bytes);
+                waiting.is_wasted &= job.is_wasted;
+            }
+            None => state.tickets[TO_STANDBY] = queue.push(job),
+        }
+        self.count_backlog(unit, counted, job.bytes);
     }
 
     /// In a name storm: queues what the standby holds, unless that already waits.
     pub(super) fn queue_for_primary(&mut self, unit: u32) {
-        let job = self.job(unit, self.units[unit as usize].landed);
+        let job = self.job(unit);
         let state = &mut self.units[unit as usize];
-        let queue = &mut self.projects[self.estate.project_of(unit)].queues[TO_PRIMARY];
-        if self.estate.size(unit, state.landed).is_some() && queue.waiting(state.tickets[TO_PRIMARY]).is_none() {
-            state.tickets[TO_PRIMARY] = queue.push(Job { is_wasted: true, ..job });
+        let queue = &mut self.projects[state.project as usize].queues[TO_PRIMARY];
+        if state.is_on_standby && queue.waiting(state.tickets[TO_PRIMARY]).is_none() {
+            state.tickets[TO_PRIMARY] =
+                queue.push(Job { version: state.landed, bytes: state.landed_bytes, is_wasted: true, ..job });
         }
     }
 
-    /// A copy as it would be if it were queued now.
-    fn job(&self, unit: u32, version: Version) -> Job {
-        let held_at = self.channels[TO_STANDBY].held_clock(self.estate.project_of(unit));
-        Job { unit, version, is_wasted: false, queued_at: self.now, held_at }
+    /// A copy of the unit's latest version, as it would be if it were queued now.
+    fn job(&self, unit: u32) -> Job {
+        let state = &self.units[unit as usize];
+        let held_at = self.channels[TO_STANDBY].held_clock(state.project as usize);
+        Job {
+            unit,
+            version: state.latest,
+            bytes: state.latest_bytes,
+            is_wasted: state.queued == state.latest,
+            queued_at: self.now,
+            held_at,
+        }
     }
 
     pub(super) fn start_copies(&mut self, project: usize, direction: usize) {
-        let scenario = &self.design.scenario;
-        let (end, delay) = (scenario.duration, scenario.link.latency.times(scenario.assumptions.round_trips));
-        while self.now < end {
+        while self.now < self.design.scenario.duration {
             let state = &mut self.projects[project];
             let Some(job) = state.queues[direction].start(state.copies_at_once) else { break };
             if state.policy.storm.is_some() {
                 self.mark_for_scan(job.unit);
             }
             self.count_unscanned(job.unit);
-            if delay == SimTime::ZERO {
-                self.send(direction, job);
-            } else {
-                self.handshakes.push_back((self.now + delay, direction, job));
+            match self.design.scenario.link.latency.times(self.design.scenario.assumptions.round_trips) {
+                SimTime::ZERO => self.send(direction, job),
+                delay => self.handshakes.push_back((self.now + delay, direction, job)),
             }
         }
     }
@@ -97,22 +109,20 @@ impl Engine {
     }
 
     fn send(&mut self, direction: usize, job: Job) {
-        let bytes = self.bytes_of(&job);
-        self.channels[direction].start(self.estate.project_of(job.unit), bytes, job.is_wasted, job);
+        self.channels[direction].start(self.units[job.unit as usize].project as usize, job.bytes, job.is_wasted, job);
     }
 
     pub(super) fn land(&mut self, direction: usize) {
         let Some(job) = self.channels[direction].land() else { return };
-        let (project, bytes) = (self.estate.project_of(job.unit), u128::from(self.bytes_of(&job)));
-        let is_news = direction == TO_STANDBY && job.version > self.units[job.unit as usize].landed;
-        self.tally(job.unit, |tally| {
-            tally.copies += 1;
-            tally.discarded += if is_news { 0 } else { bytes };
-            tally.backlog -= if direction == TO_STANDBY { bytes } else { 0 };
-            count_moved(tally, direction, bytes, !is_news);
-        });
-        if is_news {
+        let state = &self.units[job.unit as usize];
+        let project = state.project as usize;
+        if direction == TO_STANDBY && job.version > state.landed {
             self.install(&job);
+        } else {
+            self.tally(job.unit, |tally| {
+                count_landing(tally, direction, &Job { is_wasted: true, ..job });
+                tally.discarded += u128::from(job.bytes);
+            });
         }
         self.projects[project].queues[direction].finish();
         self.start_copies(project, direction);
@@ -122,25 +132,27 @@ impl Engine {
     fn install(&mut self, job: &Job) {
         let delay = self.delay(job);
         let state = &mut self.units[job.unit as usize];
+        let before = *state;
         while (1..=job.version).contains(&state.oldest_unlanded) {
             let write = state.oldest_unlanded as usize - 1;
             self.record.landed_at[write] = self.now;
             state.oldest_unlanded = self.successors[write];
         }
-        let (before, is_in_sync) = (std::mem::replace(&mut state.landed, job.version), state.oldest_unlanded == 0);
-        let (bytes, replaced) = (self.bytes_of(job), self.estate.size(job.unit, before).unwrap_or(0));
-        let garbage = if before > 0 { replaced } else { 0 };
+        (state.landed, state.landed_bytes, state.is_on_standby) = (job.version, job.bytes, true);
+        let (garbage, is_in_sync) =
+            (if before.landed > 0 { before.landed_bytes } else { 0 }, state.oldest_unlanded == 0);
         self.tally(job.unit, |tally| {
-            tally.live = tally.live + u128::from(bytes) - u128::from(replaced);
+            count_landing(tally, TO_STANDBY, &Job { is_wasted: false, ..*job });
+            exchange(&mut tally.live, before.landed_bytes, job.bytes);
             tally.superseded += u128::from(garbage);
             tally.garbage += u128::from(garbage);
             tally.unsynced -= u32::from(is_in_sync);
-            delay.into_iter().for_each(|delay| tally.note_delay(delay));
+            delay.iter().for_each(|delay| tally.note_delay(delay));
         });
         if let Some(wait) = self.design.scenario.standby.reclaim_after.filter(|_| garbage > 0) {
             self.reclaims.push_back((self.now + wait, job.unit, garbage));
         }
-        if self.projects[self.estate.project_of(job.unit)].policy.storm.is_some() {
+        if self.projects[before.project as usize].policy.storm.is_some() {
             self.mark_for_scan(job.unit);
         }
     }
@@ -156,63 +168,76 @@ impl Engine {
         let mut jobs = Vec::new();
         for direction in [TO_STANDBY, TO_PRIMARY] {
             for (job, left) in self.channels[direction].drain() {
-                let moved = u128::from(self.bytes_of(&job) - left);
-                self.tally(job.unit, |tally| count_moved(tally, direction, moved, job.is_wasted));
+                self.tally(job.unit, |tally| count_moved(tally, direction, &Job { bytes: job.bytes - left, ..job }));
                 jobs.push(job);
             }
         }
+        // The furthest along comes first, and wins a tie. Changes that no scan has seen come last.
         jobs.extend(self.handshakes.iter().map(|handshake| handshake.2));
         jobs.extend(self.projects.iter_mut().flat_map(|project| project.queues[TO_STANDBY].drain()));
-        // The furthest along comes first, and wins a tie. Changes that no scan has seen come last.
-        jobs.extend((0..).zip(&self.units).map(|(unit, state)| self.job(unit, state.latest)));
+        jobs.extend(
+            (0..).zip(&self.units).filter(|(_, state)| state.latest > state.queued).map(|(unit, _)| self.job(unit)),
+        );
         for job in jobs {
             if let Some(delay) = self.delay(&job) {
-                self.tally(job.unit, |tally| tally.note_delay(delay));
+                self.tally(job.unit, |tally| tally.note_delay(&delay));
             }
         }
     }
 
     /// The delay, up to now, of the oldest write that this copy would land.
     fn delay(&self, job: &Job) -> Option<Delay> {
-        let oldest =
-            Some(self.units[job.unit as usize].oldest_unlanded).filter(|oldest| (1..=job.version).contains(oldest))?;
+        let state = &self.units[job.unit as usize];
+        let oldest = Some(state.oldest_unlanded).filter(|oldest| (1..=job.version).contains(oldest))?;
         let written_at = self.estate.writes[oldest as usize - 1].at;
         Some(Delay {
             unit: job.unit,
-            bytes: self.bytes_of(job),
+            bytes: job.bytes,
             written_at,
-            queued_at: job.queued_at.clamp(written_at, self.now),
+            queued_at: job.queued_at.max(written_at),
             landed_at: self.now,
-            held_for: SimTime((self.channels[TO_STANDBY].held_clock(self.estate.project_of(job.unit)) - job.held_at).0),
+            held_for: SimTime((self.channels[TO_STANDBY].held_clock(state.project as usize) - job.held_at).0),
         })
     }
 
     /// A change that awaits a scan is backlog, unless a waiting copy, which will take it, is counted already.
     fn count_unscanned(&mut self, unit: u32) {
         let state = &mut self.units[unit as usize];
-        let queue = &mut self.projects[self.estate.project_of(unit)].queues[TO_STANDBY];
+        let queue = &mut self.projects[state.project as usize].queues[TO_STANDBY];
         let counts = state.latest > state.queued && queue.waiting(state.tickets[TO_STANDBY]).is_none();
-        let bytes = if counts { self.estate.size(unit, state.latest).unwrap_or(0) } else { 0 };
+        let bytes = if counts { state.latest_bytes } else { 0 };
         let before = std::mem::replace(&mut state.unscanned, bytes);
-        if before != bytes {
-            self.tally(unit, |tally| tally.backlog = tally.backlog + u128::from(bytes) - u128::from(before));
+        self.count_backlog(unit, before, bytes);
+    }
+
+    fn count_backlog(&mut self, unit: u32, before: u64, now: u64) {
+        if before != now {
+            self.tally(unit, |tally| exchange(&mut tally.backlog, before, now));
         }
     }
 
-    fn bytes_of(&self, job: &Job) -> u64 {
-        self.estate.size(job.unit, job.version).unwrap_or(0)
-    }
-
     fn tally(&mut self, unit: u32, change: impl Fn(&mut Tally)) {
-        self.record.tallies.change(&self.estate, unit, self.now, change);
+        let state = &self.units[unit as usize];
+        self.record.tallies.change(state.table as usize, state.project as usize, self.now, change);
     }
 }
 
-fn count_moved(tally: &mut Tally, direction: usize, bytes: u128, is_wasted: bool) {
+/// Replaces one part of a sum.
+fn exchange(sum: &mut u128, before: u64, now: u64) {
+    *sum = *sum + u128::from(now) - u128::from(before);
+}
+
+fn count_landing(tally: &mut Tally, direction: usize, job: &Job) {
+    tally.copies += 1;
+    tally.backlog -= u128::from(if direction == TO_STANDBY { job.bytes } else { 0 });
+    count_moved(tally, direction, job);
+}
+
+fn count_moved(tally: &mut Tally, direction: usize, job: &Job) {
     if direction == TO_STANDBY {
-        tally.sent += bytes;
-        tally.wasted += if is_wasted { bytes } else { 0 };
+        tally.sent += u128::from(job.bytes);
+        tally.wasted += u128::from(if job.is_wasted { job.bytes } else { 0 });
     } else {
-        tally.reverse += bytes;
+        tally.reverse += u128::from(job.bytes);
     }
 }

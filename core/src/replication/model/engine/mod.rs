@@ -12,7 +12,7 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use super::channel::Channel;
 use super::conditions::{Bottleneck, Conditions};
-use super::estate::{Estate, Version};
+use super::estate::{Estate, Unit, Version};
 use super::frames::{Frame, Recorder};
 use super::outcome::{Outcome, Record};
 use super::policy::Policy;
@@ -21,7 +21,7 @@ use super::tally::Tallies;
 use crate::limits;
 use crate::problem::Problem;
 use crate::replication::scenario::Design;
-use crate::units::SimTime;
+use crate::units::{Bytes, SimTime};
 
 /// Indexes the things that exist once in each direction.
 const TO_STANDBY: usize = 0;
@@ -64,12 +64,20 @@ struct ProjectState {
     scans_from: SimTime,
 }
 
+/// All that a write or a landing needs of its unit, in one cache line.
 #[derive(Clone, Copy, Default)]
+#[repr(align(64))]
 struct UnitState {
+    table: u32,
+    project: u32,
+    is_on_primary: bool,
     latest: Version,
-    /// The newest version that has been queued for the standby, and the one that is there.
+    latest_bytes: u64,
+    /// The newest version that has been queued for the standby.
     queued: Version,
+    is_on_standby: bool,
     landed: Version,
+    landed_bytes: u64,
     /// 0 if all have landed.
     oldest_unlanded: Version,
     /// Its last copy in each queue.
@@ -77,6 +85,22 @@ struct UnitState {
     /// What it adds to the backlog by waiting for a scan.
     unscanned: u64,
     is_to_scan: bool,
+}
+
+impl UnitState {
+    fn new(estate: &Estate, unit: &Unit) -> Self {
+        let (exists, bytes) = (unit.initial.is_some(), unit.initial.unwrap_or(0));
+        let (table, project) = (unit.table, estate.tables[unit.table as usize].project as u32);
+        Self {
+            table,
+            project,
+            is_on_primary: exists,
+            latest_bytes: bytes,
+            is_on_standby: exists,
+            landed_bytes: bytes,
+            ..Self::default()
+        }
+    }
 }
 
 /// At one instant, things happen in this order.
@@ -112,7 +136,7 @@ impl Engine {
             events_done: 0,
             writes_done: 0,
             projects: projects.collect(),
-            units: vec![UnitState::default(); estate.units.len()],
+            units: estate.units.iter().map(|unit| UnitState::new(&estate, unit)).collect(),
             successors: vec![0; estate.writes.len()],
             channels: [(); 2].map(|()| Channel::new(scenario.project.len())),
             scans: BinaryHeap::new(),
@@ -127,6 +151,7 @@ impl Engine {
                 full_at: None,
                 outage_catch_up: None,
                 frames: Vec::new(),
+                frame_length: None,
             },
             design,
             estate,
@@ -177,27 +202,26 @@ impl Engine {
     pub fn finish(mut self) -> Outcome {
         self.count_unfinished();
         self.record.tallies.close(self.now);
-        self.record.frames = self.recorder.frames;
+        (self.record.frames, self.record.frame_length) = self.recorder.finish();
         Outcome::new(self.design, self.estate, self.conditions, self.record)
     }
 
     fn next(&mut self) -> (SimTime, Happening) {
         let mut first = (SimTime::NEVER, Happening::End);
-        for (at, happening) in [
-            (Some(self.channels[TO_STANDBY].shares().next_landing), Happening::Landing(TO_STANDBY)),
-            (Some(self.channels[TO_PRIMARY].shares().next_landing), Happening::Landing(TO_PRIMARY)),
-            (Some(self.design.scenario.duration), Happening::End),
-            (self.conditions.stretches().get(self.stretches_begun).map(|stretch| stretch.from), Happening::Stretch),
-            (self.design.event(self.events_done).map(|(_, event)| event.at.0), Happening::Event),
-            (self.estate.writes.get(self.writes_done).map(|write| write.at), Happening::Write),
-            (self.scans.peek().map(|scan| scan.0.0), Happening::Scan),
-            (self.handshakes.front().map(|handshake| handshake.0), Happening::Handshake),
-            (self.reclaims.front().map(|reclaim| reclaim.0), Happening::Reclaim),
-        ] {
+        let mut offer = |at: Option<SimTime>, happening| {
             if let Some(at) = at.filter(|at| *at < first.0) {
                 first = (at, happening);
             }
-        }
+        };
+        offer(Some(self.channels[TO_STANDBY].shares().next_landing), Happening::Landing(TO_STANDBY));
+        offer(Some(self.channels[TO_PRIMARY].shares().next_landing), Happening::Landing(TO_PRIMARY));
+        offer(Some(self.design.scenario.duration), Happening::End);
+        offer(self.conditions.stretches().get(self.stretches_begun).map(|stretch| stretch.from), Happening::Stretch);
+        offer(self.design.event(self.events_done).map(|(_, event)| event.at.0), Happening::Event);
+        offer(self.estate.writes.get(self.writes_done).map(|write| write.at), Happening::Write);
+        offer(self.scans.peek().map(|scan| scan.0.0), Happening::Scan);
+        offer(self.handshakes.front().map(|handshake| handshake.0), Happening::Handshake);
+        offer(self.reclaims.front().map(|reclaim| reclaim.0), Happening::Reclaim);
         first
     }
 
@@ -218,6 +242,7 @@ impl Engine {
             .map(|shares| if is_down { 0 } else { condition.other.0.min(condition.bandwidth.0 - shares.carried) });
         let wasted = forward.wasted.min(forward.carried as f64);
         let state = Frame {
+            from: self.now,
             bandwidth: condition.bandwidth.0 as f64,
             useful: forward.carried as f64 - wasted,
             wasted,
@@ -226,12 +251,12 @@ impl Engine {
             other_reverse: other[TO_PRIMARY] as f64,
             is_down,
             is_starved: !is_down && other.iter().any(|got| *got < condition.other.0),
-            backlog: total.backlog as f64,
+            backlog: Bytes(total.backlog),
             unsynced_share: total.unsynced_share(),
-            live: total.live as f64,
-            stored: (total.live + total.garbage) as f64,
+            live: Bytes(total.live),
+            stored: Bytes(total.live + total.garbage),
         };
-        if self.design.scenario.standby.capacity.is_some_and(|capacity| total.live + total.garbage > capacity.0) {
+        if self.design.scenario.standby.capacity.is_some_and(|capacity| state.stored > capacity) {
             self.record.full_at.get_or_insert(self.now);
         }
         if state.is_starved {

@@ -33,7 +33,7 @@ impl Engine {
 
     pub(super) fn mark_for_scan(&mut self, unit: u32) {
         if !std::mem::replace(&mut self.units[unit as usize].is_to_scan, true) {
-            let project = self.estate.project_of(unit);
+            let project = self.units[unit as usize].project as usize;
             self.projects[project].to_scan.push(unit);
             self.schedule_scan(project);
         }
@@ -61,13 +61,13 @@ impl Engine {
         let is_storm = self.projects[project].policy.storm.is_some();
         let mut units = std::mem::take(&mut self.projects[project].to_scan);
         let order = self.design.scenario.assumptions.scan_order;
-        let size = |unit: u32| self.estate.size(unit, self.units[unit as usize].latest).unwrap_or(0);
+        let size = |unit: u32| self.units[unit as usize].latest_bytes;
         units.sort_unstable_by_key(|unit| match order {
             ScanOrder::File => (0, *unit),
             ScanOrder::SmallestFirst => (size(*unit), *unit),
             ScanOrder::LargestFirst => (u64::MAX - size(*unit), *unit),
         });
-        for unit in units {
+        for unit in units.drain(..) {
             let state = &mut self.units[unit as usize];
             state.is_to_scan = false;
             if is_storm || state.latest > state.queued {
@@ -77,6 +77,7 @@ impl Engine {
                 self.queue_for_primary(unit);
             }
         }
+        self.projects[project].to_scan = units;
         self.start_copies(project, TO_STANDBY);
         self.start_copies(project, TO_PRIMARY);
     }

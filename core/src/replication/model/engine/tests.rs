@@ -77,8 +77,9 @@ fn bytes_are_conserved() {
         let total = &tallies.total;
 
         // What the link carried is what the copies moved.
+        let ends = || frames.iter().skip(1).map(|next| next.from.seconds()).chain([reference::DURATION]);
         let carried = |rate: fn(&Frame) -> f64| {
-            frames.iter().map(rate).sum::<f64>() / frames.len() as f64 * reference::DURATION / 8e6
+            frames.iter().zip(ends()).map(|(frame, end)| rate(frame) * (end - frame.from.seconds()) / 8e6).sum::<f64>()
         };
         assert_close(
             carried(|frame| frame.useful + frame.wasted),

@@ -1,0 +1,118 @@
+//! Opening the user's files: a scenario, write logs, or both.
+
+use drillboard_core::internal::{FILE_BYTES, Message, TimeOptions};
+use drillboard_core::say;
+use drillboard_worker::{FromImporter, Opened, ToImporter};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::File;
+
+use super::history::Snapshot;
+use super::worker::{Trouble, Worker};
+use super::{App, Notice, rows};
+
+#[derive(Clone, Copy)]
+pub struct Opener {
+    /// The share that is read, while files are being read.
+    pub progress: RwSignal<Option<f64>>,
+    /// The last files and how they were read, so that they can be read again in another way.
+    files: StoredValue<Vec<File>, LocalStorage>,
+    pub options: StoredValue<TimeOptions>,
+    /// The scenario that the logs go into.
+    target: StoredValue<Option<Snapshot>>,
+    worker: StoredValue<Option<Worker>, LocalStorage>,
+}
+
+impl Opener {
+    pub fn new() -> Self {
+        Self {
+            progress: RwSignal::new(None),
+            files: StoredValue::new_local(Vec::new()),
+            options: StoredValue::default(),
+            target: StoredValue::new(None),
+            worker: StoredValue::new_local(None),
+        }
+    }
+
+    pub fn stop(self) {
+        self.worker.set_value(None);
+        self.progress.set(None);
+    }
+}
+
+impl App {
+    pub fn open_files(self, files: Vec<File>) {
+        self.opener.files.set_value(files);
+        self.read_files(TimeOptions::default());
+    }
+
+    pub fn read_files(self, options: TimeOptions) {
+        let (opener, files, target) = (self.opener, self.opener.files.get_value(), self.work.present());
+        self.notice.set(None);
+        if let Err(problem) = files.iter().try_for_each(|file| FILE_BYTES.check(file.size())) {
+            return self.refuse(problem.sentence());
+        }
+        let request = ToImporter {
+            names: files.iter().map(File::name).collect(),
+            into: target.text.to_string(),
+            options: options.clone(),
+        };
+        opener.options.set_value(options);
+        opener.target.set_value(Some(target));
+        opener.progress.set(Some(0.0));
+        match Worker::start("importer", move |reply| self.take_reply(reply)) {
+            Ok(worker) => opener.worker.set_value(Some(worker)),
+            Err(trouble) => return self.take_reply(Err(trouble)),
+        }
+        spawn_local(async move {
+            let mut contents = Vec::new();
+            for file in &files {
+                match JsFuture::from(file.array_buffer()).await {
+                    Ok(bytes) => contents.push(bytes),
+                    Err(_) => {
+                        return self.refuse(say!(
+                            "The browser could not read {name}.",
+                            "浏览器无法读取 {name}。",
+                            name = file.name()
+                        ));
+                    }
+                }
+            }
+            if *opener.files.read_value() == files {
+                opener.worker.read_value().iter().for_each(|worker| worker.send(&request, &contents));
+            }
+        });
+    }
+
+    fn take_reply(self, reply: Result<(FromImporter, Vec<JsValue>), Trouble>) {
+        match reply {
+            Ok((FromImporter::Reading(share), _)) => self.opener.progress.set(Some(share)),
+            Ok((FromImporter::Opened(Ok(opened)), attachments)) => {
+                attachments.into_iter().for_each(|packed| rows::hold(&opened.text, packed.unchecked_into()));
+                self.take_opened(opened);
+            }
+            Ok((FromImporter::Opened(Err(problem)), _)) => self.refuse(problem.sentence()),
+            Err(Trouble::Crashed) => self
+                .refuse(say!("The file reader stopped, or could not be loaded.", "文件读取程序已停止，或未能加载。")),
+            Err(Trouble::OtherRelease) => self.refuse(say!(
+                "The site has been updated: reload it, then open the file again.",
+                "站点已更新，请刷新后重新打开文件。"
+            )),
+        }
+    }
+
+    fn take_opened(self, Opened { text, is_new, imported }: Opened) {
+        self.opener.stop();
+        // If the user has gone on editing meanwhile, the import starts a draft of its own and overwrites nothing.
+        let target = self.opener.target.get_value().filter(|target| !is_new && *target == self.work.present());
+        self.open(target.map_or_else(|| Snapshot::work(&text), |target| target.edited(&text)));
+        self.notice.set(imported.map(Notice::Imported));
+    }
+
+    fn refuse(self, message: Message) {
+        self.opener.stop();
+        self.notice.set(Some(Notice::Refused(message)));
+    }
+}

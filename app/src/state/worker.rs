@@ -1,0 +1,65 @@
+//! The page's end of a worker.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use drillboard_worker::{BUILD_ID, seal, unseal};
+use gloo::events::EventListener;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{MessageEvent, WorkerOptions, WorkerType};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trouble {
+    /// Or it could not be loaded.
+    Crashed,
+    OtherRelease,
+}
+
+/// Dropping it ends the worker.
+pub struct Worker {
+    worker: web_sys::Worker,
+    /// Messages wait here until the worker listens.
+    outbox: Rc<RefCell<Option<Vec<JsValue>>>>,
+    _listeners: [EventListener; 2],
+}
+
+impl Worker {
+    pub fn start<T: DeserializeOwned>(
+        name: &str,
+        take: impl Fn(Result<(T, Vec<JsValue>), Trouble>) + Copy + 'static,
+    ) -> Result<Self, Trouble> {
+        let options = WorkerOptions::new();
+        options.set_type(WorkerType::Module);
+        let worker = web_sys::Worker::new_with_options(&format!("./drillboard-{name}_loader.js"), &options)
+            .map_err(|_| Trouble::Crashed)?;
+        let outbox = Rc::new(RefCell::new(Some(Vec::new())));
+        let (target, waiting) = (worker.clone(), Rc::clone(&outbox));
+        let on_message = move |event: &web_sys::Event| match event.unchecked_ref::<MessageEvent>().data() {
+            data if data == BUILD_ID => {
+                waiting.take().iter().flatten().for_each(|message| drop(target.post_message(message)))
+            }
+            data => take(unseal(&data).ok_or(Trouble::OtherRelease)),
+        };
+        let listeners = [
+            EventListener::new(&worker, "message", on_message),
+            EventListener::new(&worker, "error", move |_| take(Err(Trouble::Crashed))),
+        ];
+        Ok(Self { worker, outbox, _listeners: listeners })
+    }
+
+    pub fn send(&self, message: &impl Serialize, attachments: &[JsValue]) {
+        let data = seal(message, attachments);
+        match &mut *self.outbox.borrow_mut() {
+            Some(outbox) => outbox.push(data.into()),
+            None => drop(self.worker.post_message(&data)),
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}

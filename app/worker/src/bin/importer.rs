@@ -1,0 +1,36 @@
+//! Reads users' files. It is a worker of its own so that its tables of encodings load only when a file is opened,
+//! and so that the page can cancel by ending it.
+
+use drillboard_core::internal::{Import, Job, Source};
+use drillboard_core::{Document, Problem};
+use drillboard_worker::{FromImporter, Opened, ToImporter, listen, reply};
+use js_sys::Uint8Array;
+use wasm_bindgen::JsValue;
+
+fn main() {
+    listen(|request, contents| match open(request, contents) {
+        Ok((opened, rows)) => reply(&FromImporter::Opened(Ok(opened)), rows.as_slice()),
+        Err(problem) => reply(&FromImporter::Opened(Err(problem)), &[]),
+    });
+}
+
+fn open(request: ToImporter, contents: &[JsValue]) -> Result<(Opened, Option<JsValue>), Problem> {
+    let mut sources = request
+        .names
+        .into_iter()
+        .zip(contents)
+        .map(|(name, bytes)| Source { name, bytes: Uint8Array::new(bytes).to_vec() })
+        .collect();
+    let scenario = Import::take_scenario(&mut sources)?;
+    let is_new = scenario.is_some();
+    let (mut document, mut imported) = (scenario.unwrap_or(Document::from_folded(request.into, None)), None);
+    if !sources.is_empty() {
+        let result = Import::new(sources, Some(document), &request.options)?
+            .finish(|share| reply(&FromImporter::Reading(share), &[]))?;
+        (document, imported) = (result.0, Some(result.1));
+    }
+    Ok((
+        Opened { text: document.folded_text().into(), is_new, imported },
+        document.rows().map(|rows| rows.packed().into()),
+    ))
+}

@@ -1,0 +1,74 @@
+//! Runs scenarios in slices, and listens between them, so that a newer run cancels an older one.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use drillboard_core::internal::{Folded, Job, Rows, Run, Step};
+use drillboard_core::{Document, Report};
+use drillboard_worker::{FromSimulator, ToSimulator, Turn, listen, reply};
+use gloo::timers::callback::Timeout;
+use js_sys::Date;
+use wasm_bindgen::JsValue;
+
+const SLICE_MS: f64 = 25.0;
+
+#[derive(Default)]
+struct Simulator {
+    run: Option<(Turn, Run)>,
+    /// Kept between runs, so that they are unpacked once.
+    rows: Option<Arc<Rows>>,
+    report: Option<Report>,
+    next_slice: Option<Timeout>,
+}
+
+thread_local! {
+    static SIMULATOR: RefCell<Simulator> = RefCell::default();
+}
+
+fn main() {
+    listen(|message, attachments| {
+        SIMULATOR.with_borrow_mut(|simulator| match message {
+            ToSimulator::Run { turn, text } => simulator.start(turn, text, attachments.first()),
+            ToSimulator::Loss { at, filter } => reply(
+                &FromSimulator::Loss(simulator.report.as_ref().and_then(|report| report.loss_at(at, &filter))),
+                &[],
+            ),
+        });
+    });
+}
+
+impl Simulator {
+    fn start(&mut self, turn: Turn, text: String, rows: Option<&JsValue>) {
+        self.run = None;
+        let lacks_rows =
+            Folded::find(&text).is_some_and(|folded| self.rows.as_ref().is_none_or(|rows| rows.id() != folded.id));
+        match rows {
+            None if lacks_rows => return reply(&FromSimulator::NeedRows { turn }, &[]),
+            None => {}
+            Some(rows) => self.rows = rows.as_string().map(Rows::new).map(Arc::new),
+        }
+        match Run::new(&Document::from_folded(text, self.rows.clone())) {
+            Ok(run) => self.run = Some((turn, run)),
+            Err(problem) => reply(&FromSimulator::Ran { turn, result: Err(problem) }, &[]),
+        }
+        self.work();
+    }
+
+    fn work(&mut self) {
+        let Some((turn, mut run)) = self.run.take() else { return };
+        let deadline = Date::now() + SLICE_MS;
+        let result = loop {
+            match run.advance(2000) {
+                Ok(Step::Working(_)) if Date::now() < deadline => {}
+                Ok(Step::Working(share)) => {
+                    self.run = Some((turn, run));
+                    self.next_slice = Some(Timeout::new(0, || SIMULATOR.with_borrow_mut(Self::work)));
+                    return reply(&FromSimulator::Running { turn, share }, &[]);
+                }
+                Ok(Step::Done(report)) => break Ok(Box::new(self.report.insert(report).overview().clone())),
+                Err(problem) => break Err(problem),
+            }
+        };
+        reply(&FromSimulator::Ran { turn, result }, &[]);
+    }
+}
