@@ -1,1 +1,56 @@
+//! What the tests of the built command and of the built site share. `cargo xtask test` builds both first.
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+pub struct Output {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Output {
+    pub fn json(&self) -> serde_json::Value {
+        self.out.parse().unwrap_or_else(|_| panic!("no JSON report: {}", self.err))
+    }
+}
+
+/// Runs the built command with this standard input.
+pub fn drillboard(arguments: &[&str], input: &str) -> Output {
+    let mut command = Command::new(xtask::drillboard());
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().expect("the command is not built: run `cargo xtask test`");
+    // A command that needs no input may be gone before this is written.
+    let _ = child.stdin.take().expect("it is piped").write_all(input.as_bytes());
+    let output = child.wait_with_output().expect("it was started");
+    let text = |bytes| String::from_utf8(bytes).expect("the command writes UTF-8");
+    Output {
+        status: output.status.code().expect("it was not killed"),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
+}
+
+pub fn example(name: &str) -> String {
+    drillboard(&["examples", name], "").out
+}
+
+pub fn example_names() -> Vec<String> {
+    drillboard(&["examples"], "")
+        .out
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .map(Into::into)
+        .collect()
+}
+
+/// A day of job outputs from the SWIM workload suite. Its licence keeps it out of this repository, so a test that
+/// needs it says that it skipped when `../shared/data/swim` is absent.
+pub fn swim_log() -> Option<String> {
+    let log = std::fs::read_to_string(xtask::root().join("../shared/data/swim/writes-2009-0.csv")).ok();
+    if log.is_none() {
+        // Not `eprintln!`, which the test harness would swallow.
+        let _ = writeln!(std::io::stderr(), "skipped: the SWIM trace is not in ../shared/data/swim");
+    }
+    log
+}

@@ -1,0 +1,75 @@
+//! The built command.
+
+mod cases;
+
+use drillboard_tests::{drillboard, example, example_names};
+
+#[test]
+fn examples_are_the_files_in_public() {
+    for name in example_names() {
+        assert_eq!(
+            example(&name),
+            std::fs::read_to_string(xtask::root().join(format!("public/examples/{name}.toml"))).unwrap()
+        );
+    }
+    let unknown = drillboard(&["examples", "ten-insert"], "");
+    assert_eq!((unknown.status, unknown.err.contains("Did you mean “ten-inserts”?")), (2, true));
+}
+
+#[test]
+fn the_readmes_first_result_is_what_the_command_prints() {
+    let readme = std::fs::read_to_string(xtask::root().join("README.md")).unwrap();
+    let shown = readme.split("drillboard run -\n").nth(1).unwrap().split("```").next().unwrap();
+    let printed = drillboard(&["run", "-"], &example("ten-inserts")).out;
+    assert!(shown.split("  …\n").all(|part| printed.contains(part)), "{printed}");
+}
+
+#[test]
+fn the_status_follows_goals_and_not_findings() {
+    let run = |change| drillboard(&["run", "-", "--set", change, "--lang", "zh"], &example("ten-inserts"));
+    assert_eq!([run("goal.rpo=3h").status, run("goal.rpo=2h").status, run("goal.rpo=soon").status], [0, 1, 2]);
+    assert!(run("goal.rpo=2h").out.starts_with("[未达标] 机房故障最多可能丢失 2 小时 12 分钟的数据"));
+}
+
+#[test]
+fn a_mistake_is_placed_in_the_file_as_written_or_in_the_flag() {
+    let file = example("ten-inserts").replace("\"1 TB\"", "\"1 TV\"");
+    let line = 1 + file.lines().position(|line| line.contains("1 TV")).unwrap();
+    let in_file = drillboard(&["run", "-", "--set", "link.cap=1 Gbps"], &file);
+    assert!(
+        in_file
+            .err
+            .starts_with(&format!("error: stdin: Line {line}, project.sales.table.orders.size: “1 TV” is not a size.")),
+        "{}",
+        in_file.err
+    );
+    let in_flag = drillboard(&["run", "-", "--set", "project.0.instance_count=0"], &file.replace("TV", "TB"));
+    assert_eq!(in_flag.err, "error: --set: project.sales.instance_count: It must be at least 1.\n");
+    assert_eq!((in_flag.status, in_flag.out.as_str()), (2, ""));
+    assert!(drillboard(&["run", "no-such-file.toml"], "").err.starts_with("error: Cannot read no-such-file.toml"));
+}
+
+#[test]
+fn a_printed_fix_can_be_pasted_into_a_shell() {
+    let file = example("ten-inserts").replace("\"sales\"", "\"it's $(x) a.b\"");
+    let printed = drillboard(&["run", "-"], &file).out;
+    let flags = printed.split("To copy on a schedule: ").nth(1).unwrap().lines().next().unwrap();
+    let arguments = shlex::split(&format!("run - --json {flags}")).unwrap();
+    assert_eq!(
+        drillboard(&arguments.iter().map(String::as_str).collect::<Vec<_>>(), &file).json()["summary"]["copies"],
+        1
+    );
+}
+
+#[test]
+fn a_log_alone_becomes_a_scenario_that_runs() {
+    let imported =
+        drillboard(&["import", "-", "--set", "project.0.enable_event=true"], "time,table,bytes\n0,t,1 TB\n,,\n");
+    assert!(
+        imported.err.starts_with("Used 1 row and skipped 1:") && imported.err.contains("placeholder"),
+        "{}",
+        imported.err
+    );
+    let report = drillboard(&["run", "-", "--json", "--fail-at", "00:10"], &imported.out).json();
+    assert_eq!((&report["summary"]["rpo_max_s"], &report["failure"]["rpo_s"]), (&800.0.into(), &600.0.into()));
+}

@@ -1,0 +1,96 @@
+//! The user's work outlives reloads, links, other tabs and a failing worker.
+
+use drillboard_tests::{drillboard, example};
+
+use crate::browser::{Site, field};
+use crate::{TEN_INSERTS, WORST_RPO};
+
+#[tokio::test]
+async fn work_survives_a_reload_and_a_new_visit() {
+    let site = Site::open(TEN_INSERTS).await;
+    site.set("link.bandwidth", "20 Gbit/s").await;
+    site.click("#language").await;
+    site.reload().await;
+    assert_eq!(site.figure("rpo_max_s").await, 4000.0 - 54.0);
+    site.visit(&site.address).await;
+    assert_eq!(site.text(&field("link.bandwidth")).await, "20 Gbit/s");
+    assert_eq!(site.eval("document.documentElement.lang").await, "zh-CN");
+}
+
+#[tokio::test]
+async fn a_link_opens_its_scenario_and_overwrites_nothing() {
+    let site = Site::open(TEN_INSERTS).await;
+    site.set("link.bandwidth", "20 Gbit/s").await;
+    site.click("#share").await;
+    site.wait_until("$('#link')?.value == location.href").await;
+    let from_command = drillboard(
+        &["link", "-", "--base", &site.address, "--set", "link.bandwidth=20 Gbit/s"],
+        &example("ten-inserts"),
+    );
+    assert_eq!(site.text("#link").await, from_command.out.trim());
+
+    site.set("link.bandwidth", "40 Gbit/s").await;
+    site.visit(from_command.out.trim()).await;
+    assert_eq!(site.figure("rpo_max_s").await, 4000.0 - 54.0);
+    site.set("link.bandwidth", "80 Gbit/s").await;
+    site.click("#scenario optgroup:last-of-type option:last-child").await;
+    assert_eq!(site.text(&field("link.bandwidth")).await, "40 Gbit/s");
+}
+
+#[tokio::test]
+async fn a_broken_link_says_so_and_shows_another_scenario() {
+    let site = Site::open("#s1=eJwLycgsVgCi").await;
+    assert!(site.text("#notice").await.contains("This link is damaged or was cut off."));
+    assert!(site.text("#verdict").await.starts_with("A site failure could lose"));
+}
+
+#[tokio::test]
+async fn two_tabs_on_one_draft_keep_both_versions() {
+    let site = Site::open(TEN_INSERTS).await;
+    site.set("link.bandwidth", "20 Gbit/s").await;
+    let (first, second) = (site.client.window().await.unwrap(), site.client.new_window(true).await.unwrap().handle);
+    site.client.switch_to_window(second.clone()).await.unwrap();
+    site.visit(&site.address).await;
+    site.set("link.bandwidth", "40 Gbit/s").await;
+    site.client.switch_to_window(first.clone()).await.unwrap();
+    site.set("link.bandwidth", "80 Gbit/s").await;
+    for (tab, bandwidth) in [(first, "80 Gbit/s"), (second, "40 Gbit/s")] {
+        site.client.switch_to_window(tab).await.unwrap();
+        site.reload().await;
+        assert_eq!(site.text(&field("link.bandwidth")).await, bandwidth);
+    }
+}
+
+#[tokio::test]
+async fn a_worker_that_fails_is_reported_and_can_be_restarted() {
+    const WASM: &str = "drillboard-simulator_bg.wasm";
+    let (dist, copy) = (xtask::root().join("dist"), tempfile::tempdir().unwrap());
+    for entry in std::fs::read_dir(&dist).unwrap().flatten().filter(|entry| entry.path().is_file()) {
+        std::fs::copy(entry.path(), copy.path().join(entry.file_name())).unwrap();
+    }
+    std::fs::write(copy.path().join(WASM), "not wasm").unwrap();
+    let site = Site::serve(copy.path().into()).await;
+    site.visit(&format!("{}{TEN_INSERTS}", site.address)).await;
+    assert!(site.text("#trouble").await.starts_with("The simulator stopped"));
+    assert_eq!(site.text(&field("link.bandwidth")).await, "10 Gbit/s");
+
+    std::fs::copy(dist.join(WASM), copy.path().join(WASM)).unwrap();
+    site.click("#trouble button").await;
+    assert_eq!(site.figure("rpo_max_s").await, WORST_RPO);
+}
+
+#[tokio::test]
+async fn a_newer_edit_cancels_a_long_run() {
+    let site = Site::open(TEN_INSERTS).await;
+    // A storm of 900 million copies, which would outlast the test's patience.
+    let storm =
+        ["duration=450", "project.0.dest_location=x", "project.0.scan_meta_interval=1us", "project.0.table.0.size=1"];
+    let arguments: Vec<_> = ["link", "-", "--base", &site.address]
+        .into_iter()
+        .chain(storm.into_iter().flat_map(|change| ["--set", change]))
+        .collect();
+    site.client.goto(drillboard(&arguments, &example("ten-inserts")).out.trim()).await.unwrap();
+    site.wait_until("$('[data-state=running] .verdict progress')?.value > 0").await;
+    site.click("#undo").await;
+    assert_eq!(site.figure("rpo_max_s").await, WORST_RPO);
+}

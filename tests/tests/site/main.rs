@@ -1,0 +1,11 @@
+//! The built site, in Chromium.
+
+mod browser;
+mod editing;
+mod files;
+mod keeping;
+mod results;
+
+/// The `ten-inserts` example: ten copies of 800 s, the last for a write at 54 s.
+const TEN_INSERTS: &str = "#example=ten-inserts";
+const WORST_RPO: f64 = 7946.0;

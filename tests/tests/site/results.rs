@@ -1,0 +1,108 @@
+//! What the page shows of a run.
+
+use drillboard_tests::{drillboard, example, example_names};
+use serde_json::json;
+
+use crate::browser::{Site, field};
+use crate::{TEN_INSERTS, WORST_RPO};
+
+#[tokio::test]
+async fn every_example_has_the_command_lines_figures_verdict_and_findings() {
+    let site = Site::open("").await;
+    for (lang, names) in [("en", example_names()), ("zh", example_names())] {
+        for name in names {
+            site.click(&format!("#scenario option[value={name}]")).await;
+            let report = drillboard(&["run", "-", "--json", "--lang", lang], &example(&name)).json();
+            let shown = site.eval("[...document.querySelectorAll('[data-figure]')].map(e => `\"${e.dataset.figure}\":${e.dataset.value}`).join()").await;
+            assert_eq!(
+                format!("{{{}}}", shown.as_str().unwrap()).parse::<serde_json::Value>().unwrap(),
+                report["summary"],
+                "{name}"
+            );
+            assert_eq!(site.text("#verdict").await, report["verdict"], "{name}");
+            let messages: Vec<_> =
+                report["findings"].as_array().unwrap().iter().map(|finding| &finding["message"]).collect();
+            assert_eq!(
+                site.eval("[...document.querySelectorAll('[data-finding] p')].map(e => e.textContent)").await,
+                json!(messages),
+                "{name}"
+            );
+        }
+        site.click("#language").await;
+    }
+}
+
+#[tokio::test]
+async fn a_baseline_shows_differences_and_is_drawn() {
+    let site = Site::open(TEN_INSERTS).await;
+    site.click("#baseline").await;
+    site.set("link.bandwidth", "20 Gbit/s").await;
+    assert_eq!(site.text("[data-baseline=rpo_max_s].good").await, "▼ from 2 h 12 min");
+    assert_eq!(site.text("[data-baseline=sent_bytes]").await, "as baseline");
+    let picture = "$('[data-chart=rpo] canvas').toDataURL()";
+    let with_baseline = site.eval(picture).await;
+    site.click("#baseline").await;
+    assert_eq!(site.eval("$('[data-baseline]')").await, json!(null));
+    assert_ne!(site.eval(picture).await, with_baseline);
+}
+
+#[tokio::test]
+async fn apply_makes_the_change_and_cures_the_finding() {
+    let site = Site::open(TEN_INSERTS).await;
+    site.click("[data-finding=event-amplification] .apply").await;
+    assert_eq!((site.figure("sent_bytes").await, site.figure("rpo_max_s").await), (1e12, 21_600.0 + 800.0));
+    assert_eq!(site.eval("$('[data-finding=event-amplification]')").await, json!(null));
+    assert_eq!(site.text(&format!("{} [aria-pressed=true]", field("project.sales.enable_event"))).await, "false");
+    site.click("#undo").await;
+    assert_eq!(site.figure("rpo_max_s").await, WORST_RPO);
+}
+
+#[tokio::test]
+async fn the_site_fails_at_any_instant() {
+    let site = Site::open(TEN_INSERTS).await;
+    site.wait_until("$('#loss')?.dataset.at == 7999").await;
+    site.set("failover.decide", "10 min").await;
+    site.retype("#failure-time", "01:00").await;
+    // Four copies have landed by 3600 s. The fifth write was made at 24 s.
+    site.wait_until("$('#loss').dataset.at == 3600").await;
+    assert_eq!(
+        site.text("#loss").await,
+        "A failure at 01:00 loses 6 writes and leaves 1 table or partition (1 TB) stale. The oldest loss is 59 min 36 s old."
+    );
+    assert_eq!(site.text("#records code").await, r#"{"LatestVersion":"V10","Status":{"HZ_A":"V10","HZ_B":"V4"}}"#);
+    assert_eq!(site.text("#rto").await, "RTO is 10 min: service returns at 01:10.");
+    assert_eq!(site.text(".lane.forward small").await, "To the standby: changes 10 Gbit/s");
+
+    // The middle of a chart is near the middle of the eight hours, long after the last copy.
+    site.click("[data-chart=link] .plot").await;
+    site.wait_until("$('#loss').dataset.lostWrites == 0 && Math.abs($('#loss').dataset.at - 14400) < 1200").await;
+    assert_eq!(site.text(".lane.forward small").await, "To the standby: idle");
+}
+
+#[tokio::test]
+async fn a_chart_is_sharp_and_offers_its_data() {
+    let site = Site::open(TEN_INSERTS).await;
+    assert_eq!(
+        site.eval("(c => c.width == Math.round(c.getBoundingClientRect().width * devicePixelRatio))($('canvas'))")
+            .await,
+        true
+    );
+    site.click("[data-chart=link] figcaption button").await;
+    let rows =
+        site.eval("[...document.querySelectorAll('[data-chart=link] tbody tr')].map(row => row.innerText)").await;
+    assert_eq!(rows, json!(["00:00\t10 Gbit/s\t10 Gbit/s", "02:13:20\t0 bit/s\t10 Gbit/s"]));
+}
+
+#[tokio::test]
+async fn nothing_scrolls_sideways_on_a_phone_in_either_language() {
+    let site = Site::open("").await;
+    // A headless window cannot be this narrow, but a frame can.
+    site.eval("document.body.innerHTML += '<iframe width=360 height=700 style=border:0 src=./?phone#example=nightly-batch></iframe>'").await;
+    site.client.enter_frame(0).await.unwrap();
+    site.settle().await;
+    for _ in 0..2 {
+        site.eval("document.querySelectorAll('details').forEach(fold => fold.open = true)").await;
+        site.click("#language").await;
+        assert_eq!(site.eval("innerWidth == 360 && document.documentElement.scrollWidth <= 360").await, true);
+    }
+}
