@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, DataTransfer, File, FileList, HtmlAnchorElement, Url};
 
-use crate::state::{App, rows};
+use crate::state::{App, Work, rows};
 
 /// The files, if there are any.
 pub fn listed(list: Option<FileList>) -> Option<Vec<File>> {
@@ -26,8 +26,7 @@ pub fn pasted(data: &DataTransfer) -> Option<Vec<File>> {
 /// Downloads the scenario, imported rows included.
 pub fn save(app: App) {
     let text = app.work.text.get_untracked();
-    let title =
-        Node::parse(&text).ok().and_then(|root| Some(root.get("title")?.scalar()?.to_lowercase())).unwrap_or_default();
+    let title = Node::parse(&text).ok().and_then(|root| Work::title_of(&root)).unwrap_or_default().to_lowercase();
     let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name = format!("{}.toml", if words.is_empty() { "scenario".into() } else { words.join("-") });
     leptos::task::spawn_local(async move {

@@ -102,7 +102,10 @@ fn ImportNotes(imported: Imported) -> impl IntoView {
     view! {
         <div>
             <b>{tr!("Imported. Nothing left this browser.", "导入完成，数据没有离开浏览器。")}</b>
-            <ul>{imported.notes.into_iter().map(item).collect_view()}</ul>
+            <ul>
+                {imported.notes.into_iter().map(item).collect_view()}
+                <li>{tr!("A log has only writes. Check the link, the goal, the policies and the failover steps.", "日志只包含写入；链路、目标、复制策略和切换步骤沿用原场景，请核实。")}</li>
+            </ul>
             {imported.has_dates.then(|| view! { <DateOptions /> })}
         </div>
     }

@@ -19,6 +19,8 @@ pub fn Page() -> impl IntoView {
     window_event_listener(ev::keydown, move |event| {
         let action = match event.key().to_lowercase().as_str() {
             _ if !(event.ctrl_key() || event.meta_key()) || event.is_composing() => return,
+            // Boxes that are no part of the scenario keep the browser's own undo.
+            "z" | "y" if is_in(&event, "input:not([data-field], [type=range])") => return,
             "z" if !event.shift_key() => App::undo,
             "z" | "y" => App::redo,
             "s" => files::save,
@@ -44,10 +46,7 @@ pub fn Page() -> impl IntoView {
         }
     });
     window_event_listener(ev::paste, move |event| {
-        let is_typing = event
-            .target()
-            .and_then(|target| target.dyn_into::<web_sys::Element>().ok())
-            .is_some_and(|element| element.matches("input, textarea").unwrap_or(false));
+        let is_typing = is_in(&event, "input, textarea");
         let pasted = event
             .unchecked_ref::<web_sys::ClipboardEvent>()
             .clipboard_data()
@@ -70,4 +69,9 @@ pub fn Page() -> impl IntoView {
             <div class="drop-zone">{tr!("Drop a write log or a scenario", "松开以导入写入日志或打开场景")}</div>
         </Show>
     }
+}
+
+fn is_in(event: &web_sys::Event, selector: &str) -> bool {
+    let target = event.target().and_then(|target| target.dyn_into::<web_sys::Element>().ok());
+    target.is_some_and(|element| element.matches(selector).unwrap_or(false))
 }

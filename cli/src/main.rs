@@ -8,9 +8,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use drillboard_core::internal::{
-    Example, FILE_BYTES, Import, Job, Message, Moment, Patch, Run, Source, TimeOptions, address,
-};
+use drillboard_core::internal::{Example, FILE_BYTES, Import, Job, Message, Patch, Run, Source, TimeOptions, address};
 use drillboard_core::{Document, Lang, Problem, say};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -40,11 +38,11 @@ fn main() -> ExitCode {
 fn execute(command: Command, lang: Lang) -> Result<ExitCode, Failure> {
     match command {
         Command::Run { scenario, json, fail_at } => {
-            let fail_at = fail_at.as_deref().map(Moment::parse).transpose()?;
             let opened = Opened::new(&scenario)?;
             let report =
                 Run::new(&opened.document).and_then(with_progress).map_err(|problem| opened.explain(problem))?;
-            let loss = fail_at.and_then(|at| report.loss_at(at.0, ""));
+            let fail_at = fail_at.map(|text| report.overview().timeline.parse(&text)).transpose();
+            let loss = fail_at.map_err(|problem| from("--fail-at", &problem))?.and_then(|at| report.loss_at(at, ""));
             print(&if json {
                 report.to_json_with(lang, loss.as_ref()) + "\n"
             } else {
@@ -62,7 +60,11 @@ fn execute(command: Command, lang: Lang) -> Result<ExitCode, Failure> {
                 .map(|opened| opened.document);
             let options = TimeOptions { zone: time_zone, date_order: date_order.map(Into::into) };
             let (mut document, imported) = with_progress(Import::new(sources, into, &options)?)?;
-            set.iter().try_for_each(|assignment| document.set(assignment))?;
+            if !set.is_empty() {
+                let changed =
+                    set.iter().try_for_each(|assignment| document.set(assignment)).and_then(|()| Run::new(&document));
+                changed.map_err(|problem| from("--set", &Problem { line: None, ..problem }))?;
+            }
             imported.notes.iter().for_each(|note| tell(note, lang));
             print(&document.to_file())?;
         }
@@ -91,13 +93,23 @@ struct Opened {
 impl Opened {
     fn new(scenario: &Scenario) -> Result<Self, Failure> {
         let Source { name, bytes } = read(&scenario.file)?;
+        if name.to_lowercase().ends_with(".csv") {
+            return Err(Failure(say!(
+                "{name} is a table, not a scenario. Use: drillboard import {name}",
+                "{name} 是数据表，不是场景。请使用：drillboard import {name}",
+                name = name
+            )));
+        }
         let original = Document::from_bytes(&bytes)?;
         let patches = scenario.set.iter().map(|assignment| Patch::parse(assignment)).collect::<Result<Vec<_>, _>>()?;
         let mut document = original.clone();
         if !patches.is_empty() {
-            document
-                .apply(&patches)
-                .map_err(|problem| from(if problem.line.is_some() { &name } else { "--set" }, &problem))?;
+            document.apply(&patches).map_err(|problem| {
+                // A file that no change could be made to is itself at fault.
+                let file_problem =
+                    original.clone().apply(&[]).err().map(|problem| from(&name, &original.locate(problem)));
+                file_problem.unwrap_or_else(|| from("--set", &problem))
+            })?;
         }
         Ok(Self { name, original, document, patches })
     }

@@ -134,14 +134,16 @@ impl Unit {
         !matches!(self, Self::Flag | Self::Choice(_))
     }
 
-    /// The value, rounded, as a goal would state it.
-    pub fn literal(self, value: &Value) -> String {
-        match (self, value) {
-            (_, Value::Flag(flag)) => flag.to_string(),
-            (_, Value::Word(word)) => word.clone(),
-            (Self::Choice(choices), _) => choices[0].word.into(),
-            (_, Value::Null) => "0".into(),
-            _ => self.show(value).get(Lang::En).replace('×', ""),
+    /// The value as a goal would state it. A number is scaled by `margin`, and rounded.
+    pub(crate) fn literal(self, value: &Value, margin: f64) -> String {
+        match (self, value, value.number()) {
+            (_, Value::Flag(flag), _) => flag.to_string(),
+            (_, Value::Word(word), _) => word.clone(),
+            (Self::Choice(choices), ..) => choices[0].word.into(),
+            (_, _, None) => "0".into(),
+            (Self::Count, ..) => value.to_json(),
+            _ if margin == 1.0 => value.to_json(),
+            (_, _, Some(number)) => Amount(self, number * margin).localize(Lang::En).replace('×', ""),
         }
     }
 
@@ -171,7 +173,7 @@ impl Localize for Amount {
             Unit::Seconds => SimTime::from_seconds(number).localize(lang),
             Unit::Rate => BitRate(number.round() as u64).localize(lang),
             Unit::Share => Share(number).localize(lang),
-            Unit::Times => format!("{}×", significant(number)),
+            Unit::Times => significant(number) + lang.pick("×", " 倍"),
             _ if number < 1000.0 => significant(number),
             _ => (number.round() as u128).localize(lang),
         }

@@ -38,7 +38,7 @@ pub struct Fix {
     /// What it does, as it would follow "Apply:".
     pub label: Message,
     pub changes: Vec<Patch>,
-    /// Worked out by estimate, so the run must see it cure the finding before offering it.
+    /// Worked out by estimate, so the run must see it cure the finding, and break no goal, before offering it.
     pub(crate) needs_trial: bool,
 }
 

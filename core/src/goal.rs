@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use crate::document::{Node, Path};
 use crate::figure::{Figure, Summary, Value};
 use crate::finding::{Finding, Severity};
-use crate::lang::Stress;
+use crate::lang::{Stress, Text};
 use crate::problem::{Problem, excerpt};
 use crate::schema::{Field, Kind, Param, field};
 
@@ -48,6 +48,10 @@ pub(crate) struct Bound {
 }
 
 impl Bound {
+    pub fn label(&self) -> Text {
+        self.figure.label
+    }
+
     pub fn check([at_most, at_least, equals]: [&Bounds; 3], figures: &[&'static Figure]) -> Result<Vec<Self>, Problem> {
         let mut bounds = Vec::new();
         for (table, allowed) in [(at_most, Ordering::Less), (at_least, Ordering::Greater), (equals, Ordering::Equal)] {
@@ -70,10 +74,12 @@ impl Bound {
         Ok(bounds)
     }
 
-    /// The finding, if the summary misses this bound. A figure that is null misses.
-    pub fn missed(&self, summary: &Summary) -> Option<Finding> {
-        let actual = summary.get(self.figure.name);
+    /// The finding, if the summary misses this bound. A figure that is null misses, and one that is
+    /// `unbounded` passes any value in the end.
+    pub fn missed(&self, summary: &Summary, unbounded: &[&str]) -> Option<Finding> {
+        let (actual, is_unbounded) = (summary.get(self.figure.name), unbounded.contains(&self.figure.name));
         let order = match (actual, &self.value) {
+            _ if is_unbounded => Some(Ordering::Greater),
             (Value::Count(actual), Value::Count(bound)) => Some(actual.cmp(bound)),
             (actual, bound) if actual == bound => Some(Ordering::Equal),
             (actual, bound) => actual.number().zip(bound.number()).map(|(actual, bound)| actual.total_cmp(&bound)),
@@ -87,7 +93,15 @@ impl Bound {
             Ordering::Greater => say!("at least {bound}", "不低于 {bound}", bound = bound),
             Ordering::Equal => say!("{bound}", "等于 {bound}", bound = bound),
         };
-        let actual = if *actual == Value::Null { say!("undefined", "空值") } else { self.figure.unit.show(actual) };
+        let actual = match self.figure.unit.show(actual) {
+            _ if is_unbounded => say!("growing without limit", "不断增大"),
+            _ if *actual == Value::Null => say!("undefined", "空值"),
+            shown if shown == bound && self.allowed.is_lt() => {
+                say!("just over {shown}", "略高于 {shown}", shown = shown)
+            }
+            shown if shown == bound => say!("not quite {shown}", "接近但不等于 {shown}", shown = shown),
+            shown => shown,
+        };
         let message = say!(
             "“{label}” is {actual}, against a goal of {goal}.",
             "“{label}”为 {actual}，而目标是{goal}。",

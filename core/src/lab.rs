@@ -111,6 +111,8 @@ impl Lab {
 pub struct Example {
     pub name: &'static str,
     pub title: Text,
+    /// What to see in it.
+    pub about: Text,
     pub file: &'static str,
 }
 
@@ -128,10 +130,11 @@ impl Example {
 }
 
 macro_rules! example {
-    ($name:literal, $en:literal, $zh:literal) => {
+    ($name:literal, $en:literal, $zh:literal, $about:literal, $about_zh:literal) => {
         $crate::lab::Example {
             name: $name,
             title: $crate::lang::Text($en, $zh),
+            about: $crate::lang::Text($about, $about_zh),
             file: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../public/examples/", $name, ".toml")),
         }
     };

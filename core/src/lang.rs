@@ -119,7 +119,7 @@ fn join<T: Localize>(items: impl IntoIterator<Item = T>, lang: Lang) -> String {
 }
 
 /// A count with its noun: the English singular and plural, then the Chinese with its measure word.
-pub struct Counted(pub usize, pub [&'static str; 3]);
+pub(crate) struct Counted(pub usize, pub [&'static str; 3]);
 
 impl Localize for Counted {
     fn localize(&self, lang: Lang) -> String {

@@ -59,19 +59,19 @@ pub mod internal {
         pub use crate::address::{LONGEST_ROWS, fragment, open, too_large};
     }
 
-    pub use crate::chart::{Chart, Dash, Drawing, Ink, Palette, Timeline};
+    pub use crate::chart::{Chart, Drawing, Ink, Palette, Timeline};
     pub use crate::document::{Folded, Node, Patch, Path, Rows};
     pub use crate::figure::{Figure, Summary, Unit, Value};
     pub use crate::finding::{Finding, Severity};
     pub use crate::job::{Job, Step};
     pub use crate::lab::{Example, Lab, Scene};
-    pub use crate::lang::{Counted, Localize, Message, Text};
+    pub use crate::lang::{Localize, Message, Text};
     pub use crate::limits::FILE_BYTES;
-    pub use crate::random::Stream;
+
     pub use crate::replication::{Frame, Import, Imported, Loss, Sites, UnitRecord};
     pub use crate::report::{Breakdown, Overview, Status};
     pub use crate::run::Run;
     pub use crate::schema::{Choice, Field, Kind, Place};
     pub use crate::table::{DateOrder, Source, TimeOptions};
-    pub use crate::units::{BitRate, Bytes, Moment, Share, SimTime};
+    pub use crate::units::{BitRate, Moment, Share, SimTime};
 }

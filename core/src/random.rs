@@ -5,7 +5,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use xxhash_rust::xxh64::xxh64;
 
 /// One source of randomness. It is keyed by names, so that changing the rest of a design leaves it alone.
-pub struct Stream(Xoshiro256PlusPlus);
+pub(crate) struct Stream(Xoshiro256PlusPlus);
 
 impl Stream {
     pub fn new(seed: u64, names: &[&str]) -> Self {

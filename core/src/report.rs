@@ -41,6 +41,8 @@ pub struct Overview {
 pub enum Status {
     NoGoal,
     Met,
+    /// Met, by a run that ends while its figures are getting worse.
+    MetSoFar,
     Missed,
 }
 
@@ -49,6 +51,7 @@ impl Status {
         match self {
             Self::NoGoal => Text("No goal set", "未设目标"),
             Self::Met => Text("Goal met", "已达标"),
+            Self::MetSoFar => Text("Met so far", "暂时达标"),
             Self::Missed => Text("Goal missed", "未达标"),
         }
     }
@@ -86,9 +89,10 @@ impl Report {
     }
 
     /// What a failure of the primary site at this instant loses, listing the units whose names hold `filter`.
+    /// There is no answer for an instant after the end.
     pub fn loss_at(&self, at: SimTime, filter: &str) -> Option<Loss> {
         let Detail::Replication(outcome) = &self.detail;
-        Some(Loss::at(outcome, at, filter))
+        (at <= self.overview.timeline.duration).then(|| Loss::at(outcome, at, filter))
     }
 
     pub fn to_json_with(&self, lang: Lang, loss: Option<&Loss>) -> String {

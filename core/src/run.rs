@@ -52,8 +52,10 @@ impl Job for Run {
         let report = match self.trial.take() {
             None => result.map_err(|problem| place(problem, &self.document))?,
             Some((mut report, index)) => {
+                let goals_held = report.goals_hold();
                 let finding = &mut report.overview.findings[index];
-                if !result.is_ok_and(|tried| tried.overview.findings.iter().all(|other| other.code != finding.code)) {
+                let is_cured = |tried: &Report| tried.overview.findings.iter().all(|other| other.code != finding.code);
+                if !result.is_ok_and(|tried| is_cured(&tried) && (tried.goals_hold() || !goals_held)) {
                     finding.fix = None;
                 }
                 report

@@ -70,7 +70,7 @@ fn blank_scenario() -> Result<String> {
     Ok(text)
 }
 
-/// One write in ten sweeps the partitions, so that all are touched, and the rest fall at random. Sizes fill 80% of the link.
+/// Each partition gets one write, and the rest fall at random. The sizes fill 80% of the link.
 fn write_log(path: &Path) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let mean_bytes = BITS_A_SECOND / 8 * SECONDS / WRITES * 8 / 10;

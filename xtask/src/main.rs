@@ -23,8 +23,8 @@ fn main() -> Result<()> {
         Some(("serve", [])) => {
             build_site(&shell)?;
             let server = Server::bind(8080, "/").or_else(|_| Server::bind(0, "/"))?;
-            println!("Drillboard is at {} (Ctrl-C stops it)", server.address());
-            server.serve(&root().join("dist"));
+            println!("Drillboard is at {} (Ctrl-C stops it)", server.address()?);
+            server.serve(&root().join("dist"))?;
         }
         Some(("build", [])) => build(&shell)?,
         Some(("test", filter)) => {

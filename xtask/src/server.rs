@@ -1,48 +1,40 @@
 //! A static file server on the loopback address.
 
-use std::fs::File;
-use std::path::{Component, Path};
+use std::net::TcpListener;
+use std::path::Path;
 
-use anyhow::{Result, anyhow};
-use tiny_http::{Header, Request, Response};
+use anyhow::Result;
+use axum::Router;
+use axum::http::{HeaderValue, header};
+use tower_http::services::ServeDir;
+use tower_http::set_header::SetResponseHeaderLayer;
 
 pub struct Server {
-    http: tiny_http::Server,
+    listener: TcpListener,
     prefix: &'static str,
 }
 
 impl Server {
     /// Port 0 takes any free one. The site appears under `prefix`, which starts and ends with a slash.
     pub fn bind(port: u16, prefix: &'static str) -> Result<Self> {
-        Ok(Self { http: tiny_http::Server::http(("127.0.0.1", port)).map_err(|error| anyhow!(error))?, prefix })
+        Ok(Self { listener: TcpListener::bind(("127.0.0.1", port))?, prefix })
     }
 
-    pub fn address(&self) -> String {
-        format!("http://{}{}", self.http.server_addr(), self.prefix)
+    pub fn address(&self) -> Result<String> {
+        Ok(format!("http://{}{}", self.listener.local_addr()?, self.prefix))
     }
 
     /// Serves until the process ends.
-    pub fn serve(&self, folder: &Path) {
-        for request in self.http.incoming_requests() {
-            // A browser that has gone away needs no answer.
-            let _ = self.answer(request, folder);
-        }
-    }
-
-    fn answer(&self, request: Request, folder: &Path) -> std::io::Result<()> {
-        let name = request.url().split('?').next().and_then(|path| path.strip_prefix(self.prefix));
-        let name = name.map(|name| Path::new(if name.is_empty() { "index.html" } else { name }));
-        let path = name
-            .filter(|name| name.components().all(|part| matches!(part, Component::Normal(_))))
-            .map(|name| folder.join(name));
-        let Some(path) = path.filter(|path| path.is_file()) else { return request.respond(Response::empty(404)) };
-        let mut response = Response::from_file(File::open(&path)?);
-        for header in [
-            ("Content-Type", mime_guess::from_path(&path).first_raw().unwrap_or("text/plain")),
-            ("Cache-Control", "no-cache"),
-        ] {
-            response.add_header(Header::from_bytes(header.0, header.1).expect("the header is ASCII"));
-        }
-        request.respond(response)
+    #[tokio::main(flavor = "current_thread")]
+    pub async fn serve(self, folder: &Path) -> Result<()> {
+        let files = ServeDir::new(folder);
+        let site = if self.prefix == "/" {
+            Router::new().fallback_service(files)
+        } else {
+            Router::new().nest_service(self.prefix, files)
+        };
+        let uncached = SetResponseHeaderLayer::overriding(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        self.listener.set_nonblocking(true)?;
+        Ok(axum::serve(tokio::net::TcpListener::from_std(self.listener)?, site.layer(uncached)).await?)
     }
 }

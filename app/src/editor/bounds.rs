@@ -1,6 +1,7 @@
 //! Goals on any figure.
 
-use drillboard_core::internal::{Field, Figure, Lab, Node, Patch, Path};
+use drillboard_core::internal::{Field, Figure, Lab, Node, Patch, Path, Value};
+use leptos::html::Select;
 use leptos::prelude::*;
 
 use super::control::{Binding, FieldError, text_box};
@@ -28,28 +29,23 @@ pub fn Bounds(path: Path, field: &'static Field) -> impl IntoView {
             .map_or_else(|| name.clone().into_any(), |figure| fixed(figure.label).into_any());
         view! { <label><span>{label}</span>{text_box(Binding::new(path.clone(), field))}</label> <FieldError path /> }
     };
-    // A new bound starts at the figure's present value.
-    let add = move |event| {
-        let select: web_sys::HtmlSelectElement = event_target(&event);
-        let Some(figure) = figures.read_value().iter().copied().find(|figure| figure.name == select.value()) else {
-            return;
-        };
-        let start = app.engine.overview.with_untracked(|overview| {
-            overview.as_ref().map(|overview| figure.unit.literal(overview.summary.get(figure.name)))
-        });
-        app.change(&[Patch::set(path.read_value().join(figure.name), start.unwrap_or("0".into()))], None);
-        select.set_value("");
+    let select = NodeRef::<Select>::new();
+    let add = move |_| {
+        let name = select.get().map(|select| select.value()).unwrap_or_default();
+        let Some(figure) = figures.read_value().iter().copied().find(|figure| figure.name == name) else { return };
+        let value = app.engine.overview.get().map_or(Value::Null, |overview| overview.summary.get(figure.name).clone());
+        app.change(&[Patch::set(path.read_value().join(figure.name), field.first_bound(figure, &value))], None);
     };
     let option = |figure: &Figure| view! { <option value=figure.name>{fixed(figure.label)}</option> };
     view! {
         <div class="field bounds">
-            <label>
-                <b>{fixed(field.label)}</b>
-                <select on:change=add>
-                    <option value="">{tr!("Add a figure…", "添加指标…")}</option>
+            <b>{fixed(field.label)}</b>
+            <div class="picker">
+                <select node_ref=select aria-label=fixed(field.label)>
                     {figures.get_value().into_iter().filter(|figure| field.can_bound(figure)).map(option).collect_view()}
                 </select>
-            </label>
+                <button on:click=add>{tr!("Add", "添加")}</button>
+            </div>
             <FieldError path=path.get_value() />
             <For each=move || names.get() key=Clone::clone children=row />
         </div>

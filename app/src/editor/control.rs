@@ -1,6 +1,6 @@
 //! The control for one field.
 
-use drillboard_core::internal::{Choice, Field, Kind, Patch, Path, Place, Text};
+use drillboard_core::internal::{Choice, Field, Kind, Message, Patch, Path, Place, Text};
 use leptos::html::Input;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -70,13 +70,17 @@ pub fn Control(path: Path, field: &'static Field) -> impl IntoView {
         _ => labelled(text_box(binding).into_any()),
     };
     let is_main = field.place == Place::Main;
+    let ignored = Memo::new(move |_| {
+        binding.app.work.root.with(|root| field.ignored(root.as_ref()?, &binding.path.read_value()))
+    });
+    let note = move || ignored.get().map(|why| Message::of(&why)).or_else(|| field.note(&binding.text.read()));
     view! {
         <div class="field" class:wide=matches!(field.kind, Kind::Daily(_) | Kind::Moments | Kind::Text | Kind::Choice(_))
-            class:full=matches!(field.kind, Kind::Daily(_)) title=is_main.then(|| fixed(field.help))>
+            class:ignored=move || ignored.get().is_some() class:full=matches!(field.kind, Kind::Daily(_)) title=is_main.then(|| fixed(field.help))>
             {control}
             {slider(binding)}
             <FieldError path />
-            {move || field.note(&binding.text.read()).map(|note| view! { <small>{sentence(note)}</small> })}
+            {move || note().map(|note| view! { <small>{sentence(note)}</small> })}
             {(!is_main).then(|| view! { <small>{fixed(field.help)}</small> })}
         </div>
     }
@@ -182,6 +186,10 @@ pub fn focus(path: &Path) -> bool {
     let Some(field) = (0..fields.length()).filter_map(|index| fields.get(index)?.dyn_into().ok()).find(is_it) else {
         return false;
     };
+    let folds = std::iter::successors(field.closest("details").ok().flatten(), |fold| {
+        fold.parent_element()?.closest("details").ok()?
+    });
+    folds.for_each(|fold| drop(fold.set_attribute("open", "")));
     let pressed = field.query_selector("[aria-pressed=true]").ok().flatten().map(JsCast::unchecked_into);
     pressed.unwrap_or(field).focus().is_ok()
 }

@@ -2,6 +2,7 @@
 
 use drillboard_core::internal::{Field, Kind, Node, Patch, Path, Place, Text};
 use drillboard_core::say;
+use leptos::html::Button;
 use leptos::prelude::*;
 
 use super::bounds::Bounds;
@@ -13,20 +14,15 @@ use crate::words::{fixed, plain};
 const SHORT_LIST: usize = 6;
 const PAGE: usize = 30;
 
-/// The fields of one table. `last` goes at the end of the folded ones.
+/// The fields of one table.
 #[component]
-pub fn Fields(
-    path: Path,
-    fields: &'static [Field],
-    #[prop(optional)] is_root: bool,
-    #[prop(optional)] last: Option<AnyView>,
-) -> AnyView {
+pub fn Fields(path: Path, fields: &'static [Field], #[prop(optional)] is_root: bool) -> AnyView {
     let is_group = |field: &Field| !field.children().is_empty();
     let entries = |test: &dyn Fn(&Field) -> bool| {
         fields.iter().filter(|field| test(field)).map(|field| entry(&path, field, is_root)).collect_view()
     };
     if !is_root && fields.iter().all(|field| field.place != Place::Main || is_group(field)) {
-        return view! { {entries(&|field| field.place != Place::Hidden)} {last} }.into_any();
+        return entries(&|field| field.place != Place::Hidden).into_any();
     }
     let rest: Vec<_> = fields.iter().filter(|field| field.place == Place::Folded && !is_group(field)).collect();
     let (lang, labels): (_, Vec<_>) = (App::get().preferences.lang, rest.iter().map(|field| field.label).collect());
@@ -39,7 +35,6 @@ pub fn Fields(
         {entries(&|field| field.place == Place::Main && (is_root || !is_group(field)))}
         <Fold title=plain(if is_root { Text("This run", "本次模拟") } else { Text("More", "更多") }) brief holds>
             {folded}
-            {last}
         </Fold>
         {entries(&|field| is_group(field) && (field.place == Place::Folded || (field.place == Place::Main && !is_root)))}
     }
@@ -88,21 +83,25 @@ fn List(path: Path, field: &'static Field, is_prominent: bool) -> impl IntoView 
         app.work.with_node(&path.read_value(), |list| list.and_then(Node::items).map_or(0, <[_]>::len))
     });
     let shown = RwSignal::new(PAGE);
-    let added = StoredValue::new(None);
+    let button = NodeRef::<Button>::new();
     let add = move |_| {
         let patch = app.work.with_node(&path.read_value(), |list| field.add_item(&path.read_value(), list));
-        added.set_value(Some(length.get_untracked()));
+
         shown.update(|shown| *shown = (*shown).max(length.get_untracked() + 1));
         app.change(patch.as_slice(), None);
+        app.sought.set(patch.map(|patch| app.work.named(&patch.path)));
     };
     let item = move |index: usize| {
-        let is_open = (is_prominent && index == 0) || added.get_value() == Some(index);
-        view! { <Item path=path.read_value().join(index) field index is_prominent is_open is_lazy={length.get_untracked() > SHORT_LIST} /> }
+        let remove = move || {
+            app.change(&[Patch::remove(path.read_value().join(index))], None);
+            button.get().map(|button| button.focus());
+        };
+        view! { <Item path=path.read_value().join(index) field index is_prominent is_lazy={length.get_untracked() > SHORT_LIST} remove=Callback::new(move |()| remove()) /> }
     };
     view! {
         <For each=move || 0..length.get().min(shown.get()) key=|index| *index children=item />
         <div class="list-actions">
-            <button class="add" on:click=add>{field.fresh.map(|fresh| fixed(fresh.0))}</button>
+            <button class="add" node_ref=button on:click=add>{field.fresh.map(|fresh| fixed(fresh.0))}</button>
             <Show when=move || { length.get() > shown.get() }>
                 <button on:click=move |_| *shown.write() += PAGE>{move || plain(say!("Show more of {count}", "显示更多（共 {count} 项）", count = length.get()))}</button>
             </Show>
@@ -116,35 +115,36 @@ fn Item(
     field: &'static Field,
     index: usize,
     is_prominent: bool,
-    is_open: bool,
     is_lazy: bool,
+    remove: Callback<()>,
 ) -> impl IntoView {
     let app = App::get();
     let lang = app.preferences.lang;
     let path = StoredValue::new(path);
-    let title = Memo::new(move |_| {
-        let name = app.work.with_node(&path.read_value(), |item| {
+    let is_open = is_prominent && index == 0;
+    let name = Memo::new(move |_| {
+        app.work.with_node(&path.read_value(), |item| {
             item.and_then(Node::name).map_or(format!("#{}", index + 1), Into::into)
-        });
+        })
+    });
+    let title = Signal::derive(move || {
         if is_prominent {
-            say!("{label}: {name}", "{label}：{name}", label = field.label, name = name).get(lang.get())
+            say!("{label}: {name}", "{label}：{name}", label = field.label, name = name.get()).get(lang.get())
         } else {
-            name
+            name.get()
         }
     });
     let brief = Signal::derive(move || app.work.with_node(&path.read_value(), |item| field.summary(item, lang.get())));
     let is_made = RwSignal::new(is_open || !is_lazy);
-    let body = move || {
-        let remove = view! {
-            <button class="remove" on:click=move |_| app.change(&[Patch::remove(path.get_value())], None)>
-                {move || say!("Remove {title}", "删除 {title}", title = title.get()).get(lang.get())}
-            </button>
-        };
-        view! { <FieldError path=path.get_value() /> <Fields path=path.get_value() fields=field.children() last=remove.into_any() /> }
-    };
     view! {
-        <Fold title=title.into() brief holds=vec![path.get_value()] is_open is_prominent on:toggle=move |_| is_made.set(true)>
-            <Show when=move || is_made.get()>{body}</Show>
+        <Fold title brief holds=vec![path.get_value()] is_open is_prominent on:toggle=move |_| is_made.set(true)>
+            <Show when=move || is_made.get()>
+                <FieldError path=path.get_value() />
+                <Fields path=path.get_value() fields=field.children() />
+                <button class="remove" on:click=move |_| remove.run(())>
+                    {move || say!("Remove {name}", "删除 {name}", name = name.get()).get(lang.get())}
+                </button>
+            </Show>
         </Fold>
     }
 }

@@ -7,11 +7,14 @@ mod picker;
 mod text;
 
 use drillboard_core::internal::{Lab, Path};
+use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 
 use self::form::Fields;
 use self::picker::Picker;
+pub use self::picker::scenario_name;
 use self::text::TomlTab;
+use crate::results::Glance;
 use crate::state::App;
 
 #[component]
@@ -23,7 +26,14 @@ pub fn Editor() -> impl IntoView {
     let shows_toml = Memo::new(move |_| wants_toml.get() || lab.get().is_none());
     Effect::new(move |_| {
         if let Some(path) = app.sought.get() {
-            request_animation_frame(move || wants_toml.set(!control::focus(&path)));
+            // Folds that hold the field need a moment to open and to make their contents.
+            let show = move || {
+                if !control::focus(&path) {
+                    wants_toml.set(true);
+                }
+                app.sought.set(None);
+            };
+            Timeout::new(50, show).forget();
         }
     });
     view! {
@@ -40,6 +50,7 @@ pub fn Editor() -> impl IntoView {
             >
                 <TomlTab on:input=move |_| wants_toml.set(true) />
             </Show>
+            <Glance />
         </aside>
     }
 }

@@ -1,11 +1,11 @@
 //! The list of examples and of the user's own scenarios.
 
-use drillboard_core::internal::{Example, Node, Text};
+use drillboard_core::internal::{Example, Message, Node, Path, Text};
 use drillboard_core::{Lang, say};
 use js_sys::Date;
 use leptos::prelude::*;
 
-use crate::state::{App, Draft, Origin, Snapshot};
+use crate::state::{App, Draft, Origin, Snapshot, Work};
 use crate::words::plain;
 
 #[component]
@@ -29,14 +29,14 @@ pub fn Picker() -> impl IntoView {
         }
     };
     let current_id = move || if let Origin::Draft(id) = origin.get() { Some(id) } else { None };
-    let title = Memo::new(move |_| app.work.root.with(|root| root.as_ref().and_then(title_of)));
+    let title = Memo::new(move |_| app.work.root.with(|root| root.as_ref().and_then(Work::title_of)));
     let drafts = move || {
         let lang = app.preferences.lang.get();
         let current = current_id().map(|id| view! { <option value=id prop:selected=true>{move || label(title.get(), Text("edited", "已修改").get(lang), lang)}</option> });
         let others = Draft::all().into_iter().filter(|draft| Some(&draft.id) != current_id().as_ref()).map(|draft| {
             let at = Date::new(&draft.saved_at.into());
-            let at = format!("{}-{:02}-{:02} {:02}:{:02}", at.get_full_year(), at.get_month() + 1, at.get_date(), at.get_hours(), at.get_minutes());
-            view! { <option value=draft.id>{label(Node::parse(&draft.text).ok().as_ref().and_then(title_of), &at, lang)}</option> }
+            let at = format!("{}-{:02}-{:02} {:02}:{:02}:{:02}", at.get_full_year(), at.get_month() + 1, at.get_date(), at.get_hours(), at.get_minutes(), at.get_seconds());
+            view! { <option value=draft.id>{label(Node::parse(&draft.text).ok().as_ref().and_then(Work::title_of), &at, lang)}</option> }
         });
         let others: Vec<_> = others.collect();
         (current.is_some() || !others.is_empty())
@@ -47,6 +47,19 @@ pub fn Picker() -> impl IntoView {
         Example::all().take(1).for_each(|example| app.open(Snapshot::example(example)));
         app.complain(say!("Deleted from this browser. Undo brings it back.", "已从此浏览器删除，可以撤销。"));
     };
+    let about = Memo::new(move |_| {
+        let source = app.work.with_node(&Path::of("imported.source"), |source| Some(source?.scalar()?.to_owned()));
+        match source {
+            Some(source) => Some(say!(
+                "Replays the writes of {source}. Its tables are under “By table”.",
+                "回放 {source} 中的写入，其中的表见“按表”。",
+                source = source
+            )),
+            None => Example::all()
+                .find(|example| Some(example.title.0) == title.read().as_deref())
+                .map(|example| Message::of(&example.about)),
+        }
+    });
     view! {
         <div class="picker">
             <select id="scenario" aria-label=tr!("Scenario", "场景") on:change=choose>
@@ -60,17 +73,19 @@ pub fn Picker() -> impl IntoView {
                 <button id="delete" class="icon" aria-label=tr!("Delete this scenario", "删除此方案") title=tr!("Delete this scenario", "删除此方案") on:click=delete>"✕"</button>
             </Show>
         </div>
+        {move || about.get().map(|about| view! { <small class="about">{plain(about)}</small> })}
     }
 }
 
-fn title_of(root: &Node) -> Option<String> {
-    root.get("title")?.scalar().map(Into::into)
+/// A scenario that still has an example's title goes by that example's name in either language.
+pub fn scenario_name(title: Option<String>) -> Message {
+    match (Example::all().find(|example| Some(example.title.0) == title.as_deref()), title) {
+        (Some(example), _) => Message::of(&example.title),
+        (None, Some(title)) => Message::of(&title),
+        (None, None) => say!("Untitled", "未命名"),
+    }
 }
 
-/// A scenario that still has an example's title goes by that example's name in either language.
 fn label(title: Option<String>, detail: &str, lang: Lang) -> String {
-    let example =
-        Example::all().find(|example| Some(example.title.0) == title.as_deref()).map(|example| example.title.get(lang));
-    let title = example.or(title.as_deref()).unwrap_or(Text("Untitled", "未命名").get(lang));
-    say!("{title} ({detail})", "{title}（{detail}）", title = title, detail = detail).get(lang)
+    say!("{title} ({detail})", "{title}（{detail}）", title = scenario_name(title), detail = detail).get(lang)
 }

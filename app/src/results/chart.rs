@@ -57,7 +57,7 @@ fn card(shown: Shown) -> impl IntoView {
                 <h2>{title}</h2>
                 {legend(shown)}
                 <button class="quiet" aria-pressed=move || shows_table.get().to_string() on:click=move |_| shows_table.update(|shows| *shows = !*shows)>
-                    {tr!("Table", "数据表")}
+                    {tr!("Table", "看数据")}
                 </button>
             </figcaption>
             {plot(shown, title)}

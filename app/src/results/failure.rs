@@ -1,6 +1,6 @@
 //! "The site fails now": the picture at the cursor, and what a failure at the chosen instant loses.
 
-use drillboard_core::internal::{Localize, Loss, Moment, UnitRecord};
+use drillboard_core::internal::{Localize, Loss, Moment, SimTime, UnitRecord};
 use drillboard_core::{Lang, say};
 use leptos::prelude::*;
 
@@ -23,12 +23,12 @@ pub fn Failure() -> impl IntoView {
     view! {
         <section id="failure" class="card failure">
             <div class="card-head">
-                <h2>{tr!("The site fails now", "此刻机房故障")}</h2>
+                <h2>{tr!("The site fails now", "假如此刻主机房故障")}</h2>
                 <small>{tr!("Click a chart, drag the slider or type a time.", "点击图表、拖动滑块或输入时刻。")}</small>
             </div>
             <Clock at />
-            <Picture />
             <div role="status">{move || loss.with(|loss| loss.as_ref().map(account))}</div>
+            <Picture />
             <div class="card-head">
                 <h3>{tr!("Version records", "版本记录")}</h3>
                 <input type="search" id="unit-filter" placeholder=tr!("Find by name", "按名称查找") aria-label=tr!("Find a table or partition", "查找表或分区")
@@ -42,7 +42,7 @@ pub fn Failure() -> impl IntoView {
 }
 
 #[component]
-fn Clock(at: Memo<drillboard_core::internal::SimTime>) -> impl IntoView {
+fn Clock(at: Memo<SimTime>) -> impl IntoView {
     let app = App::get();
     let timeline = move || app.engine.overview.get();
     let mistake = RwSignal::new(None);
@@ -50,8 +50,11 @@ fn Clock(at: Memo<drillboard_core::internal::SimTime>) -> impl IntoView {
         mistake.set(None);
         app.chosen.set(time);
     };
-    let on_type = move |event| match Moment::parse(&event_target_value(&event)) {
-        Ok(moment) => choose(Some(moment.0)),
+    let on_type = move |event| match timeline()
+        .map(|overview| overview.timeline.parse(&event_target_value(&event)))
+        .transpose()
+    {
+        Ok(time) => choose(time),
         Err(problem) => mistake.set(Some(problem.advice())),
     };
     let on_drag = move |event| {
@@ -94,8 +97,8 @@ fn records(loss: &Loss, lang: Lang) -> impl IntoView + use<> {
         view! {
             <tr class:stale=unit.is_stale()>
                 <th scope="row">{unit.name.get(lang)}</th>
-                <td>{unit.size.localize(lang)}</td>
                 <td class="state">{if unit.is_stale() { "✕ " } else { "✓ " }}{unit.state().get(lang)}</td>
+            <td>{unit.size.localize(lang)}</td>
                 <td><code>{unit.versions.clone()}</code></td>
             </tr>
         }
@@ -110,8 +113,8 @@ fn records(loss: &Loss, lang: Lang) -> impl IntoView + use<> {
         <table id="records">
             <thead><tr>
                 <th>{tr!("Table or partition", "表或分区")}</th>
-                <th>{tr!("Size", "大小")}</th>
                 <th>{tr!("Writes", "写入")}</th>
+                <th>{tr!("Size", "大小")}</th>
                 <th>{tr!("In the metadata store", "元数据中的记录")}</th>
             </tr></thead>
             <tbody>{loss.units.iter().map(row).collect_view()}</tbody>

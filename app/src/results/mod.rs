@@ -15,6 +15,7 @@ use self::chart::Charts;
 use self::failure::Failure;
 use self::figures::{AllFigures, Tiles};
 use self::findings::Findings;
+pub use self::verdict::Glance;
 use self::verdict::{Mistake, Verdict};
 use crate::state::App;
 

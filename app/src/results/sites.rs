@@ -37,12 +37,12 @@ pub fn Picture() -> impl IntoView {
         let at = Moment(app.cursor());
         let caption = match View::sites(app, |sites| sites.frame_length)? {
             Some(length) => say!(
-                "At {at}. Rates are means over {length}.",
-                "{at} 的状态；速率为 {length}内的平均值。",
+                "The two sites at {at}, before any failure. Rates are means over {length}.",
+                "{at} 故障发生前的状态；速率为 {length}内的平均值。",
                 at = at,
                 length = length
             ),
-            None => say!("At {at}", "{at} 的状态", at = at),
+            None => say!("The two sites at {at}, before any failure.", "{at} 故障发生前的状态。", at = at),
         };
         Some(caption.get(app.preferences.lang.get()))
     };
@@ -116,7 +116,7 @@ fn rate(bits_a_second: f64) -> BitRate {
 
 fn traffic(useful: f64, wasted: f64, other: f64) -> Message {
     let kinds = [
-        (useful, say!("changes", "有效复制")),
+        (useful, say!("replication", "有效复制")),
         (wasted, say!("thrown away", "到达后丢弃")),
         (other, say!("other", "其他")),
     ];

@@ -23,6 +23,8 @@ pub struct Engine {
     pub trouble: RwSignal<Option<Trouble>>,
     worker: StoredValue<Option<Worker>, LocalStorage>,
     turns: StoredValue<Turns>,
+    /// While a question about a loss is with the worker: the one to ask next, if any.
+    asking: StoredValue<Option<Option<(SimTime, String)>>>,
 }
 
 /// The worker cannot listen while it lays out a large run, so edits made meanwhile wait, and only the last is sent.
@@ -44,6 +46,7 @@ impl Engine {
             trouble: RwSignal::new(None),
             worker: StoredValue::new_local(None),
             turns: StoredValue::default(),
+            asking: StoredValue::default(),
         }
     }
 
@@ -62,6 +65,7 @@ impl Engine {
         self.running.set(Some(0.0));
         if self.worker.with_value(Option::is_none) {
             self.trouble.set(None);
+            self.asking.set_value(None);
             self.turns.update_value(|turns| turns.answered = turns.sent);
             match Worker::start("simulator", move |reply| {
                 reply.map_or_else(|trouble| self.fail(trouble), |(reply, _)| self.take(reply))
@@ -74,6 +78,10 @@ impl Engine {
     }
 
     pub fn ask_loss(self, at: SimTime, filter: String) {
+        if let Some(next) = &mut *self.asking.write_value() {
+            return *next = Some((at, filter));
+        }
+        self.asking.set_value(Some(None));
         self.send(&ToSimulator::Loss { at, filter }, &[]);
     }
 
@@ -121,7 +129,11 @@ impl Engine {
                     self.running.set(None);
                 }
             }
-            FromSimulator::Loss(loss) => self.loss.set(loss),
+            FromSimulator::Loss(loss) => {
+                self.loss.set(loss);
+                let next = self.asking.write_value().take().flatten();
+                next.into_iter().for_each(|(at, filter)| self.ask_loss(at, filter));
+            }
             _ => {}
         }
     }

@@ -52,9 +52,9 @@ pub fn read() -> (Snapshot, Option<Problem>) {
     }
 }
 
-pub fn write(snapshot: &Snapshot) {
-    let id = if let Origin::Draft(id) = &snapshot.origin { Some(id.clone()) } else { None };
-    let is_same_draft = id.is_some() && id == draft_id();
+/// `id` is the stored draft that holds this text. Without one, a reload goes by the fragment.
+pub fn write(snapshot: &Snapshot, id: Option<String>) {
+    let is_same_draft = matches!(snapshot.origin, Origin::Draft(_)) && id == draft_id();
     if !is_same_draft {
         let _ = history().replace_state(&id.clone().into(), "");
     }

@@ -20,13 +20,13 @@ use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
+pub use work::Work;
 pub use worker::Trouble;
 
 use self::engine::Engine;
 
 use self::opener::Opener;
 use self::preferences::Preferences;
-use self::work::Work;
 
 #[derive(Clone, Copy)]
 pub struct App {

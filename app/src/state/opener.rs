@@ -20,8 +20,7 @@ pub struct Opener {
     /// The last files and how they were read, so that they can be read again in another way.
     files: StoredValue<Vec<File>, LocalStorage>,
     pub options: StoredValue<TimeOptions>,
-    /// The scenario that the logs go into.
-    target: StoredValue<Option<Snapshot>>,
+
     worker: StoredValue<Option<Worker>, LocalStorage>,
 }
 
@@ -31,7 +30,7 @@ impl Opener {
             progress: RwSignal::new(None),
             files: StoredValue::new_local(Vec::new()),
             options: StoredValue::default(),
-            target: StoredValue::new(None),
+
             worker: StoredValue::new_local(None),
         }
     }
@@ -49,18 +48,14 @@ impl App {
     }
 
     pub fn read_files(self, options: TimeOptions) {
-        let (opener, files, target) = (self.opener, self.opener.files.get_value(), self.work.present());
+        let (opener, files, into) = (self.opener, self.opener.files.get_value(), self.work.present().text.to_string());
         self.notice.set(None);
         if let Err(problem) = files.iter().try_for_each(|file| FILE_BYTES.check(file.size())) {
             return self.refuse(problem.sentence());
         }
-        let request = ToImporter {
-            names: files.iter().map(File::name).collect(),
-            into: target.text.to_string(),
-            options: options.clone(),
-        };
+        let request = ToImporter { names: files.iter().map(File::name).collect(), into, options: options.clone() };
         opener.options.set_value(options);
-        opener.target.set_value(Some(target));
+
         opener.progress.set(Some(0.0));
         match Worker::start("importer", move |reply| self.take_reply(reply)) {
             Ok(worker) => opener.worker.set_value(Some(worker)),
@@ -103,11 +98,10 @@ impl App {
         }
     }
 
-    fn take_opened(self, Opened { text, is_new, imported }: Opened) {
+    fn take_opened(self, Opened { text, imported }: Opened) {
         self.opener.stop();
-        // If the user has gone on editing meanwhile, the import starts a draft of its own and overwrites nothing.
-        let target = self.opener.target.get_value().filter(|target| !is_new && *target == self.work.present());
-        self.open(target.map_or_else(|| Snapshot::work(&text), |target| target.edited(&text)));
+        // A draft of its own, so that the tables which an import replaces are still in the one before.
+        self.open(Snapshot::work(&text));
         self.notice.set(imported.map(Notice::Imported));
     }
 

@@ -45,13 +45,16 @@ impl Work {
         rows::sweep();
         Effect::new(move |_| {
             let snapshot = self.history.with(|history| history.present().clone());
-            location::write(&snapshot);
-            let Origin::Draft(id) = &snapshot.origin else { return self.is_unsaved.set(false) };
-            let is_saved =
-                Draft::load(id).is_some_and(|draft| *draft.text == *snapshot.text) || Draft::save(id, &snapshot.text);
-            if is_saved {
-                self.seen.write_value().insert(id.clone(), snapshot.text.clone());
+            let id = if let Origin::Draft(id) = &snapshot.origin { Some(id.as_str()) } else { None };
+            let stored = id.filter(|id| {
+                Draft::load(id).is_some_and(|draft| *draft.text == *snapshot.text) || Draft::save(id, &snapshot.text)
+            });
+            self.seen.write_value().extend(stored.map(|id| (id.to_owned(), snapshot.text.clone())));
+            location::write(&snapshot, stored.map(Into::into));
+            if id.is_none() {
+                return self.is_unsaved.set(false);
             }
+            let is_saved = stored.is_some();
             spawn_local(async move { self.is_unsaved.set(!(rows::persist(&snapshot.text).await && is_saved)) });
         });
     }
@@ -117,6 +120,11 @@ impl Work {
 
     pub fn can_redo(self) -> bool {
         self.history.with(History::can_redo)
+    }
+
+    /// The scenario's title, or else the name of the log that it holds.
+    pub fn title_of(root: &Node) -> Option<String> {
+        ["title", "imported.source"].into_iter().find_map(|path| root.find(&Path::of(path))?.scalar()).map(Into::into)
     }
 
     /// Reads the part of the scenario at a path.

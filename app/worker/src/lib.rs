@@ -54,8 +54,7 @@ pub enum FromImporter {
 #[derive(Serialize, Deserialize)]
 pub struct Opened {
     pub text: String,
-    /// One of the files was a scenario, so the text is no change to the one that was open.
-    pub is_new: bool,
+
     /// Absent if there was no log among the files.
     pub imported: Option<Imported>,
 }

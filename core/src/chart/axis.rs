@@ -39,7 +39,9 @@ pub(super) fn values(scale: Scale, peak: f64, most: usize, lang: Lang) -> Ticks 
 pub(super) fn times(duration: SimTime, most: usize, lang: Lang) -> Ticks {
     let step = SimTime::from_seconds(time_step(duration.seconds() / most as f64).max(1.0));
     let label = |at: SimTime| match at.0 / SimTime::DAY.0 {
-        days if step >= SimTime::DAY => format!("{days} {}", lang.pick("d", "天")),
+        days if step >= SimTime::DAY || (days > 1 && at == duration && at == at.floor(SimTime::DAY)) => {
+            format!("{days} {}", lang.pick("d", "天"))
+        }
         1 if at == duration && at == SimTime::DAY => "24:00".into(),
         _ => Moment(at).localize(lang),
     };

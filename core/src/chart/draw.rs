@@ -67,13 +67,15 @@ impl Drawing<'_> {
             )?;
             pen.text(label, [Self::LEFT - 8.0, y(*value)], HPos::Right)?;
         }
-        for (seconds, label) in
-            axis::times(self.timeline.duration, (plot_width / 64.0).clamp(1.0, 10.0) as usize, self.lang)
-        {
+        for (seconds, label) in axis::times(
+            self.timeline.duration,
+            (plot_width / if duration > 86_400.0 { 100.0 } else { 64.0 }).clamp(1.0, 10.0) as usize,
+            self.lang,
+        ) {
             pen.text(
                 &label,
                 [x(seconds), height - 9.0],
-                if x(seconds) + 3.2 * label.len() as f64 > width { HPos::Right } else { HPos::Center },
+                if x(seconds) + half_width(&label) > width { HPos::Right } else { HPos::Center },
             )?;
         }
         let place = |corners: &[[f64; 2]]| -> Vec<_> {
@@ -95,7 +97,7 @@ impl Drawing<'_> {
         for mark in &self.timeline.marks {
             let (at, label) = (x(mark.at.seconds()), mark.label.get(self.lang));
             pen.line(&[[at, top - 4.0], [at, y(0.0)]], Ink { tone: Tone::Soft, dash: Dash::Dotted, is_filled: false })?;
-            let half: f64 = label.chars().map(|c| if c.is_ascii() { 3.2 } else { 5.6 }).sum();
+            let half = half_width(&label);
             let start = (at - half).max(taken).min(width - 2.0 * half);
             if start >= taken && start <= at {
                 pen.text(&label, [start, 8.0], HPos::Left)?;
@@ -129,6 +131,11 @@ impl Drawing<'_> {
         }
         layers
     }
+}
+
+/// An estimate, since the canvas backend would measure text through the DOM.
+fn half_width(label: &str) -> f64 {
+    label.chars().map(|c| if c.is_ascii() { 3.2 } else { 5.6 }).sum()
 }
 
 struct Layer {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::figure::{Amount, Unit};
 use crate::lang::Message;
+use crate::problem::Problem;
 use crate::units::{Moment, SimTime};
 
 /// A run's charts. They share one time axis and its marks.
@@ -33,8 +34,10 @@ pub struct Chart {
     /// It stands above the findings.
     pub is_main: bool,
     scale: Scale,
-    /// Filled series are stacked, the first at the bottom. A baseline shows the top of the stack.
+    /// Filled series are stacked, the first at the bottom.
     pub series: Vec<Series>,
+    /// A baseline shows the sum of the first so many.
+    compared: usize,
 }
 
 /// The units that an axis can have.
@@ -177,21 +180,22 @@ impl Chart {
         id: &str,
         title: Message,
         scale: Scale,
-        series: impl IntoIterator<Item = Option<Series>>,
+        compared: impl IntoIterator<Item = Option<Series>>,
+        context: impl IntoIterator<Item = Option<Series>>,
     ) -> Self {
-        Self { id: id.into(), title, is_main: false, scale, series: series.into_iter().flatten().collect() }
+        let mut series: Vec<_> = compared.into_iter().flatten().collect();
+        let compared = series.len();
+        series.extend(context.into_iter().flatten());
+        Self { id: id.into(), title, is_main: false, scale, series, compared }
     }
 
     pub(crate) fn main(self) -> Self {
         Self { is_main: true, ..self }
     }
 
-    /// The top of the stack.
+    /// What a baseline shows.
     fn total(&self) -> Curve {
-        self.series
-            .iter()
-            .filter(|series| series.ink.is_filled)
-            .fold(Curve::level(0.0), |floor, series| series.curve.on(&floor))
+        self.series[..self.compared].iter().fold(Curve::level(0.0), |floor, series| series.curve.on(&floor))
     }
 
     /// Each series' value at an instant, with its unit.
@@ -199,7 +203,7 @@ impl Chart {
         self.series.iter().map(move |series| self.show(series.curve.value_at(at.seconds())))
     }
 
-    /// The top of the stack at an instant, if the run lasts that long.
+    /// What a baseline shows at an instant, if the run lasts that long.
     pub fn total_reading(&self, at: SimTime, duration: SimTime) -> Option<Message> {
         (at <= duration).then(|| self.show(self.total().value_at(at.seconds())))
     }
@@ -247,6 +251,18 @@ impl Timeline {
         (SimTime::from_seconds(self.duration.seconds() * share.clamp(0.0, 1.0)) + SimTime(step.0 / 2))
             .floor(step)
             .min(self.duration)
+    }
+
+    /// Reads an instant of this run.
+    pub fn parse(&self, text: &str) -> Result<SimTime, Problem> {
+        let late = || {
+            Problem::new(say!(
+                "That is after the end of the run, which lasts {duration}.",
+                "该时刻晚于模拟结束（模拟时长为 {duration}）。",
+                duration = self.duration
+            ))
+        };
+        Some(Moment::parse(text)?.0).filter(|at| *at <= self.duration).ok_or_else(late)
     }
 
     pub fn share(&self, at: SimTime) -> f64 {

@@ -112,17 +112,16 @@ impl Change<'_> {
     }
 
     fn in_list(&self, list: &mut Item, segment: &Segment, kind: Kind, rest: &[Segment]) -> Result<(), Problem> {
-        let names: Vec<_> =
-            (0..).map_while(|index| list.get(index)).map(|item| item.get("name").and_then(Item::as_str)).collect();
-        let length = names.len();
+        let length = list
+            .as_array_of_tables()
+            .map_or_else(|| list.as_array().map_or(0, |items| items.len()), ArrayOfTables::len);
+        let names = (0..length).map(|index| list.get(index)?.get("name")?.as_str());
         let may_add = rest.is_empty() && self.value.is_some();
-        let Some(index) =
-            segment.position(names.iter().copied()).filter(|index| *index < length + usize::from(may_add))
-        else {
+        let Some(index) = segment.position(names.clone()).filter(|index| *index < length + usize::from(may_add)) else {
             let cause =
                 say!("The list has no item “{name}”.", "列表中没有“{name}”这一项。", name = excerpt(&segment.word()));
             let count = say!("It holds {count}, counted from 0.", "列表共 {count} 项，序号从 0 开始。", count = length);
-            return Err(Problem::new(cause).hint(count).suggest(&segment.word(), names.into_iter().flatten()));
+            return Err(Problem::new(cause).hint(count).suggest(&segment.word(), names.flatten()));
         };
         if !rest.is_empty() {
             return self.descend(&mut list[index], kind, rest);

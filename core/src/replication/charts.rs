@@ -10,6 +10,7 @@ const WASTE: Ink = Ink { tone: Tone::Warn, dash: Dash::Short, is_filled: true };
 const OTHER: Ink = Ink { tone: Tone::Good, dash: Dash::Dotted, is_filled: true };
 const LIMIT: Ink = Ink { tone: Tone::Bad, dash: Dash::Long, is_filled: false };
 const CEILING: Ink = Ink { tone: Tone::Ink, dash: Dash::Long, is_filled: false };
+const BANDWIDTH: Ink = Ink { tone: Tone::Soft, dash: Dash::Solid, is_filled: false };
 
 pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     let scenario = &outcome.design.scenario;
@@ -22,50 +23,66 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     let if_any = |label, ink, read: fn(&Frame) -> f64| {
         frames.iter().any(|frame| read(frame) > 0.0).then(|| over_frames(label, ink, read))
     };
-    let bandwidth = || over_frames(say!("bandwidth", "带宽"), CEILING, |frame| frame.bandwidth);
     let thrown_away = || say!("thrown away", "到达后丢弃");
-    let other = || say!("other traffic", "其他流量");
+    let is_held = frames.iter().any(|frame| !frame.is_down && frame.capacity < frame.bandwidth * (1.0 - 1e-9));
+    let link = |other| {
+        let ceiling = is_held.then(|| over_frames(say!("ceiling", "复制上限"), CEILING, |frame| frame.capacity));
+        [
+            if_any(say!("other", "其他流量"), OTHER, other),
+            ceiling,
+            Some(over_frames(say!("link", "带宽"), BANDWIDTH, |frame| frame.bandwidth)),
+        ]
+    };
+    let main = |label, read| Some(over_frames(label, MAIN, read));
 
     let forward = [
-        Some(over_frames(say!("changes", "有效复制"), MAIN, |frame| frame.useful)),
+        main(say!("replication", "有效复制"), |frame| frame.useful),
         if_any(thrown_away(), WASTE, |frame| frame.wasted),
-        if_any(other(), OTHER, |frame| frame.other),
-        Some(bandwidth()),
     ];
-    let reverse = if_any(thrown_away(), WASTE, |frame| frame.reverse)
-        .map(|series| [Some(series), if_any(other(), OTHER, |frame| frame.other_reverse), Some(bandwidth())]);
+    let reverse = if_any(thrown_away(), WASTE, |frame| frame.reverse);
     let storage = [
-        Some(over_frames(say!("live", "有效数据"), MAIN, |frame| frame.live.0 as f64)),
+        main(say!("live", "有效数据"), |frame| frame.live.0 as f64),
         if_any(say!("to reclaim", "待回收"), WASTE, |frame| (frame.stored.0 - frame.live.0) as f64),
-        scenario.standby.capacity.map(|capacity| level(say!("capacity", "容量"), capacity.0 as f64)),
     ];
+    let capacity = scenario.standby.capacity.map(|capacity| level(say!("capacity", "容量"), capacity.0 as f64));
+    let rpo_title = say!("RPO: age of the oldest unprotected write", "RPO：最早一笔未同步写入已等待多久");
     let charts = [
+        Some(Chart::new("rpo", rpo_title, Scale::Seconds, [Some(rpo(outcome))], goals(outcome).map(Some)).main()),
         Some(
             Chart::new(
-                "rpo",
-                say!("RPO: age of the oldest unprotected write", "RPO：最早未受保护写入的时长"),
-                Scale::Seconds,
-                rpo(outcome),
+                "link",
+                say!("Traffic to the standby", "发往备机房的流量"),
+                Scale::Rate,
+                forward,
+                link(|frame| frame.other),
             )
             .main(),
         ),
-        Some(Chart::new("link", say!("Traffic to the standby", "发往备机房的流量"), Scale::Rate, forward).main()),
         reverse.map(|series| {
-            Chart::new("reverse", say!("Traffic from the standby", "从备机房发回的流量"), Scale::Rate, series).main()
+            Chart::new(
+                "reverse",
+                say!("Traffic from the standby", "从备机房发回的流量"),
+                Scale::Rate,
+                [Some(series)],
+                link(|frame| frame.other_reverse),
+            )
+            .main()
         }),
         Some(Chart::new(
             "backlog",
             say!("Backlog", "积压"),
             Scale::Bytes,
-            [Some(over_frames(say!("still to land", "待复制"), MAIN, |frame| frame.backlog.0 as f64))],
+            [main(say!("still to land", "待复制"), |frame| frame.backlog.0 as f64)],
+            [],
         )),
         Some(Chart::new(
             "sync",
             say!("Share in sync", "同步率"),
             Scale::Share,
-            [Some(over_frames(say!("in sync", "已同步"), MAIN, |frame| 1.0 - frame.unsynced_share))],
+            [main(say!("in sync", "已同步"), |frame| 1.0 - frame.unsynced_share)],
+            [],
         )),
-        Some(Chart::new("storage", say!("Standby storage", "备机房存储"), Scale::Bytes, storage)),
+        Some(Chart::new("storage", say!("Standby storage", "备机房存储"), Scale::Bytes, storage, [capacity])),
     ];
     let marks = outcome
         .design
@@ -86,8 +103,8 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     }
 }
 
-fn rpo(outcome: &Outcome) -> Vec<Option<Series>> {
-    let (design, duration) = (&outcome.design, outcome.design.scenario.duration);
+fn rpo(outcome: &Outcome) -> Series {
+    let duration = outcome.design.scenario.duration;
     let mut ramps = outcome.ramps().peekable();
     let mut before = SimTime::ZERO;
     let corners = std::iter::from_fn(|| {
@@ -105,6 +122,11 @@ fn rpo(outcome: &Outcome) -> Vec<Option<Series>> {
     });
     let curve = Curve::thinned(corners.flatten().map(|(at, age)| [at.seconds(), age.seconds()]), duration);
 
+    Series { label: say!("RPO", "RPO"), ink: MAIN, curve }
+}
+
+fn goals(outcome: &Outcome) -> impl Iterator<Item = Series> {
+    let design = &outcome.design;
     let mut goals: Vec<_> = design
         .scenario
         .project
@@ -121,8 +143,7 @@ fn rpo(outcome: &Outcome) -> Vec<Option<Series>> {
             vec![(say!("strictest goal", "最严目标"), strictest), (say!("loosest goal", "最宽目标"), loosest)]
         }
     };
-    let levels = goals.into_iter().map(|(label, goal)| level(label, goal.seconds()));
-    [Series { label: say!("RPO", "RPO"), ink: MAIN, curve }].into_iter().chain(levels).map(Some).collect()
+    goals.into_iter().map(|(label, goal)| level(label, goal.seconds()))
 }
 
 fn level(label: Message, value: f64) -> Series {

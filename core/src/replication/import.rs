@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::log::{LogProject, LogRow, LogTable, WriteLog};
-use super::scenario::Scenario;
+use super::scenario::{Project, Scenario};
 use crate::document::{Document, Node, Patch, Path, Rows};
 use crate::job::{Job, Step};
 use crate::lab::Lab;
@@ -14,7 +14,7 @@ use crate::limits;
 use crate::problem::Problem;
 use crate::run::place;
 use crate::schema::Section;
-use crate::table::{self, Column, Skipped, Source, Table, TimeColumn, TimeOptions};
+use crate::table::{Column, Skipped, Source, Table, TimeColumn, TimeOptions};
 
 const COLUMNS: [Column; 5] = [
     Column::required(&["time", "timestamp", "time_s", "时间"]),
@@ -43,7 +43,10 @@ pub struct Import {
     times: TimeColumn,
     /// For each row, its unit and size. Units are numbered as they first appear.
     rows: Vec<(u32, u64)>,
+    /// By key in lower case, since MaxCompute ignores the case of project and table names. `spellings` has each
+    /// unit's key as it was first written.
     units: HashMap<String, u32>,
+    spellings: Vec<String>,
     skipped: Skipped,
     notes: Vec<Message>,
 }
@@ -92,6 +95,7 @@ impl Import {
             times,
             rows: Vec::new(),
             units: HashMap::new(),
+            spellings: Vec::new(),
             skipped: Skipped::default(),
             notes,
         })
@@ -120,14 +124,20 @@ impl Import {
             let Some(row) = table.next_row(&mut self.skipped)? else { return Ok(false) };
             let [time, table, bytes, project, partition] = row.cells;
             self.times.push(time, &row).map_err(|problem| row.blame(0, problem))?;
-            let bytes = table::size(bytes).map_err(|problem| row.blame(2, problem))?;
+            let bytes = row.size(bytes).map_err(|problem| row.blame(2, problem))?;
+            let names = [if project.is_empty() { default_project } else { project }, table, partition];
             key.clear();
-            for name in [if project.is_empty() { default_project } else { project }, table, partition] {
+            for (index, name) in names.into_iter().enumerate() {
                 key.extend(name.split(JOIN));
                 key.push(JOIN);
+                if index == 1 {
+                    key.make_ascii_lowercase();
+                }
             }
-            let next = self.units.len() as u32;
-            let unit = self.units.get(&key).copied().unwrap_or_else(|| *self.units.entry(key.clone()).or_insert(next));
+            let unit = self.units.get(&key).copied().unwrap_or_else(|| {
+                let unit = push(&mut self.spellings, names.map(|name| name.replace(JOIN, "") + "\0").concat());
+                *self.units.entry(key.clone()).or_insert(unit as u32)
+            });
             self.rows.push((unit, bytes.0 as u64));
             limits::UNITS.check(self.units.len() as f64)?;
             limits::WRITES.check(self.rows.len() as f64)?;
@@ -146,8 +156,7 @@ impl Import {
         writes.sort_by_key(|write| write.at);
 
         // Projects, tables and partitions are listed as they are first written, so the order of rows does not matter.
-        let mut keys = vec![""; self.units.len()];
-        self.units.iter().for_each(|(key, unit)| keys[*unit as usize] = key);
+        let mut keys: Vec<_> = self.spellings.iter().map(String::as_str).collect();
         let (mut projects, mut project_places, mut table_places) =
             (Vec::<LogProject>::new(), HashMap::new(), HashMap::new());
         let mut places = Vec::new();
@@ -157,11 +166,11 @@ impl Import {
                 continue;
             };
             let project = *project_places
-                .entry(project)
+                .entry(project.to_ascii_lowercase())
                 .or_insert_with(|| push(&mut projects, LogProject { name: project.into(), tables: Vec::new() }));
             let tables = &mut projects[project].tables;
             let table = *table_places
-                .entry((project, table))
+                .entry((project, table.to_ascii_lowercase()))
                 .or_insert_with(|| push(tables, LogTable { name: table.into(), partitions: Vec::new() }));
             places.push((project, table, push(&mut tables[table].partitions, partition.into()), write.unit));
         }
@@ -183,7 +192,12 @@ impl Import {
         }
         let (mut added, mut replaced) = (Vec::new(), Vec::new());
         for logged in &log.projects {
-            let index = projects.iter().position(|project| project.name.0 == logged.name).unwrap_or_else(|| {
+            let by_name = projects.iter().position(|project| project.name.0.eq_ignore_ascii_case(&logged.name));
+            let is_renamed = |project: &Project| {
+                project.imported_as.as_ref() == Some(&logged.name)
+                    && log.projects.iter().all(|other| !other.name.eq_ignore_ascii_case(&project.name.0))
+            };
+            let index = by_name.or_else(|| projects.iter().position(is_renamed)).unwrap_or_else(|| {
                 let index = projects.len() + push(&mut added, &logged.name);
                 patches.extend([
                     Patch::set(Path::of("project").join(index), "{}"),
@@ -212,12 +226,13 @@ impl Import {
             ));
         }
         if log.last_write() >= self.scenario.duration {
-            patches.push(Patch::set(Path::of("duration"), log.whole_days().exact().get(Lang::En)));
+            let duration = log.last_write().next_midnight();
+            patches.push(Patch::set(Path::of("duration"), duration.exact().get(Lang::En)));
             self.notes.push(say!(
-                "The run now lasts {duration}, to hold the log.",
-                "模拟时长已延长到 {duration}，以容纳整份日志。",
-                duration = log.whole_days()
-            ));
+ "The run now lasts {duration}, to hold the log. The quiet time after its last write lowers the mean RPO.",
+ "模拟时长已延长到 {duration}，以容纳整份日志；最后一次写入之后的空闲时间会拉低平均 RPO。",
+ duration = duration,
+ ));
         }
         patches
     }
@@ -241,7 +256,7 @@ impl Import {
             rows = Counted(log.len(), ["row", "rows", "行"]),
             skipped = self.skipped.count(),
             units = Counted(log.unit_count(), ["table or partition", "tables or partitions", "个表或分区"]),
-            span = log.last_write(),
+            span = log.last_write().exact(),
         );
         let notes = [counts].into_iter().chain(self.skipped.reasons()).chain(self.notes.drain(..)).collect();
         let imported = Imported {

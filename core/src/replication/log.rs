@@ -81,11 +81,6 @@ impl WriteLog {
         SimTime(self.tick).times(self.gaps.iter().fold(0, |sum, gap| sum.saturating_add(*gap)))
     }
 
-    /// The shortest run of whole days that holds every write.
-    pub fn whole_days(&self) -> SimTime {
-        self.last_write().floor(SimTime::DAY) + SimTime::DAY
-    }
-
     pub fn writes(&self) -> impl Iterator<Item = LogRow> {
         let mut at = SimTime::ZERO;
         self.gaps.iter().zip(&self.units).zip(&self.sizes).map(move |((gap, unit), bytes)| {

@@ -53,7 +53,7 @@ struct History {
 impl Loss {
     pub(crate) fn at(outcome: &Outcome, at: SimTime, filter: &str) -> Self {
         let (design, estate) = (&outcome.design, &outcome.estate);
-        let at = at.min(design.scenario.duration);
+
         let writes = &estate.writes[..estate.writes.partition_point(|write| write.at <= at)];
         let is_lost = |index: usize| outcome.record.landed_at[index] > at;
         let mut histories: Vec<_> =
@@ -189,7 +189,8 @@ fn record(outcome: &Outcome, unit: u32, history: History, lost_at: Vec<Moment>) 
     let clusters = &outcome.design.scenario.clusters;
     let holds = |cluster: &str, version| format!(r#"{}:"V{version}""#, serde_json::Value::from(cluster));
     let mut status = holds(&clusters.primary.0, history.writes);
-    if !history.awaits_seed {
+    let is_missing = history.awaits_seed || (outcome.estate.is_new(unit) && history.lost == history.writes);
+    if !is_missing {
         status = format!("{status},{}", holds(&clusters.standby.0, history.writes - history.lost));
     }
     UnitRecord {
@@ -197,7 +198,7 @@ fn record(outcome: &Outcome, unit: u32, history: History, lost_at: Vec<Moment>) 
         size: Bytes(history.size.unwrap_or(0).into()),
         lost_writes: history.lost as usize,
         lost_at,
-        is_missing: history.awaits_seed,
+        is_missing,
         versions: format!(r#"{{"LatestVersion":"V{}","Status":{{{status}}}}}"#, history.writes),
     }
 }
@@ -211,9 +212,9 @@ impl UnitRecord {
     pub fn state(&self) -> Message {
         let more = if self.lost_writes > self.lost_at.len() { " …" } else { "" };
         match (self.is_missing, self.lost_writes) {
-            (true, _) => say!("not on the standby yet", "尚未到达备机房"),
+            (true, 0) => say!("not on the standby yet", "尚未到达备机房"),
             (false, 0) => say!("in sync", "已同步"),
-            (false, count) => say!(
+            (_, count) => say!(
                 "{count} lost: {times}{more}",
                 "丢失 {count} 次：{times}{more}",
                 count = count,

@@ -1,8 +1,10 @@
 //! The answer in a sentence or two.
 
 use super::figures::Part;
+use super::findings::METADATA_LATENCY;
 use super::model::{Bottleneck, Outcome};
 use crate::finding::Finding;
+use crate::goal::Bound;
 use crate::lang::{Few, Message, Stress};
 use crate::report::Status;
 use crate::units::{Bytes, SimTime};
@@ -17,6 +19,7 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> (Sta
         || (has_rpo_goal && outcome.overload.is_some());
     let status = match (misses_rpo || missed_bound.is_some(), has_rpo_goal || !design.bounds.is_empty()) {
         (true, _) => Status::Missed,
+        (false, true) if has_rpo_goal && outcome.record.tallies.total.is_still_rising() => Status::MetSoFar,
         (false, true) => Status::Met,
         (false, false) => Status::NoGoal,
     };
@@ -46,9 +49,22 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> (Sta
         verdict = verdict.then(&finding.message);
     } else if discarded > Bytes(0) {
         verdict = verdict.then(say!(
-            "{bytes} is copied only to be thrown away.",
-            "有 {bytes} 复制过去又被丢弃。",
+            "{bytes}, both directions together, is copied only to be thrown away.",
+            "双向合计有 {bytes} 复制后又被丢弃。",
             bytes = Stress(discarded)
+        ));
+    } else if !has_rpo_goal && !design.bounds.is_empty() {
+        verdict = verdict.then(say!(
+            "Within its bounds: {figures}.",
+            "以下指标符合目标：{figures}。",
+            figures = Few(design.bounds.iter().map(Bound::label).collect())
+        ));
+    }
+    if design.scenario.link.latency > METADATA_LATENCY {
+        verdict = verdict.then(say!(
+            "But the link's {latency} for the two sites to share metadata.",
+            "但链路{latency}，两个机房无法同步元数据。",
+            latency = Stress(say!("latency is too high", "时延过高"))
         ));
     }
     (status, verdict)
@@ -80,6 +96,13 @@ fn exposure(outcome: &Outcome, misses_goal: bool) -> Message {
         );
     }
     let (worst, goal) = told_apart(worst, design.rpo_goal(project));
+    let (worst, rising) = match tallies[index].is_still_rising() {
+        true => (
+            say!("at least {worst}", "至少 {worst}", worst = worst),
+            Some(say!("It is still rising when the run ends.", "模拟结束时仍在上升。")),
+        ),
+        false => (say!("{worst}", " {worst}", worst = worst), None),
+    };
     let scope = if tallies.len() > 1 {
         say!(" in {name}", "项目 {name} 中", name = project.name.0)
     } else {
@@ -89,11 +112,12 @@ fn exposure(outcome: &Outcome, misses_goal: bool) -> Message {
         goal.map_or(Message::default(), |goal| say!(", against a goal of {goal}", "，目标为 {goal}", goal = goal));
     let mut sentence = say!(
         "A site failure could lose {worst} of data{scope}{against}.",
-        "机房故障最多可能丢失{scope} {worst}的数据{against}。",
+        "机房故障可能丢失{scope}{worst}的数据{against}。",
         worst = Stress(worst),
         scope = scope,
         against = against,
     );
+    sentence = rising.into_iter().fold(sentence, Message::then);
     if design.scenario.standby.starts_empty {
         sentence = seeding(outcome).then(sentence);
     }

@@ -2,7 +2,7 @@
 
 use super::{Field, Kind, Scalar};
 use crate::document::{Node, Patch, Path};
-use crate::figure::Figure;
+use crate::figure::{Figure, Value};
 use crate::lab::Lab;
 use crate::lang::{Lang, Localize, Message, Text};
 use crate::units::{BitRate, Bytes, Moment, SimTime};
@@ -31,7 +31,7 @@ impl Field {
         }
     }
 
-    /// The changes that entering this text makes. A choice also clears the siblings that it no longer takes.
+    /// The changes that entering this text makes. They also clear the siblings that can no longer stand.
     pub fn typed(&self, root: &Node, path: &Path, text: &str) -> Vec<Patch> {
         let text = text.trim();
         let mut patches = vec![match self.kind {
@@ -44,7 +44,28 @@ impl Field {
         let is_cleared =
             |sibling: &&Self| sibling.only_when.is_some_and(|(key, words)| key == self.key && !words.contains(&text));
         patches.extend(siblings.iter().filter(is_cleared).map(|sibling| Patch::remove(table.join(sibling.key))));
+        patches.extend(
+            self.excludes.iter().filter(|_| !text.is_empty()).map(|sibling| Patch::remove(table.join(*sibling))),
+        );
         patches
+    }
+
+    /// Why the field at this path has no effect just now, if it has none.
+    pub fn ignored(&self, root: &Node, path: &Path) -> Option<Text> {
+        let (sibling, why) = self.ignored_when?;
+        bool::parse(root.find(&path.parent().join(sibling))?.scalar()?).ok()?.then_some(why)
+    }
+
+    /// A first value for a new bound in this table: one that the figure's present value meets.
+    pub fn first_bound(&self, figure: &Figure, value: &Value) -> String {
+        figure.unit.literal(
+            value,
+            match self.key {
+                "at_most" => 1.05,
+                "at_least" => 0.95,
+                _ => 1.0,
+            },
+        )
     }
 
     /// Whether this table of bounds can hold the figure. Only numbers can be more or less.
@@ -90,6 +111,13 @@ impl Field {
     pub fn note(&self, text: &str) -> Option<Message> {
         let value = match self.kind {
             Kind::Rate => return BitRate::parse(text).ok()?.in_bytes(),
+            Kind::Duration | Kind::Moment if text.parse().is_ok_and(|number: f64| number > 0.0) => {
+                return Some(say!(
+                    "With no unit, that is {time}.",
+                    "未写单位，按 {time}计。",
+                    time = SimTime::parse(text).ok()?
+                ));
+            }
             Kind::Duration => SimTime::parse(text).ok()?.seconds().to_string(),
             _ => Some(text).filter(|text| !text.is_empty())?.into(),
         };

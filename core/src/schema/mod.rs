@@ -69,6 +69,10 @@ pub struct Field {
     setting: Option<&'static str>,
     /// The field may be given only when this sibling holds one of these words.
     pub only_when: Option<(&'static str, &'static [&'static str])>,
+    /// Entering a value in the form clears these siblings.
+    excludes: &'static [&'static str],
+    /// While this sibling flag is true the field has no effect, as the words say.
+    ignored_when: Option<(&'static str, Text)>,
     /// How the value reads in its list item's one-line summary, with `{}` for the value.
     brief: Option<Text>,
     /// For a list: the words on its Add button, and the new item, with `#` for a number that makes its name unique.
@@ -97,6 +101,8 @@ pub(crate) const fn field(
         sides: None,
         setting: None,
         only_when: None,
+        excludes: &[],
+        ignored_when: None,
         brief: None,
         fresh: None,
     }
@@ -145,6 +151,14 @@ impl Field {
 
     pub(crate) const fn only_when(self, sibling: &'static str, words: &'static [&'static str]) -> Self {
         Self { only_when: Some((sibling, words)), ..self }
+    }
+
+    pub(crate) const fn excludes(self, siblings: &'static [&'static str]) -> Self {
+        Self { excludes: siblings, ..self }
+    }
+
+    pub(crate) const fn ignored_when(self, sibling: &'static str, why: Text) -> Self {
+        Self { ignored_when: Some((sibling, why)), ..self }
     }
 
     pub(crate) const fn brief(self, en: &'static str, zh: &'static str) -> Self {

@@ -10,7 +10,7 @@ pub(super) fn clean(cell: &str) -> &str {
     let cell = cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'));
     // A quote after ", " is no quote to a CSV parser.
     let cell = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell);
-    if matches!(cell, "\\N" | "NULL" | "null" | "N/A" | "#N/A" | "-") { "" } else { cell }
+    if matches!(cell, "\\N" | "NULL" | "null" | "N/A" | "n/a" | "#N/A" | "NaN" | "-") { "" } else { cell }
 }
 
 /// Rewrites the number that starts a cell as `Decimal` reads it: `1 234,5` and `1.234,5` become `1234.5`.
@@ -36,7 +36,15 @@ pub(super) fn plain_number(cell: &str) -> Cow<'_, str> {
     cell.into()
 }
 
-pub(crate) fn size(cell: &str) -> Result<Bytes, Problem> {
+/// Whether the number that starts the cell is like `1,234` or `1.234`.
+pub(super) fn has_lone_mark(cell: &str) -> bool {
+    let number = cell.trim_end_matches(|c: char| c.is_alphabetic() || c == ' ');
+    number
+        .split_once(['.', ','])
+        .is_some_and(|(whole, rest)| (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3)
+}
+
+pub(super) fn size(cell: &str) -> Result<Bytes, Problem> {
     if let Some(bytes) = cell.parse().ok().map(Bytes).filter(|bytes| *bytes <= Bytes::MAX) {
         return Ok(bytes);
     }

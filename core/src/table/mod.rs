@@ -6,7 +6,6 @@ mod times;
 
 use std::io::Cursor;
 
-pub(crate) use cells::size;
 use csv::{Reader, ReaderBuilder, StringRecord};
 use serde::{Deserialize, Serialize};
 pub(crate) use times::TimeColumn;
@@ -14,6 +13,7 @@ pub use times::{DateOrder, TimeOptions};
 
 use crate::lang::{Counted, Message, list};
 use crate::problem::{Problem, excerpt};
+use crate::units::Bytes;
 
 /// A title may stand above the header, up to this many rows of it.
 const HEADER_WITHIN: usize = 50;
@@ -184,7 +184,7 @@ impl<const N: usize> Table<N> {
                     "含分隔符的值请加上引号，例如 \"1,234\"。"
                 );
                 return Err(self.blame(Problem::new(cause).hint(hint)));
-            } else if (0..N).any(|column| self.cell(column).contains(['\n', '\r'])) {
+            } else if self.swallows_rows() {
                 let cause = say!("A quote opens here and does not close on this line.", "这一行的引号没有闭合。");
                 return Err(
                     self.blame(Problem::new(cause).hint(say!("Close it or remove it.", "请补全或删除该引号。")))
@@ -196,6 +196,17 @@ impl<const N: usize> Table<N> {
             }
         }
         Ok(None)
+    }
+
+    /// A line break belongs only in a column that is not wanted, and only if what follows it does not look like a row.
+    fn swallows_rows(&self) -> bool {
+        let breaks = |text: &str| text.bytes().any(|byte| matches!(byte, b'\n' | b'\r'));
+        let last_wanted = self.positions.iter().flatten().max().map_or(0, |position| *position);
+        let is_row =
+            |line: &str| (last_wanted..self.header.len()).contains(&line.matches(char::from(self.delimiter)).count());
+        breaks(self.record.as_slice())
+            && ((0..N).any(|column| breaks(self.cell(column)))
+                || self.record.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_row)))
     }
 
     fn cell(&self, column: usize) -> &str {
@@ -217,6 +228,28 @@ fn reader<R: std::io::Read>(delimiter: u8, text: R) -> Reader<R> {
 }
 
 impl<const N: usize> Row<'_, N> {
+    pub fn size(&self, cell: &str) -> Result<Bytes, Problem> {
+        // Bytes are whole, so without a unit a mark before three digits is one of thousands.
+        if cell.ends_with(char::is_alphabetic) {
+            self.refuse_lone_mark(cell)?;
+        }
+        cells::size(cell)
+    }
+
+    /// Files with semicolons come from places where `1,234` may be a fraction and `1.234` a thousand.
+    fn refuse_lone_mark(&self, cell: &str) -> Result<(), Problem> {
+        if self.table.delimiter != b';' || !cells::has_lone_mark(cell) {
+            return Ok(());
+        }
+        let cause = say!(
+            "“{cell}” is ambiguous: the mark may set off thousands or a fraction.",
+            "“{cell}”有歧义：其中的符号可能是千位分隔符，也可能是小数点。",
+            cell = excerpt(cell)
+        );
+        Err(Problem::new(cause)
+            .hint(say!("Export the column as plain whole numbers.", "请把这一列导出为不带分隔符的整数。")))
+    }
+
     /// Places a problem at one of this row's cells.
     pub fn blame(&self, column: usize, problem: Problem) -> Problem {
         self.table.blame(problem.within(self.table.columns[column].names[0]))

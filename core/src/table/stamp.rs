@@ -1,5 +1,7 @@
 //! One calendar time: `2026-03-01T03:10:00+08:00`, `2026/3/1 3:10`, `03/01/2026 3:10 AM`, `2026年3月1日 03:10`.
 
+use std::borrow::Cow;
+
 use jiff::civil::Date;
 
 use crate::units::{Moment, SimTime};
@@ -12,6 +14,7 @@ pub(super) struct Stamp {
     pair: (i8, i8),
     /// `None` where the spelling does not say.
     pub is_day_first: Option<bool>,
+    pub has_short_year: bool,
     clock: SimTime,
     /// Seconds east of UTC.
     pub offset: Option<i32>,
@@ -19,6 +22,7 @@ pub(super) struct Stamp {
 
 impl Stamp {
     pub fn parse(text: &str) -> Option<Self> {
+        let text = &*with_month_number(text);
         let (date, rest) = text.split_at(text.find([' ', 'T', 't', '日']).unwrap_or(text.len()));
         let numbers: Vec<_> = date.trim_end_matches(',').split(['-', '/', '.', '年', '月']).collect();
         let (year, first, second, is_day_first) = match numbers[..] {
@@ -31,7 +35,8 @@ impl Stamp {
             }
             _ => return None,
         };
-        let year = year.parse::<i16>().ok()? + if year.len() == 2 { 2000 } else { 0 };
+        let has_short_year = year.len() == 2;
+        let year = year.parse::<i16>().ok()? + if has_short_year { 2000 } else { 0 };
 
         let rest = rest.trim_start_matches([' ', 'T', 't', '日']).to_uppercase();
         let (clock, zone) = rest.split_at(rest.find(['Z', '+', '-', 'U', 'G']).unwrap_or(rest.len()));
@@ -40,6 +45,7 @@ impl Stamp {
             year,
             pair: (first.parse().ok()?, second.parse().ok()?),
             is_day_first,
+            has_short_year,
             clock: parse_clock(clock.trim())?,
             offset,
         })
@@ -50,6 +56,23 @@ impl Stamp {
         let (month, day) = if is_day_first { (self.pair.1, self.pair.0) } else { self.pair };
         let days = Date::new(self.year, month, day).ok()?.duration_since(EPOCH);
         Some(days.as_nanos() + i128::from(self.clock.0))
+    }
+}
+
+/// Rewrites `1 Mar 2026`, `01-Mar-26` and `March 1, 2026` as `1.3.2026`.
+fn with_month_number(text: &str) -> Cow<'_, str> {
+    const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let month = |word: &str| {
+        MONTHS.iter().position(|month| word.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(month)))
+    };
+    let mut words = text.splitn(3, [' ', '-']);
+    let (Some(first), Some(second), Some(rest)) = (words.next(), words.next(), words.next()) else {
+        return text.into();
+    };
+    match (month(first), month(second)) {
+        (Some(month), _) => format!("{}.{}.{rest}", second.trim_end_matches(','), month + 1).into(),
+        (_, Some(month)) => format!("{first}.{}.{rest}", month + 1).into(),
+        _ => text.into(),
     }
 }
 

@@ -41,6 +41,8 @@ pub(crate) struct TimeColumn {
     zone: Option<i32>,
     /// Whether dates such as 01/02/2026 can still be month first, and day first.
     orders: [bool; 2],
+    /// The user gave the order.
+    is_order_stated: bool,
     /// The refusal to give if both orders are still open at the end.
     ambiguity: Option<Problem>,
 }
@@ -57,6 +59,7 @@ impl TimeColumn {
             readings: Vec::new(),
             zone: options.zone.as_deref().map(read_zone).transpose()?,
             orders,
+            is_order_stated: options.date_order.is_some(),
             ambiguity: None,
         })
     }
@@ -67,19 +70,7 @@ impl TimeColumn {
 
     pub fn push<const N: usize>(&mut self, cell: &str, row: &Row<N>) -> Result<(), Problem> {
         let unreadable = || not_a(cell, say!("a time", "有效的时间"), "3600, 2026-03-01 03:10:00, 1772334600");
-        if row.table.delimiter == b';'
-            && cell.matches(',').count() == 1
-            && !cell.contains('.')
-            && Decimal::parse(cell).is_some()
-        {
-            let cause = say!(
-                "“{cell}” is ambiguous: the comma may mark thousands or a fraction.",
-                "“{cell}”有歧义：逗号可能是千位分隔符，也可能是小数点。",
-                cell = cell
-            );
-            return Err(Problem::new(cause)
-                .hint(say!("Export the column as plain numbers.", "请把这一列导出为不带逗号的数字。")));
-        }
+        row.refuse_lone_mark(cell)?;
         let reading = read(cell).ok_or_else(unreadable)?;
         if let Reading::Calendar(stamp) = reading {
             match stamp.is_day_first {
@@ -113,8 +104,8 @@ impl TimeColumn {
         }
         if month_first != day_first && self.ambiguity.is_none() {
             let cause = say!(
-                "“{cell}” is ambiguous: the day or the month could come first.",
-                "“{cell}”有歧义：无法判断是日在前还是月在前。",
+                "“{cell}” is ambiguous: the order of day, month and year is not clear.",
+                "“{cell}”有歧义：无法判断年、月、日的顺序。",
                 cell = excerpt(cell)
             );
             let hint = say!(
@@ -136,7 +127,17 @@ impl TimeColumn {
                 .collect();
             return refuse_disguised_dates(&times).map(|()| (times, Vec::new()));
         }
-        if let Some(problem) = self.ambiguity.clone().filter(|_| self.orders == [true, true]) {
+        // 26/03/01 cannot be month first, but it may be year first.
+        let may_be_year_first = || {
+            !self.is_order_stated
+                && self
+                    .readings
+                    .iter()
+                    .any(|reading| matches!(reading, Reading::Calendar(stamp) if stamp.has_short_year))
+        };
+        if let Some(problem) =
+            self.ambiguity.clone().filter(|_| self.orders[1] && (self.orders[0] || may_be_year_first()))
+        {
             return Err(problem);
         }
         let stated = self
@@ -185,8 +186,9 @@ impl TimeColumn {
 }
 
 fn read(cell: &str) -> Option<Reading> {
-    if cell.len() == 14 && cell.bytes().all(|byte| byte.is_ascii_digit()) {
-        let part = |from: usize| &cell[from..from + 2];
+    // 2026030103, to the hour, the minute or the second. As an epoch time it would be in the 2030s.
+    if matches!(cell.len(), 10 | 12 | 14) && cell.starts_with("20") && cell.bytes().all(|byte| byte.is_ascii_digit()) {
+        let part = |from: usize| cell.get(from..from + 2).unwrap_or("00");
         return Stamp::parse(&format!("{}-{}-{} {}:{}:{}", &cell[..4], part(4), part(6), part(8), part(10), part(12)))
             .map(Reading::Calendar);
     }

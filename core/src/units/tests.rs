@@ -49,6 +49,7 @@ fn times_are_read_in_every_usual_spelling() {
         assert!(SimTime::parse(text).is_err(), "{text}");
     }
     assert_eq!(Moment::parse("1d 03:10").map(|at| at.0.seconds()), Ok(86_400.0 + 11_400.0));
+    assert_eq!(Moment::parse("第2天 03:10"), Moment::parse("1d 03:10"));
     assert!(Moment::parse("03:70").is_err());
     assert_eq!(EventRate::parse("6/min"), Ok(EventRate(0.1)));
 }

@@ -51,6 +51,10 @@ impl SimTime {
         Self(self.0 - self.0 % step.0)
     }
 
+    pub(crate) fn next_midnight(self) -> Self {
+        self.floor(Self::DAY) + Self::DAY
+    }
+
     pub(super) fn unit(word: &str) -> Option<Self> {
         Some(match word.to_lowercase().as_str() {
             "ns" => Self(1),
@@ -96,7 +100,7 @@ impl SimTime {
             if rest > Self::ZERO || words.is_empty() {
                 words.push(format!("{} {}", rest.seconds(), PARTS[3].1.get(lang)));
             }
-            words.join(" ")
+            words.join(" ").replace("分钟 ", "分 ")
         };
         Message::new(spell(Lang::En), spell(Lang::Zh))
     }
@@ -145,8 +149,9 @@ pub struct Moment(pub SimTime);
 
 impl Moment {
     pub fn parse(text: &str) -> Result<Self, Problem> {
+        let unreadable = || not_a(text, say!("a time in the run", "有效的时刻"), "15:00, 1d 03:10, 7h");
         if !text.contains(':') {
-            return SimTime::parse(text).map(Self);
+            return SimTime::parse(text).map(Self).map_err(|_| unreadable());
         }
         let (days, clock) = text.trim().rsplit_once(' ').unwrap_or(("0", text.trim()));
         let sixtieths = |part: &str| part.find('.').unwrap_or(part.len()) == 2 && part < "6";
@@ -157,11 +162,15 @@ impl Moment {
             }
             _ => String::new(),
         };
-        match (SimTime::parse(days), SimTime::parse(&spelled)) {
+        // "第2天" is the second day, which "1d" begins.
+        let days = days
+            .strip_prefix('第')
+            .map_or_else(|| SimTime::parse(days), |nth| SimTime::parse(nth).map(|days| days - SimTime::DAY));
+        match (days, SimTime::parse(&spelled)) {
             (Ok(days), Ok(clock)) if days == days.floor(SimTime::DAY) && days + clock <= SimTime::MAX => {
                 Ok(Self(days + clock))
             }
-            _ => Err(not_a(text, say!("a time in the run", "有效的时刻"), "03:10, 1d 03:10, 7h")),
+            _ => Err(unreadable()),
         }
     }
 }
@@ -173,7 +182,7 @@ impl Localize for Moment {
         let clock = if seconds.is_multiple_of(60) { clock } else { format!("{clock}:{:02}", seconds % 60) };
         match seconds / 86_400 {
             0 => clock,
-            days => format!("{days}{} {clock}", lang.pick("d", "天")),
+            days => lang.pick(format!("{days}d {clock}"), format!("第{}天 {clock}", days + 1)),
         }
     }
 }

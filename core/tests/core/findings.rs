@@ -21,7 +21,16 @@ fn assert_fix_cures(document: &Document, finding_before: &Value) {
 
 #[test]
 fn each_finding_names_its_field_and_each_fix_cures_it() {
-    let cases: [(&str, &str, bool, &[&str]); 15] = [
+    let cases: [(&str, &str, bool, &[&str]); 18] = [
+        ("run-too-short", "duration", true, &["T.writes.at=0", "P.scan_meta_interval=48h"]),
+        ("after-the-end", "duration", true, &["event=[{ at = '30h', action = 'link-down' }]"]),
+        // Copies every 30 min meet a goal of 1000 s, which leaves no time to wait for a scan.
+        (
+            "event-amplification",
+            "project.p.enable_event",
+            false,
+            &["P.enable_event=true", "T.writes.every=30m", "goal.rpo=1000"],
+        ),
         ("event-amplification", "project.p.enable_event", true, &["P.enable_event=true", "T.writes.at=0, 1"]),
         ("interval-ignored", "project.p.scan_meta_interval", true, &["P.enable_event=true", "P.scan_meta_interval=1h"]),
         ("cluster-name-mismatch", "project.p.dest_location", true, &["P.dest_location=clusterb"]),
@@ -95,7 +104,8 @@ fn every_example_speaks_both_languages_and_its_fixes_work() {
 #[test]
 fn goals_hold_or_are_missed() {
     // The worst RPO is 22,600 s, and 1 TB is sent.
-    let cases: [(&[&str], Option<bool>); 10] = [
+    let cases: [(&[&str], Option<bool>); 11] = [
+        (&["goal.at_most.rpo_max_s=100d", "P.enable_event=true", "T.writes={ every = 999 }"], Some(false)),
         (&[], None),
         (&["goal.rpo=22599"], Some(false)),
         (&["goal.rpo=1h", "P.rpo=7h"], Some(true)),
@@ -122,6 +132,10 @@ fn the_verdict_quotes_no_rpo_when_there_is_none_to_quote() {
     assert_eq!(
         verdict(&["P.enable_event=true", "T.writes.every=500"]),
         "Replication falls behind, so RPO grows without limit: writes need 16 Gbit/s, and 8 Gbit/s can be carried. The bottleneck is the link."
+    );
+    assert!(
+        verdict(&["T.writes.at=0", "duration=1h"])
+            .contains("lose at least 1 h of data. It is still rising when the run ends.")
     );
     assert!(
         verdict(&["T.size=10 GB", "T.writes.at=0", "goal.rpo=6h"]).contains("6 h 10 s of data, against a goal of 6 h.")

@@ -41,7 +41,7 @@ fn a_log_replaces_the_first_projects_tables_and_lengthens_the_run() {
     let expected = [
         "Used 3 rows and skipped 0: 2 tables or partitions, last written 25 h after time 0.",
         "The log replaces the tables of p.",
-        "The run now lasts 2 d, to hold the log.",
+        "The run now lasts 2 d, to hold the log. The quiet time after its last write lowers the mean RPO.",
     ];
     assert_eq!(notes, expected);
 }
@@ -61,10 +61,11 @@ fn every_usual_way_to_save_it_gives_the_same_scenario() {
         with_times(["01:00:00", "2:00:30", "25:00:00"]),
         with_times(["2026-03-01 01:00:00", "2026-03-01T02:00:30.000", "2026-03-02 01:00"]),
         with_times(["2026-03-01T01:00:00+08:00", "2026-02-28T18:00:30Z", "2026-03-02 01:00:00 +0800"]),
-        with_times(["2026/3/1 1:00", "2026年3月1日 02:00:30", "20260302010000"]),
+        with_times(["2026/3/1 1:00", "2026年3月1日 02:00:30", "2026030201"]),
         with_times(["3/12/2026 1:00 AM", "3/12/2026 2:00:30 AM", "3/13/2026 1:00 AM"]),
         with_times(["28/02/2026 01:00", "28/02/2026 02:00:30", "01/03/2026 01:00"]),
-        with_times(["1772326800", "1772330430000", "1772413200.0"]),
+        with_times(["1 Mar 2026 01:00", "\"March 1, 2026 2:00:30 AM\"", "02-Mar-26 01:00"]),
+ with_times(["1772326800", "1772330430000", "1772413200.0"]),
     ];
     files.extend(texts.map(String::into_bytes));
     let expected = import(CLEAN).unwrap().0.to_file();
@@ -117,6 +118,10 @@ fn what_is_ambiguous_or_unreadable_is_refused_by_name() {
         (CLEAN.replace("1234", "5.000"), "“5.000” is ambiguous"),
         (CLEAN.replace("1234", "1,234"), "Line 3: In log.csv: The row has more cells than the header."),
         (CLEAN.replace("clicks", "\"clicks"), "Line 3: In log.csv: A quote opens here"),
+        ("time,table,bytes,note\n1,a,5,\"see ticket\n2,b,6,\n".into(), "Line 2: In log.csv: A quote opens here"),
+        (CLEAN.replace(',', ";").replace("1234", "1,234 TB"), "“1,234 TB” is ambiguous"),
+        (CLEAN.replace(',', ";").replace("3600", "3.600"), "“3.600” is ambiguous"),
+        (with_times(["26/03/01", "26/03/01", "26/03/02"]), "“26/03/01” is ambiguous"),
         (CLEAN.replace("bytes", "rows"), "No column is headed “bytes”"),
         (with_times(["01/03/2026", "01/03/2026", "02/03/2026"]), "Line 2, time: In log.csv: “01/03/2026” is ambiguous"),
         (with_times(["2026-02-30", "1", "2"]), "“2026-02-30” is not a time."),
@@ -146,14 +151,25 @@ fn rows_follow_their_project_through_a_rename_and_are_missed_if_it_goes() {
             .collect::<Vec<_>>()
     };
     assert_eq!(sent(&document), [16, 5]);
+    let (again, _) =
+        import_with(b"time,project,table,bytes\n0,\"x\"\"]] #\",t,8\n", document.clone(), &TimeOptions::default())
+            .unwrap();
+    assert_eq!(sent(&again), [0, 8]);
     document.set("project.renamed=").unwrap();
     assert!(report(&document)["findings"].to_string().contains("No project replays 1 imported write."));
 }
 
 #[test]
+fn project_and_table_names_match_in_any_case() {
+    let (document, _) = import("time,project,table,bytes\n0,P,Orders,5\n9,p,ORDERS,7\n").unwrap();
+    let projects = &report(&document)["projects"];
+    assert_eq!((projects.as_array().unwrap().len(), &projects[0]["summary"]["superseded_bytes"]), (1, &json!(5)));
+}
+
+#[test]
 fn a_log_falls_behind_over_its_span_unless_its_rewrites_merge() {
-    // Eleven writes of 1 TB in 10,000 s need 1.1 GB/s.
-    let log: String = (0..=10).map(|write| format!("{},t,1 TB\n", write * 1000)).collect();
+    // Eleven writes of 1 TB in a minute need far more than 1 GB/s, though one copy carries them all.
+    let log: String = (0..=10).map(|write| format!("{},t,1 TB\n", write * 6)).collect();
     let (mut document, _) = import(format!("time,table,bytes\n{log}")).unwrap();
     assert_eq!(report(&document)["summary"]["keeps_up"], false);
     document.set("project.p.enable_event=false").unwrap();

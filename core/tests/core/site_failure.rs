@@ -39,6 +39,12 @@ fn stale_units_come_first_and_any_unit_can_be_looked_up() {
 }
 
 #[test]
+fn a_new_partition_is_not_on_the_standby_until_a_copy_lands() {
+    let loss = loss(&["T.new_partition_every=1d", "T.writes.at=1h"], 7200.0, "new at");
+    assert_eq!(loss.units[0].versions, r#"{"LatestVersion":"V1","Status":{"ClusterA":"V1"}}"#);
+}
+
+#[test]
 fn what_was_never_copied_is_lost_whole() {
     let changes = [
         "standby.starts_empty=true",

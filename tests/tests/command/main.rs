@@ -28,7 +28,7 @@ fn the_readmes_first_result_is_what_the_command_prints() {
 fn the_status_follows_goals_and_not_findings() {
     let run = |change| drillboard(&["run", "-", "--set", change, "--lang", "zh"], &example("ten-inserts"));
     assert_eq!([run("goal.rpo=3h").status, run("goal.rpo=2h").status, run("goal.rpo=soon").status], [0, 1, 2]);
-    assert!(run("goal.rpo=2h").out.starts_with("[未达标] 机房故障最多可能丢失 2 小时 12 分钟的数据"));
+    assert!(run("goal.rpo=2h").out.starts_with("[未达标] 机房故障可能丢失 2 小时 12 分钟的数据"));
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_mistake_is_placed_in_the_file_as_written_or_in_the_flag() {
 fn a_printed_fix_can_be_pasted_into_a_shell() {
     let file = example("ten-inserts").replace("\"sales\"", "\"it's $(x) a.b\"");
     let printed = drillboard(&["run", "-"], &file).out;
-    let flags = printed.split("To copy on a schedule: ").nth(1).unwrap().lines().next().unwrap();
+    let flags = printed.split("To scan every 6 h:  ").nth(1).unwrap().lines().next().unwrap();
     let arguments = shlex::split(&format!("run - --json {flags}")).unwrap();
     assert_eq!(
         drillboard(&arguments.iter().map(String::as_str).collect::<Vec<_>>(), &file).json()["summary"]["copies"],

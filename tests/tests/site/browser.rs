@@ -60,7 +60,7 @@ impl Site {
     pub async fn serve(folder: PathBuf) -> Self {
         assert!(folder.join("index.html").exists(), "the site is not built: run `cargo xtask test`");
         let server = Server::bind(0, "/tools/drillboard/").unwrap();
-        let address = server.address();
+        let address = server.address().unwrap();
         std::thread::spawn(move || server.serve(&folder));
 
         let (browser, downloads) = (Browser::find().unwrap(), tempfile::tempdir().unwrap());

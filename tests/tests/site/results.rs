@@ -71,7 +71,7 @@ async fn the_site_fails_at_any_instant() {
     );
     assert_eq!(site.text("#records code").await, r#"{"LatestVersion":"V10","Status":{"HZ_A":"V10","HZ_B":"V4"}}"#);
     assert_eq!(site.text("#rto").await, "RTO is 10 min: service returns at 01:10.");
-    assert_eq!(site.text(".lane.forward small").await, "To the standby: changes 10 Gbit/s");
+    assert_eq!(site.text(".lane.forward small").await, "To the standby: replication 10 Gbit/s");
 
     // The middle of a chart is near the middle of the eight hours, long after the last copy.
     site.click("[data-chart=link] .plot").await;

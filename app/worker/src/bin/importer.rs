@@ -22,15 +22,12 @@ fn open(request: ToImporter, contents: &[JsValue]) -> Result<(Opened, Option<JsV
         .map(|(name, bytes)| Source { name, bytes: Uint8Array::new(bytes).to_vec() })
         .collect();
     let scenario = Import::take_scenario(&mut sources)?;
-    let is_new = scenario.is_some();
+
     let (mut document, mut imported) = (scenario.unwrap_or(Document::from_folded(request.into, None)), None);
     if !sources.is_empty() {
         let result = Import::new(sources, Some(document), &request.options)?
             .finish(|share| reply(&FromImporter::Reading(share), &[]))?;
         (document, imported) = (result.0, Some(result.1));
     }
-    Ok((
-        Opened { text: document.folded_text().into(), is_new, imported },
-        document.rows().map(|rows| rows.packed().into()),
-    ))
+    Ok((Opened { text: document.folded_text().into(), imported }, document.rows().map(|rows| rows.packed().into())))
 }

@@ -1,6 +1,6 @@
 //! Copying more than is needed.
 
-use super::{names_of, projects_where};
+use super::{names_of, projects_where, scan_label};
 use crate::document::Patch;
 use crate::figure::{Amount, Unit};
 use crate::finding::{Finding, Severity};
@@ -18,28 +18,35 @@ pub(super) fn amplification(outcome: &Outcome) -> Option<Finding> {
         project.enable_event && scanned[index] > 0 && sent(index) >= 2 * scanned[index]
     })?;
     let (sent, scanned) = found.iter().fold((0, 0), |sums, index| (sums.0 + sent(*index), sums.1 + scanned[*index]));
+    let interval_of = |index: usize| design.scenario.project[index].scan_meta_interval.value;
     let message = say!(
-        "Each write to {names} copies its whole table or partition. That sends {sent}, {times} the {scanned} that scans would.",
-        "{names} 的每次写入都会复制整张表或整个分区，共发送 {sent}，是定时复制（{scanned}）的 {times}。",
+        "Each write to {names} copies its whole table or partition. That sends {sent}, {times} the {scanned} or so of a scan every {interval}, though writes would then wait for the scan.",
+        "{names} 的每次写入都会复制整张表或整个分区，共发送 {sent}，是每 {interval}同步一次（约 {scanned}）的 {times}；不过改为定时后，写入要等待扫描。",
         names = names_of(design, &found),
         sent = Bytes(sent),
         scanned = Bytes(scanned),
         times = Amount(Unit::Times, sent as f64 / scanned as f64),
+        interval = interval_of(found[0]),
     );
-    let mut changes = Vec::new();
-    for index in &found {
-        changes.push(Patch::set(design.path(*index, "enable_event"), "false"));
-        // Half of the goal is left for the copy.
-        let project = &design.scenario.project[*index];
-        let longest =
-            design.rpo_goal(project).and_then(|goal| SimTime::usual().rfind(|interval| interval.times(2) <= goal));
-        if let Some(interval) = longest.filter(|interval| *interval < project.scan_meta_interval.value) {
-            changes.push(Patch::set(design.path(*index, "scan_meta_interval"), interval.exact().get(Lang::En)));
-        }
+    let (mut changes, mut intervals) = (Vec::new(), Vec::new());
+    for index in found.iter().copied() {
+        changes.push(Patch::set(design.path(index, "enable_event"), "false"));
+        // One copy, or half of the goal if that is more, is left for copying.
+        let copy = tallies[index].worst.and_then(|worst| outcome.time_alone(worst.bytes, index)).unwrap_or_default();
+        let fits = |goal| SimTime::usual().rfind(|interval| *interval + copy.max(*interval) <= goal);
+        let shorter = design
+            .rpo_goal(&design.scenario.project[index])
+            .and_then(fits)
+            .filter(|interval| *interval < interval_of(index));
+        changes.extend(
+            shorter
+                .map(|interval| Patch::set(design.path(index, "scan_meta_interval"), interval.exact().get(Lang::En))),
+        );
+        intervals.push(shorter.unwrap_or(interval_of(index)));
     }
     let finding =
         Finding::new("event-amplification", Severity::Warning, design.path(found[0], "enable_event"), message);
-    Some(finding.fix(say!("copy on a schedule", "改为定时复制"), changes))
+    Some(finding.fix(scan_label(&intervals), changes).on_trial())
 }
 
 /// A large unpartitioned table whose repeated copies are most of the traffic.

@@ -1,21 +1,30 @@
 //! What a run has to say. Each code appears at most once, and speaks for every project that it concerns.
 
 mod copying;
+mod length;
 mod names;
 mod protection;
 mod resources;
 
+pub(super) use resources::METADATA_LATENCY;
+
 use super::model::Outcome;
 use super::scenario::{Design, Project};
 use crate::finding::Finding;
-use crate::lang::{Few, Stress};
+use crate::lang::{Few, Message, Stress};
+use crate::units::SimTime;
+
+/// Past this many writes and copies, a second run would hold up the verdict, so estimated fixes go untried.
+const MOST_FOR_TRIALS: u64 = 200_000;
 
 pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
-    let checks: [fn(&Outcome) -> Option<Finding>; 13] = [
+    let checks: [fn(&Outcome) -> Option<Finding>; 15] = [
         protection::falls_behind,
         protection::rpo_missed,
         protection::unprotected,
-        protection::unused_rows,
+        length::still_rising,
+        length::after_the_end,
+        length::unused_rows,
         names::mismatch,
         names::restart_needed,
         copying::amplification,
@@ -26,7 +35,11 @@ pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
         resources::metadata_latency,
         resources::data_latency,
     ];
-    checks.into_iter().filter_map(|check| check(outcome)).collect()
+    let mut findings: Vec<_> = checks.into_iter().filter_map(|check| check(outcome)).collect();
+    if outcome.record.tallies.total.writes + outcome.record.tallies.total.copies > MOST_FOR_TRIALS {
+        findings.iter_mut().filter_map(|finding| finding.fix.as_mut()).for_each(|fix| fix.needs_trial = false);
+    }
+    findings
 }
 
 /// The indices of the projects that pass the test, if any does.
@@ -38,4 +51,14 @@ fn projects_where(design: &Design, test: impl Fn(usize, &Project) -> bool) -> Op
 
 fn names_of<'a>(design: &'a Design, projects: &[usize]) -> Stress<Few<&'a String>> {
     Stress(Few(projects.iter().map(|index| &design.scenario.project[*index].name.0).collect()))
+}
+
+/// The label of a fix that gives projects these intervals.
+fn scan_label(intervals: &[SimTime]) -> Message {
+    match intervals {
+        [first, rest @ ..] if rest.iter().all(|other| other == first) => {
+            say!("scan every {first}", "每 {first}同步一次", first = first)
+        }
+        _ => say!("scan at intervals that fit the goals", "按各自目标设置同步间隔"),
+    }
 }

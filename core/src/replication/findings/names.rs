@@ -20,8 +20,12 @@ pub(super) fn mismatch(outcome: &Outcome) -> Option<Finding> {
         given = given,
         cluster = cluster,
     );
-    let ends = found.iter().map(|index| match design.storm(&projects[*index]) {
-        Some(Cure::Restarted(event)) => Some(design.scenario.event[event].at),
+    let storms: Vec<_> = found.iter().filter_map(|index| design.storm(&projects[*index])).collect();
+    if storms.is_empty() {
+        message = message.then(say!("That begins once replication is on.", "开启复制后就会发生。"));
+    }
+    let ends = storms.iter().map(|cure| match cure {
+        Cure::Restarted(event) => Some(design.scenario.event[*event].at),
         _ => None,
     });
     let end = ends.collect::<Option<Vec<_>>>().and_then(|ends| ends.into_iter().max());
@@ -33,7 +37,7 @@ pub(super) fn mismatch(outcome: &Outcome) -> Option<Finding> {
             .wrong_names(&projects[*index])
             .map(|(key, _, cluster)| Patch::set_text(design.path(*index, key), cluster))
     });
-    let severity = if end.is_some() { Severity::Warning } else { Severity::Error };
+    let severity = if end.is_some() || storms.is_empty() { Severity::Warning } else { Severity::Error };
     Some(
         Finding::new("cluster-name-mismatch", severity, design.path(found[0], key), message)
             .fix(say!("use the right names from the start", "从一开始就用正确的名称"), changes),

@@ -1,11 +1,12 @@
 //! Data that is less safe than it should be.
 
-use super::{names_of, projects_where};
+use super::{names_of, projects_where, scan_label};
 use crate::document::{Patch, Path};
 use crate::finding::{Finding, Severity};
-use crate::lang::{Counted, Few, Lang, Message, Stress};
+use crate::lang::{Few, Lang, Message, Stress};
 use crate::replication::figures::Part;
 use crate::replication::model::{Bottleneck, Outcome};
+use crate::replication::scenario::Action;
 use crate::replication::verdict::{blame, told_apart};
 use crate::units::{Moment, SimTime};
 
@@ -77,6 +78,9 @@ pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
         goal = goal?,
     );
     message = message.then(match delay.queued_at - delay.written_at {
+        _ if !delay.has_landed => {
+            say!("It has not landed when the run ends.", "模拟结束时它仍未到达备机房。").then(blame(cause))
+        }
         SimTime::ZERO => blame(cause),
         scan => say!(
             "It waits {scan} for a scan, then {copy} to be copied.",
@@ -99,10 +103,7 @@ pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
     else {
         return Some(finding);
     };
-    let label = match intervals.iter().all(|interval| *interval == intervals[0]) {
-        true => say!("scan every {interval}", "每 {interval}同步一次", interval = intervals[0]),
-        false => say!("scan more often", "缩短同步间隔"),
-    };
+    let label = scan_label(&intervals);
     let changes = late
         .iter()
         .zip(intervals)
@@ -124,7 +125,10 @@ fn path_of(outcome: &Outcome, cause: Bottleneck, project: usize) -> Path {
         Bottleneck::Link | Bottleneck::HugeUnit => Path::of("link.bandwidth"),
         Bottleneck::Cap => Path::of("link.cap"),
         Bottleneck::BusyPrimary => Path::of("primary.copy_rate"),
-        Bottleneck::Outage => Path::of("event"),
+        Bottleneck::Outage => {
+            let outages = outcome.design.events().filter(|(_, event)| event.action == Action::LinkDown);
+            outages.take(1).fold(Path::of("event"), |events, (index, _)| events.join(index))
+        }
         Bottleneck::Instances => outcome.design.path(project, "instance_count"),
         Bottleneck::Interval => outcome.design.path(project, "scan_meta_interval"),
     }
@@ -149,27 +153,4 @@ pub(super) fn unprotected(outcome: &Outcome) -> Option<Finding> {
     let finding =
         Finding::new("unprotected-project", if has_goal { Severity::Error } else { Severity::Warning }, path, message);
     Some(finding.fix(say!("switch replication on", "开启复制"), changes))
-}
-
-pub(super) fn unused_rows(outcome: &Outcome) -> Option<Finding> {
-    let rows = |count| Counted(count, ["imported write", "imported writes", "条导入的写入"]);
-    let unused = |path, message| Finding::new("imported-rows-unused", Severity::Warning, Path::of(path), message);
-    match (outcome.estate.late_rows, outcome.estate.unclaimed_rows) {
-        (0, 0) => None,
-        (0, unclaimed) => Some(unused(
-            "project",
-            say!("No project replays {rows}.", "有 {rows}不属于任何现有项目，未被回放。", rows = rows(unclaimed)),
-        )),
-        (late, _) => {
-            let duration = outcome.design.log.as_ref()?.whole_days();
-            let finding = unused(
-                "duration",
-                say!("The run ends before {rows}.", "有 {rows}发生在模拟结束之后，未被回放。", rows = rows(late)),
-            );
-            Some(finding.fix(
-                say!("run for {duration}", "模拟 {duration}", duration = duration),
-                [Patch::set(Path::of("duration"), duration.exact().get(Lang::En))],
-            ))
-        }
-    }
 }

@@ -6,6 +6,9 @@ use crate::lang::{Stress, Text};
 use crate::replication::model::Outcome;
 use crate::units::{BitRate, Bytes, Moment, SimTime};
 
+pub(crate) const METADATA_LATENCY: SimTime = SimTime(5_000_000);
+const DATA_LATENCY: SimTime = SimTime(20_000_000);
+
 pub(super) fn starved(outcome: &Outcome) -> Option<Finding> {
     let time = Some(outcome.record.starved).filter(|time| *time > SimTime::ZERO)?;
     let room = outcome
@@ -67,15 +70,20 @@ pub(super) fn standby_full(outcome: &Outcome) -> Option<Finding> {
 }
 
 pub(super) fn metadata_latency(outcome: &Outcome) -> Option<Finding> {
-    latency(outcome, "metadata-latency", 5, Text("Metadata, which is copied synchronously,", "同步复制的元数据"))
+    latency(
+        outcome,
+        "metadata-latency",
+        METADATA_LATENCY,
+        Text("Metadata, which is copied synchronously,", "同步复制的元数据"),
+    )
 }
 
 pub(super) fn data_latency(outcome: &Outcome) -> Option<Finding> {
-    latency(outcome, "data-latency", 20, Text("Data replication", "数据复制"))
+    latency(outcome, "data-latency", DATA_LATENCY, Text("Data replication", "数据复制"))
 }
 
-fn latency(outcome: &Outcome, code: &str, most_ms: u64, what: Text) -> Option<Finding> {
-    let (latency, most) = (outcome.design.scenario.link.latency, SimTime(most_ms * 1_000_000));
+fn latency(outcome: &Outcome, code: &str, most: SimTime, what: Text) -> Option<Finding> {
+    let latency = outcome.design.scenario.link.latency;
     let message = say!(
         "{what} needs a latency of {most} or less, and the link has {latency}.",
         "{what}要求时延不超过 {most}，而链路时延为 {latency}。",

@@ -7,7 +7,8 @@
 //! All of it is in integers. Shares round up and landing times round down, to the nanosecond, so a transfer that
 //! should end exactly at a scan is never just too late for it.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::num::Wrapping;
 
 use crate::units::{BitRate, SimTime};
@@ -22,8 +23,9 @@ pub(super) struct Channel<T> {
     classes: Vec<Class>,
     lanes: Vec<Lane<T>>,
     now: SimTime,
-    /// `None` after a change, until rates are shared out again.
-    shares: Option<Shares>,
+    shares: Shares,
+    /// Since `shares` was worked out.
+    has_changed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,14 +37,18 @@ pub(super) struct Shares {
     pub wasted: f64,
 }
 
+impl Shares {
+    const IDLE: Self = Self { next_landing: SimTime::NEVER, landing_class: 0, carried: 0, wasted: 0.0 };
+}
+
 struct Class {
     ceiling: BitRate,
     rate: u64,
     served: u128,
     /// Nanoseconds in which `rate` was the ceiling.
     held: Wrapping<u64>,
-    /// The busy lanes, each after its `due`.
-    busy: BTreeSet<(u128, usize)>,
+    /// The busy lanes, each after the count at which it next finishes a transfer.
+    busy: BinaryHeap<Reverse<(u128, usize)>>,
     /// The sum of its lanes' `waste`.
     waste: u64,
 }
@@ -51,9 +57,9 @@ struct Lane<T> {
     class: usize,
     /// Keeps its held clock steady when it changes class.
     held_offset: Wrapping<u64>,
-    /// The class's count when `transfers` were last brought up to date, and when the first of them ends.
+    /// The class's count when `transfers` were last brought up to date.
     settled: u128,
-    due: u128,
+
     /// The share of its transfers that are wasted, out of `FINE`.
     waste: u64,
     transfers: Vec<Transfer<T>>,
@@ -68,18 +74,19 @@ struct Transfer<T> {
 impl<T> Channel<T> {
     /// Each lane starts with no ceiling.
     pub fn new(lanes: usize) -> Self {
-        let lane = |_| Lane { class: 0, held_offset: Wrapping(0), settled: 0, due: 0, waste: 0, transfers: Vec::new() };
+        let lane = |_| Lane { class: 0, held_offset: Wrapping(0), settled: 0, waste: 0, transfers: Vec::new() };
         Self {
             capacity: BitRate(0),
             classes: vec![Class::new(BitRate::MAX)],
             lanes: (0..lanes).map(lane).collect(),
             now: SimTime::ZERO,
-            shares: None,
+            shares: Shares::IDLE,
+            has_changed: false,
         }
     }
 
     pub fn set_capacity(&mut self, capacity: BitRate) {
-        (self.capacity, self.shares) = (capacity, None);
+        (self.capacity, self.has_changed) = (capacity, true);
     }
 
     pub fn set_ceiling(&mut self, lane: usize, ceiling: BitRate) {
@@ -99,7 +106,7 @@ impl<T> Channel<T> {
     /// Ends the transfer that is due now.
     pub fn land(&mut self) -> Option<T> {
         let class = self.shares().landing_class;
-        let (_, lane) = *self.classes[class].busy.first()?;
+        let Reverse((_, lane)) = *self.classes[class].busy.peek()?;
         self.change(lane, |lane| {
             let first = (0..lane.transfers.len()).min_by_key(|index| lane.transfers[*index].left)?;
             Some(lane.transfers.remove(first).cargo)
@@ -110,7 +117,7 @@ impl<T> Channel<T> {
     pub fn advance(&mut self, to: SimTime) {
         self.shares();
         let elapsed = (to - self.now).0;
-        for class in &mut self.classes {
+        for class in self.classes.iter_mut().filter(|class| class.rate > 0) {
             class.served += u128::from(class.rate) * u128::from(elapsed);
             if class.ceiling < self.capacity && class.rate == class.ceiling.0 * FINE {
                 class.held += elapsed;
@@ -120,16 +127,19 @@ impl<T> Channel<T> {
     }
 
     #[inline]
-    pub fn shares(&mut self) -> Shares {
-        self.shares.unwrap_or_else(|| self.share_out())
+    pub fn shares(&mut self) -> &Shares {
+        if std::mem::take(&mut self.has_changed) {
+            self.shares = self.share_out();
+        }
+        &self.shares
     }
 
     fn share_out(&mut self) -> Shares {
         let total = self.capacity.0 * FINE;
         let (mut spare, mut unserved) = (total, self.classes.iter().map(|class| class.busy.len() as u64).sum::<u64>());
-        let mut shares = Shares { next_landing: SimTime::NEVER, landing_class: 0, carried: 0, wasted: 0.0 };
+        let mut shares = Shares::IDLE;
         for (index, class) in self.classes.iter_mut().enumerate() {
-            let Some((due, _)) = class.busy.first() else {
+            let Some(Reverse((due, _))) = class.busy.peek() else {
                 class.rate = 0;
                 continue;
             };
@@ -147,7 +157,7 @@ impl<T> Channel<T> {
             }
         }
         shares.carried = (total - spare) / FINE;
-        *self.shares.insert(shares)
+        shares
     }
 
     /// A clock that runs while the lane is busy and its own ceiling, rather than the link, sets its rate.
@@ -172,11 +182,15 @@ impl<T> Channel<T> {
 
     /// Brings a lane up to date, lets `change` at it, and files it again.
     fn change<R>(&mut self, index: usize, change: impl FnOnce(&mut Lane<T>) -> R) -> R {
-        self.shares = None;
+        self.has_changed = true;
         let lane = &mut self.lanes[index];
         if !lane.transfers.is_empty() {
             let class = &mut self.classes[lane.class];
-            class.busy.remove(&(lane.due, index));
+            // The lane is first unless it runs several transfers, or its ceiling changes.
+            match class.busy.peek() {
+                Some(Reverse((_, first))) if *first == index => drop(class.busy.pop()),
+                _ => class.busy.retain(|Reverse((_, other))| *other != index),
+            }
             class.waste -= lane.waste;
             let each = match lane.transfers.len() {
                 // Wide division is slow, and one transfer is the usual case.
@@ -188,10 +202,10 @@ impl<T> Channel<T> {
         let result = change(lane);
         if let Some(least) = lane.transfers.iter().map(|transfer| transfer.left).min() {
             let (class, count) = (&mut self.classes[lane.class], lane.transfers.len());
-            (lane.settled, lane.due) = (class.served, class.served + least * count as u128);
+            lane.settled = class.served;
             lane.waste =
                 lane.transfers.iter().filter(|transfer| transfer.is_wasted).map(|_| FINE.div_ceil(count as u64)).sum();
-            class.busy.insert((lane.due, index));
+            class.busy.push(Reverse((class.served + least * count as u128, index)));
             class.waste += lane.waste;
         }
         result
@@ -200,7 +214,7 @@ impl<T> Channel<T> {
 
 impl Class {
     fn new(ceiling: BitRate) -> Self {
-        Self { ceiling, rate: 0, served: 0, held: Wrapping(0), busy: BTreeSet::new(), waste: 0 }
+        Self { ceiling, rate: 0, served: 0, held: Wrapping(0), busy: BinaryHeap::new(), waste: 0 }
     }
 }
 

@@ -9,7 +9,7 @@ choice! {
     enum Bottleneck {
         Link = "link", "the link", "链路带宽";
         Cap = "cap", "the replication cap", "带宽限制";
-        BusyPrimary = "busy-primary", "the busy primary", "繁忙的主集群";
+        BusyPrimary = "busy-primary", "the busy primary", "主集群负载过高";
         Outage = "outage", "the link outage", "链路中断";
         Instances = "instances", "the instance count", "复制实例数";
         HugeUnit = "huge-unit", "one huge table or partition", "单个过大的表或分区";

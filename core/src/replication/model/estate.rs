@@ -188,7 +188,7 @@ impl Estate {
             self.tables.push(TableEntry { name: table.name.clone(), project, is_declared: false });
         }
         for (unit, replay) in (first..).zip(replays) {
-            *replay = Replay::As { unit: unit as u32, table: self.units[unit].table, bytes: 0 };
+            *replay = Replay::As { unit: unit as u32, table: self.units[unit].table, bytes: 0, writes: 0 };
         }
     }
 
@@ -197,8 +197,11 @@ impl Estate {
         let per_second = if span > 0.0 { 1.0 / span } else { 0.0 };
         self.writes.reserve(log.len());
         for write in log.writes() {
-            let (unit, table, before) = match &mut replayed[write.unit as usize] {
-                Replay::As { unit, table, bytes } => (*unit, *table, std::mem::replace(bytes, write.bytes)),
+            let (unit, table) = match &mut replayed[write.unit as usize] {
+                Replay::As { unit, table, bytes, writes } => {
+                    (*bytes, *writes) = (write.bytes, *writes + 1);
+                    (*unit, *table)
+                }
                 other => {
                     self.unclaimed_rows += usize::from(*other == Replay::Unclaimed);
                     continue;
@@ -206,11 +209,19 @@ impl Estate {
             };
             let demand = &mut self.projects[self.tables[table as usize].project].demand;
             demand.every_version += write.bytes as f64 * per_second;
-            demand.new_data += (write.bytes as f64 - before as f64) * per_second;
+
             if write.at < duration {
                 self.writes.push(Write { at: write.at, unit, table, bytes: write.bytes });
             } else {
                 self.late_rows += 1;
+            }
+        }
+        // However short the log, a unit that it rewrites is not taken to be replaced by a new one more than daily.
+        let per_whole_days = 1.0 / log.last_write().next_midnight().seconds();
+        for replay in replayed {
+            if let Replay::As { table, bytes, writes, .. } = *replay {
+                let demand = &mut self.projects[self.tables[table as usize].project].demand;
+                demand.new_data += bytes as f64 * if writes > 1 { per_whole_days } else { per_second };
             }
         }
     }
@@ -235,10 +246,15 @@ impl Estate {
             Partition::Whole => Message::of(&table),
             Partition::Numbered(number) => Message::of(&format!("{table} #{number}")),
             Partition::OpenedAt(at) => {
-                say!("{table} (opened {at})", "{table}（{at} 新建）", table = table, at = Moment(*at))
+                say!("{table} (new at {at})", "{table}（{at} 的新分区）", table = table, at = Moment(*at))
             }
             Partition::Named(name) => Message::of(&format!("{table}/{name}")),
         }
+    }
+
+    /// Whether the unit is a partition that the run made.
+    pub fn is_new(&self, unit: u32) -> bool {
+        matches!(self.units[unit as usize].partition, Partition::OpenedAt(_))
     }
 
     /// Whether the unit is a whole table.
@@ -249,11 +265,12 @@ impl Estate {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Replay {
-    /// With its size so far.
+    /// With its size and its writes so far.
     As {
         unit: u32,
         table: u32,
         bytes: u64,
+        writes: u32,
     },
     Unprotected,
     Unclaimed,

@@ -14,6 +14,8 @@ pub struct Frame {
     /// It lasts until the next frame.
     pub from: SimTime,
     pub bandwidth: f64,
+    /// What replication may use of it.
+    pub capacity: f64,
     /// Replication to the standby: copies that it needs, and copies that it will throw away.
     pub useful: f64,
     pub wasted: f64,
@@ -77,6 +79,7 @@ impl Recorder {
 impl Frame {
     fn absorb(&mut self, state: &Self, weight: f64) {
         self.bandwidth += state.bandwidth * weight;
+        self.capacity += state.capacity * weight;
         self.useful += state.useful * weight;
         self.wasted += state.wasted * weight;
         self.reverse += state.reverse * weight;

@@ -117,6 +117,11 @@ impl Outcome {
         self.project_capacities[project].time_for(Bytes(tally.backlog_max))
     }
 
+    /// How long one of the project's copies takes with the link to itself.
+    pub fn time_alone(&self, bytes: u64, project: usize) -> Option<SimTime> {
+        self.project_capacities[project].time_for(Bytes(bytes.into()))
+    }
+
     /// Where the tally's worst-placed write spent most of its time.
     pub fn bottleneck(&self, tally: &Tally) -> Option<Bottleneck> {
         let delay = tally.worst?;

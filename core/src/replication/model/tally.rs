@@ -44,6 +44,7 @@ pub(crate) struct Delay {
     pub written_at: SimTime,
     pub queued_at: SimTime,
     pub landed_at: SimTime,
+    pub has_landed: bool,
     /// How long, once it was queued, its project was held by its instance count.
     pub held_for: SimTime,
 }
@@ -55,6 +56,11 @@ impl Delay {
 }
 
 impl Tally {
+    /// The worst-placed write had not landed when the run ended.
+    pub fn is_still_rising(&self) -> bool {
+        self.worst.is_some_and(|worst| !worst.has_landed)
+    }
+
     pub fn unsynced_share(&self) -> f64 {
         f64::from(self.unsynced) / f64::from(self.units.max(1))
     }
@@ -62,9 +68,11 @@ impl Tally {
     /// Credits the time since the last change. Levels that last no time leave no peak.
     fn at(&mut self, now: SimTime) -> &mut Self {
         if now > self.since {
-            let share = self.unsynced_share();
-            self.unsynced_time += share * (now - self.since).0 as f64;
-            self.unsynced_share_max = self.unsynced_share_max.max(share);
+            if self.unsynced > 0 {
+                let share = self.unsynced_share();
+                self.unsynced_time += share * (now - self.since).0 as f64;
+                self.unsynced_share_max = self.unsynced_share_max.max(share);
+            }
             self.backlog_max = self.backlog_max.max(self.backlog);
             self.stored_max = self.stored_max.max(self.live + self.garbage);
             self.since = now;

@@ -33,8 +33,11 @@ impl Writes {
         match (self.every, self.rate) {
             _ if from >= duration => 0.0,
             _ if self.daily => self.count_in(until - from) / SimTime::DAY.seconds(),
+            // An `until` that cuts off no write stops nothing.
+            (Some(every), _) if from + every.times((until - from).0.div_ceil(every.0)) >= duration => {
+                1.0 / every.seconds()
+            }
             _ if until < duration => 0.0,
-            (Some(every), _) => 1.0 / every.seconds(),
             (_, rate) => rate.map_or(0.0, |rate| rate.0),
         }
     }

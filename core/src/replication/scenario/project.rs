@@ -13,7 +13,8 @@ section! {
             .setting("EnableEvent").brief("{}", "{}"),
         scan_meta_interval: Stated<SimTime> = field("Scan interval", "同步间隔",
             "The time between scans for changed tables and partitions.", "每隔多久扫描一次有变更的表和分区。")
-            .or("6 h").least("1 ns").slider("1 min", "24 h").setting("ScanMetaInterval"),
+            .or("6 h").least("1 ns").slider("1 min", "24 h").setting("ScanMetaInterval")
+            .ignored_when("enable_event", Text("Ignored while EnableEvent=true", "EnableEvent=true 时不生效")),
         table: Vec<Table> = field("Tables", "表", "A copy always moves a whole table or partition.", "每次复制都会传输整张表或整个分区。")
             .main().fresh("Add table", "添加表", r#"{ name = "table_#", size = "100 GB", writes = { every = "1 h" } }"#),
         rpo: Option<OrNone<SimTime>> = field("Own RPO goal", "项目 RPO 目标",
@@ -59,11 +60,11 @@ section! {
 
     struct Writes {
         every: Option<SimTime> = field("Every", "固定间隔", "A write at each period, the first at the start.", "从开始时刻起，每隔这么久写入一次。")
-            .least("1 ns").brief("every {}", "每 {}写入"),
+            .least("1 ns").excludes(&["rate", "at"]).brief("every {}", "每 {}写入"),
         rate: Option<EventRate> = field("At random", "平均频率", "Poisson writes at this average rate, as in 6/h.", "按此平均频率随机写入（泊松过程），例如 6/h。")
-            .brief("about {}", "约 {}"),
+            .excludes(&["every", "at"]).brief("about {}", "约 {}"),
         at: Option<Vec<Moment>> = field("At these times", "指定时刻", "As in 01:00, 13:30.", "例如 01:00, 13:30。")
-            .brief("at {}", "{} 写入"),
+            .excludes(&["every", "rate"]).brief("at {}", "{} 写入"),
         from: Option<Moment> = field("From", "开始时刻", "No write comes before this.", "此前没有写入。").absent("the start", "从头开始"),
         until: Option<Moment> = field("Until", "结束时刻", "No write comes at or after this.", "此刻及之后没有写入。").absent("the end", "直到结束"),
         daily: bool = field("Repeat each day", "每天重复",

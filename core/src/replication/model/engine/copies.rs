@@ -6,16 +6,17 @@ use crate::replication::model::queue::Job;
 use crate::replication::model::tally::{Delay, Tally};
 use crate::units::SimTime;
 
-/// How many writes ahead a unit's state is read, so that it is in the processor's cache when its turn comes.
-const LOOKAHEAD: usize = 3;
+/// The units of this many coming writes are read together, so that their cache misses overlap.
+const LOOKAHEAD: usize = 16;
 
 impl Engine {
     pub(super) fn write(&mut self) {
         let write = self.estate.writes[self.writes_done];
+        if self.writes_done.is_multiple_of(LOOKAHEAD) {
+            let coming = self.estate.writes[self.writes_done..].iter().take(LOOKAHEAD);
+            std::hint::black_box(coming.fold(0, |seen, write| seen | self.units[write.unit as usize].latest));
+        }
         self.writes_done += 1;
-        std::hint::black_box(
-            self.estate.writes.get(self.writes_done + LOOKAHEAD).map(|ahead| self.units[ahead.unit as usize].latest),
-        );
         let (version, is_seed) = (self.writes_done as Version, self.writes_done <= self.estate.seeds);
         let state = &mut self.units[write.unit as usize];
         let before = *state;
@@ -180,7 +181,7 @@ impl Engine {
         );
         for job in jobs {
             if let Some(delay) = self.delay(&job) {
-                self.tally(job.unit, |tally| tally.note_delay(&delay));
+                self.tally(job.unit, |tally| tally.note_delay(&Delay { has_landed: false, ..delay }));
             }
         }
     }
@@ -196,6 +197,7 @@ impl Engine {
             written_at,
             queued_at: job.queued_at.max(written_at),
             landed_at: self.now,
+            has_landed: true,
             held_for: SimTime((self.channels[TO_STANDBY].held_clock(state.project as usize) - job.held_at).0),
         })
     }

@@ -37,6 +37,8 @@ pub(crate) struct Engine {
     stretches_begun: usize,
     events_done: usize,
     writes_done: usize,
+    /// The next stretch or event, or else the end.
+    planned: (SimTime, Happening),
     projects: Vec<ProjectState>,
     units: Vec<UnitState>,
     /// For each write, the unit's next version, or 0.
@@ -135,6 +137,7 @@ impl Engine {
             stretches_begun: 0,
             events_done: 0,
             writes_done: 0,
+            planned: (SimTime::ZERO, Happening::Stretch),
             projects: projects.collect(),
             units: estate.units.iter().map(|unit| UnitState::new(&estate, unit)).collect(),
             successors: vec![0; estate.writes.len()],
@@ -157,10 +160,8 @@ impl Engine {
             estate,
             conditions,
         };
-        for project in 0..engine.projects.len() {
-            engine.hold_to_instances(project);
-            engine.begin_storm(project)?;
-        }
+        (0..engine.projects.len()).for_each(|project| engine.hold_to_instances(project));
+        engine.begin_storms()?;
         while engine.writes_done < engine.estate.seeds {
             engine.write();
         }
@@ -184,8 +185,12 @@ impl Engine {
                     let capacity = self.conditions.stretches()[self.stretches_begun].capacity;
                     self.channels.iter_mut().for_each(|channel| channel.set_capacity(capacity));
                     self.stretches_begun += 1;
+                    self.plan();
                 }
-                Happening::Event => self.event(),
+                Happening::Event => {
+                    self.event();
+                    self.plan();
+                }
                 Happening::Write => self.write(),
                 Happening::Scan => self.scheduled_scan(),
                 Happening::Handshake => self.end_handshake(),
@@ -208,21 +213,30 @@ impl Engine {
 
     fn next(&mut self) -> (SimTime, Happening) {
         let mut first = (SimTime::NEVER, Happening::End);
-        let mut offer = |at: Option<SimTime>, happening| {
-            if let Some(at) = at.filter(|at| *at < first.0) {
+        let mut offer = |at: SimTime, happening| {
+            if at < first.0 {
                 first = (at, happening);
             }
         };
-        offer(Some(self.channels[TO_STANDBY].shares().next_landing), Happening::Landing(TO_STANDBY));
-        offer(Some(self.channels[TO_PRIMARY].shares().next_landing), Happening::Landing(TO_PRIMARY));
-        offer(Some(self.design.scenario.duration), Happening::End);
-        offer(self.conditions.stretches().get(self.stretches_begun).map(|stretch| stretch.from), Happening::Stretch);
-        offer(self.design.event(self.events_done).map(|(_, event)| event.at.0), Happening::Event);
-        offer(self.estate.writes.get(self.writes_done).map(|write| write.at), Happening::Write);
-        offer(self.scans.peek().map(|scan| scan.0.0), Happening::Scan);
-        offer(self.handshakes.front().map(|handshake| handshake.0), Happening::Handshake);
-        offer(self.reclaims.front().map(|reclaim| reclaim.0), Happening::Reclaim);
+        offer(self.channels[TO_STANDBY].shares().next_landing, Happening::Landing(TO_STANDBY));
+        offer(self.channels[TO_PRIMARY].shares().next_landing, Happening::Landing(TO_PRIMARY));
+        offer(self.planned.0, self.planned.1);
+        self.estate.writes.get(self.writes_done).inspect(|write| offer(write.at, Happening::Write));
+        self.scans.peek().inspect(|scan| offer(scan.0.0, Happening::Scan));
+        self.handshakes.front().inspect(|handshake| offer(handshake.0, Happening::Handshake));
+        self.reclaims.front().inspect(|reclaim| offer(reclaim.0, Happening::Reclaim));
         first
+    }
+
+    fn plan(&mut self) {
+        let stretch =
+            self.conditions.stretches().get(self.stretches_begun).map(|stretch| (stretch.from, Happening::Stretch));
+        let event = self.design.event(self.events_done).map(|(_, event)| (event.at.0, Happening::Event));
+        self.planned = stretch
+            .into_iter()
+            .chain(event)
+            .min_by_key(|next| next.0)
+            .unwrap_or((self.design.scenario.duration, Happening::End));
     }
 
     fn pass_time(&mut self, until: SimTime) {
@@ -235,7 +249,7 @@ impl Engine {
         if until == self.now {
             return;
         }
-        let condition = self.conditions.stretches()[self.stretches_begun - 1];
+        let condition = &self.conditions.stretches()[self.stretches_begun - 1];
         let [forward, reverse] = self.channels.each_mut().map(Channel::shares);
         let is_down = condition.limit == Bottleneck::Outage;
         let other = [forward, reverse]
@@ -244,6 +258,7 @@ impl Engine {
         let state = Frame {
             from: self.now,
             bandwidth: condition.bandwidth.0 as f64,
+            capacity: condition.capacity.0 as f64,
             useful: forward.carried as f64 - wasted,
             wasted,
             reverse: reverse.carried as f64,

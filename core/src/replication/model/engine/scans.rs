@@ -9,25 +9,28 @@ use crate::replication::scenario::{Action, Cure, ScanOrder};
 use crate::units::SimTime;
 
 impl Engine {
-    /// If the project's cluster names are wrong, its first scan finds everything missing.
-    pub(super) fn begin_storm(&mut self, project: usize) -> Result<(), Problem> {
-        let policy = &self.projects[project].policy;
-        let Some(cure) = policy.storm else { return Ok(()) };
-        let units = self.estate.projects[project].units.clone();
-
-        // The link bounds a storm's copies, unless the units are tiny.
-        let scenario = &self.design.scenario;
-        let length =
-            if let Cure::Restarted(event) = cure { scenario.event[event].at.0 } else { scenario.duration }.seconds();
-        let bits =
-            self.estate.units[units.clone()].iter().map(|unit| unit.initial.unwrap_or(0) as f64 * 8.0).sum::<f64>();
-        if bits > 0.0 {
-            let rounds =
-                (length / policy.interval().seconds()).min(length * self.conditions.mean_capacity(None) / bits);
-            let path = self.design.path(project, "scan_meta_interval");
-            limits::EVENTS.check(2.0 * rounds * units.len() as f64).map_err(|problem| problem.at(path))?;
+    /// Where a project's cluster names are wrong, its first scan finds everything missing.
+    pub(super) fn begin_storms(&mut self) -> Result<(), Problem> {
+        let storms: Vec<_> =
+            (0..).zip(&self.projects).filter_map(|(project, state)| Some((project, state.policy.storm?))).collect();
+        let mut sizes: Vec<_> = self.estate.units.iter().map(|unit| unit.initial.unwrap_or(0)).collect();
+        if !storms.is_empty() {
+            self.estate.writes.iter().for_each(|write| sizes[write.unit as usize] = write.bytes);
         }
-        units.for_each(|unit| self.mark_for_scan(unit as u32));
+        let mut copies = 0.0;
+        for (project, cure) in storms {
+            // The scans bound a storm's copies, and so does the link.
+            let (scenario, units) = (&self.design.scenario, self.estate.projects[project].units.clone());
+            let length = if let Cure::Restarted(event) = cure { scenario.event[event].at.0 } else { scenario.duration }
+                .seconds();
+            let bits = sizes[units.clone()].iter().map(|bytes| *bytes as f64 * 8.0).sum::<f64>();
+            let scans = length / self.projects[project].policy.interval().seconds();
+            copies += 2.0 * units.len() as f64 * scans.min(length * self.conditions.mean_capacity(None) / bits);
+            limits::EVENTS
+                .check(copies)
+                .map_err(|problem| problem.at(self.design.path(project, "scan_meta_interval")))?;
+            units.for_each(|unit| self.mark_for_scan(unit as u32));
+        }
         Ok(())
     }
 
