@@ -8,7 +8,8 @@ use leptos::ev;
 use leptos::html::Canvas;
 use leptos::prelude::*;
 use plotters_canvas::CanvasBackend;
-use web_sys::{HtmlCanvasElement, MouseEvent};
+use wasm_bindgen::JsCast;
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, MouseEvent};
 
 use crate::state::App;
 use crate::words::plain;
@@ -124,6 +125,8 @@ fn paint(
     // Setting the size also clears it.
     canvas.set_width((bounds.width() * ratio).round() as u32);
     canvas.set_height((bounds.height() * ratio).round() as u32);
+    // The backend shares this context, whose mitred corners would spike past the data.
+    canvas.get_context("2d").ok()??.unchecked_into::<CanvasRenderingContext2d>().set_line_join("round");
     let style = window().get_computed_style(canvas).ok()??;
     let palette = Palette::new(|tone| style.get_property_value(&format!("--{tone}")).unwrap_or_default());
     Drawing { timeline, chart, baseline, palette, lang, ratio }

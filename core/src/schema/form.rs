@@ -131,7 +131,7 @@ impl Field {
             return if count == 0 { self.absent.localize(lang) } else { count.localize(lang) };
         }
         let parts = self.children().iter().filter_map(|field| {
-            let node = item.get(field.key)?;
+            let node = item.get(field.key).or(field.sides.map(|_| Node::EMPTY))?;
             if let Kind::Table(_) = field.kind {
                 return Some(field.summary(Some(node), lang));
             }

@@ -53,7 +53,7 @@ fn a_mistake_is_placed_in_the_file_as_written_or_in_the_flag() {
 fn a_printed_fix_can_be_pasted_into_a_shell() {
     let file = example("ten-inserts").replace("\"sales\"", "\"it's $(x) a.b\"");
     let printed = drillboard(&["run", "-"], &file).out;
-    let flags = printed.split("To scan every 6 h:  ").nth(1).unwrap().lines().next().unwrap();
+    let flags = printed.split("To scan every 6 h: ").nth(1).unwrap().lines().next().unwrap();
     let arguments = shlex::split(&format!("run - --json {flags}")).unwrap();
     assert_eq!(
         drillboard(&arguments.iter().map(String::as_str).collect::<Vec<_>>(), &file).json()["summary"]["copies"],

@@ -144,7 +144,7 @@ impl<T> Channel<T> {
                 continue;
             };
             let lanes = class.busy.len() as u64;
-            class.rate = spare.div_ceil(unserved).min(class.ceiling.0 * FINE);
+            class.rate = if unserved == 1 { spare } else { spare.div_ceil(unserved) }.min(class.ceiling.0 * FINE);
             (spare, unserved) = (spare.saturating_sub(class.rate * lanes), unserved - lanes);
             if class.waste > 0 {
                 shares.wasted += class.rate as f64 * class.waste as f64 / (FINE * FINE) as f64;

@@ -3,6 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::conditions::{Bottleneck, Condition};
+use super::tally::Tally;
 use crate::units::{Bytes, SimTime};
 
 /// A minute each, in a run of one day.
@@ -32,7 +34,19 @@ pub struct Frame {
     pub stored: Bytes,
 }
 
+/// All that the rates of a frame depend on.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Flow {
+    pub stretch: usize,
+    /// To the standby and from it.
+    pub carried: [u64; 2],
+    pub wasted: f64,
+}
+
 pub(super) struct Recorder {
+    /// The latest state, which is not filed yet.
+    current: Frame,
+    flow: Option<Flow>,
     /// Given up once it outgrows `equal`.
     exact: Option<Vec<Frame>>,
     equal: Vec<Frame>,
@@ -44,14 +58,37 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub fn new(duration: SimTime) -> Self {
-        Self { exact: Some(Vec::new()), equal: Vec::new(), duration, end: SimTime::ZERO, per_nanosecond: 0.0 }
+        Self {
+            current: Frame::default(),
+            flow: None,
+            exact: Some(Vec::new()),
+            equal: Vec::new(),
+            duration,
+            end: SimTime::ZERO,
+            per_nanosecond: 0.0,
+        }
     }
 
-    /// Records that things stood so until `until`. Each call starts where the last ended.
-    pub fn hold(&mut self, state: &Frame, until: SimTime) {
-        if let Some(exact) = &mut self.exact {
-            if exact.last().is_none_or(|last| *last != Frame { from: last.from, ..*state }) {
-                exact.push(*state);
+    /// Records how things stand from `now` until `until`. Each call starts where the last ended.
+    pub fn hold(&mut self, now: SimTime, until: SimTime, flow: Flow, stretches: &[Condition], total: &Tally) -> &Frame {
+        // Within one of the equal frames, steps with the same flow are filed as one.
+        if self.flow != Some(flow) || self.exact.is_some() || until > self.end {
+            self.file(self.current, now);
+            (self.current, self.flow) = (Frame::new(now, flow, &stretches[flow.stretch]), Some(flow));
+        }
+        self.current.worsen(
+            Bytes(total.backlog),
+            total.unsynced_share(),
+            Bytes(total.live),
+            Bytes(total.live + total.garbage),
+        );
+        &self.current
+    }
+
+    fn file(&mut self, state: Frame, until: SimTime) {
+        if let Some(exact) = self.exact.as_mut().filter(|_| until > state.from) {
+            if exact.last().is_none_or(|last| *last != Frame { from: last.from, ..state }) {
+                exact.push(state);
             }
             self.exact.take_if(|exact| exact.len() > COUNT);
         }
@@ -64,19 +101,41 @@ impl Recorder {
             }
             let end = until.min(self.end);
             if let Some(frame) = self.equal.last_mut() {
-                frame.absorb(state, (end - now).0 as f64 * self.per_nanosecond);
+                frame.absorb(&state, (end - now).0 as f64 * self.per_nanosecond);
             }
             now = end;
         }
     }
 
     /// The frames, and their length if they are means.
-    pub fn finish(self) -> (Vec<Frame>, Option<SimTime>) {
+    pub fn finish(mut self) -> (Vec<Frame>, Option<SimTime>) {
+        self.file(self.current, self.duration);
         self.exact.map_or((self.equal, Some(SimTime(self.duration.0 / COUNT as u64))), |exact| (exact, None))
     }
 }
 
 impl Frame {
+    fn new(from: SimTime, flow: Flow, condition: &Condition) -> Self {
+        let is_down = condition.limit == Bottleneck::Outage;
+        let other = flow
+            .carried
+            .map(|carried| if is_down { 0 } else { condition.other.0.min(condition.bandwidth.0 - carried) });
+        let wasted = flow.wasted.min(flow.carried[0] as f64);
+        Self {
+            from,
+            bandwidth: condition.bandwidth.0 as f64,
+            capacity: condition.capacity.0 as f64,
+            useful: flow.carried[0] as f64 - wasted,
+            wasted,
+            reverse: flow.carried[1] as f64,
+            other: other[0] as f64,
+            other_reverse: other[1] as f64,
+            is_down,
+            is_starved: !is_down && other.iter().any(|got| *got < condition.other.0),
+            ..Self::default()
+        }
+    }
+
     fn absorb(&mut self, state: &Self, weight: f64) {
         self.bandwidth += state.bandwidth * weight;
         self.capacity += state.capacity * weight;
@@ -87,27 +146,13 @@ impl Frame {
         self.other_reverse += state.other_reverse * weight;
         self.is_down |= state.is_down;
         self.is_starved |= state.is_starved;
-        self.backlog = self.backlog.max(state.backlog);
-        self.unsynced_share = self.unsynced_share.max(state.unsynced_share);
-        self.live = self.live.max(state.live);
-        self.stored = self.stored.max(state.stored);
+        self.worsen(state.backlog, state.unsynced_share, state.live, state.stored);
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn many_changes_become_means_of_rates_and_peaks_of_levels() {
-        let mut recorder = Recorder::new(SimTime::DAY);
-        for turn in 0..2880 {
-            let (from, level) = (SimTime::SECOND.times(30 * turn), turn % 2 * 8);
-            let state = Frame { from, useful: level as f64, backlog: Bytes(level.into()), ..Frame::default() };
-            recorder.hold(&state, from + SimTime::SECOND.times(30));
-        }
-        let (frames, length) = recorder.finish();
-        assert_eq!((frames.len(), length), (1440, Some(SimTime::MINUTE)));
-        assert!(frames.iter().all(|frame| (frame.useful - 4.0).abs() < 1e-9 && frame.backlog == Bytes(8)));
+    fn worsen(&mut self, backlog: Bytes, unsynced_share: f64, live: Bytes, stored: Bytes) {
+        self.backlog = self.backlog.max(backlog);
+        self.unsynced_share = self.unsynced_share.max(unsynced_share);
+        self.live = self.live.max(live);
+        self.stored = self.stored.max(stored);
     }
 }

@@ -11,9 +11,9 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use super::channel::Channel;
-use super::conditions::{Bottleneck, Conditions};
+use super::conditions::Conditions;
 use super::estate::{Estate, Unit, Version};
-use super::frames::{Frame, Recorder};
+use super::frames::{Flow, Recorder};
 use super::outcome::{Outcome, Record};
 use super::policy::Policy;
 use super::queue::{Job, Queue, Ticket};
@@ -21,7 +21,7 @@ use super::tally::Tallies;
 use crate::limits;
 use crate::problem::Problem;
 use crate::replication::scenario::Design;
-use crate::units::{Bytes, SimTime};
+use crate::units::SimTime;
 
 /// Indexes the things that exist once in each direction.
 const TO_STANDBY: usize = 0;
@@ -249,35 +249,19 @@ impl Engine {
         if until == self.now {
             return;
         }
-        let condition = &self.conditions.stretches()[self.stretches_begun - 1];
         let [forward, reverse] = self.channels.each_mut().map(Channel::shares);
-        let is_down = condition.limit == Bottleneck::Outage;
-        let other = [forward, reverse]
-            .map(|shares| if is_down { 0 } else { condition.other.0.min(condition.bandwidth.0 - shares.carried) });
-        let wasted = forward.wasted.min(forward.carried as f64);
-        let state = Frame {
-            from: self.now,
-            bandwidth: condition.bandwidth.0 as f64,
-            capacity: condition.capacity.0 as f64,
-            useful: forward.carried as f64 - wasted,
-            wasted,
-            reverse: reverse.carried as f64,
-            other: other[TO_STANDBY] as f64,
-            other_reverse: other[TO_PRIMARY] as f64,
-            is_down,
-            is_starved: !is_down && other.iter().any(|got| *got < condition.other.0),
-            backlog: Bytes(total.backlog),
-            unsynced_share: total.unsynced_share(),
-            live: Bytes(total.live),
-            stored: Bytes(total.live + total.garbage),
+        let flow = Flow {
+            stretch: self.stretches_begun - 1,
+            carried: [forward.carried, reverse.carried],
+            wasted: forward.wasted,
         };
-        if self.design.scenario.standby.capacity.is_some_and(|capacity| state.stored > capacity) {
-            self.record.full_at.get_or_insert(self.now);
-        }
+        let state = self.recorder.hold(self.now, until, flow, self.conditions.stretches(), total);
         if state.is_starved {
             self.record.starved += until - self.now;
         }
-        self.recorder.hold(&state, until);
+        if self.design.scenario.standby.capacity.is_some_and(|capacity| state.stored > capacity) {
+            self.record.full_at.get_or_insert(self.now);
+        }
         self.channels.iter_mut().for_each(|channel| channel.advance(until));
         self.now = until;
     }

@@ -3,6 +3,7 @@
 use super::reference::{self, Plan};
 use super::*;
 use crate::document::{Document, Node};
+use crate::replication::Frame;
 
 const SEEDS: std::ops::Range<u64> = 0..300;
 
