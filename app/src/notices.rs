@@ -77,7 +77,8 @@ fn Dismissible(notice: Notice) -> impl IntoView {
         Notice::Link(address) => view! {
             <label>
                 {tr!("This link holds the whole scenario.", "此链接包含完整场景。")}
-                <input id="link" readonly prop:value=address on:focus={|event| event_target::<web_sys::HtmlInputElement>(&event).select()} />
+                <input id="link" readonly prop:value=address
+                    on:focus={|event| event_target::<web_sys::HtmlInputElement>(&event).select()} />
             </label>
             <Show when=move || app.has_copied.get()><span class="badge good">{tr!("✓ Copied", "✓ 已复制")}</span></Show>
         }
@@ -118,7 +119,10 @@ fn DateOptions() -> impl IntoView {
     let app = App::get();
     let options = RwSignal::new(app.opener.options.get_value());
     let labels = [tr!("work it out", "自动判断"), tr!("day first", "日在前"), tr!("month first", "月在前")];
-    let order = move |(index, label)| view! { <option value=index selected=options.get_untracked().date_order == ORDERS[index]>{label}</option> };
+    let order = move |(index, label): (usize, _)| {
+        let is_chosen = options.get_untracked().date_order == ORDERS[index];
+        view! { <option value=index selected=is_chosen>{label}</option> }
+    };
     let set_zone =
         move |event| options.write().zone = Some(event_target_value(&event)).filter(|zone| !zone.trim().is_empty());
     let set_order = move |event| {
@@ -133,7 +137,10 @@ fn DateOptions() -> impl IntoView {
             <summary>{tr!("Time zone and date order", "时区与日期顺序")}</summary>
             <form on:submit=submit>
                 <label>{tr!("Time zone", "时区")}<input placeholder="+08:00" size=8 value=options.with_untracked(|options: &TimeOptions| options.zone.clone()) on:input=set_zone /></label>
-                <label>"01/02/2026"<select on:change=set_order>{labels.into_iter().enumerate().map(order).collect_view()}</select></label>
+                <label>
+                    "01/02/2026"
+                    <select on:change=set_order>{labels.into_iter().enumerate().map(order).collect_view()}</select>
+                </label>
                 <button>{tr!("Read again", "重新读取")}</button>
             </form>
         </details>

@@ -44,7 +44,7 @@ fn execute(command: Command, lang: Lang) -> Result<ExitCode, Failure> {
             let fail_at = fail_at.map(|text| report.overview().timeline.parse(&text)).transpose();
             let loss = fail_at.map_err(|problem| from("--fail-at", &problem))?.and_then(|at| report.loss_at(at, ""));
             print(&if json {
-                report.to_json_with(lang, loss.as_ref()) + "\n"
+                report.to_json_with_loss(lang, loss.as_ref()) + "\n"
             } else {
                 render::report(report.overview(), loss.as_ref(), lang)
             })?;

@@ -1,5 +1,6 @@
 //! The list of labs, and the fields that open every scenario. No other shared part knows a lab.
 
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, Node};
@@ -27,6 +28,15 @@ pub enum Lab {
 /// What a lab keeps of a run, to answer further questions.
 pub(crate) enum Detail {
     Replication(replication::Outcome),
+}
+
+impl Detail {
+    /// Adds the lab's own entries to the JSON report.
+    pub fn write_json<M: SerializeMap>(&self, report: &mut M) -> Result<(), M::Error> {
+        match self {
+            Self::Replication(outcome) => outcome.write_json(report),
+        }
+    }
 }
 
 /// What a lab's own picture needs.

@@ -8,8 +8,6 @@ use crate::figure::{Plain, Summary};
 use crate::finding::{Finding, Severity};
 use crate::lab::{Detail, Lab, Scene};
 use crate::lang::{Lang, Message, Text};
-use crate::replication::Loss;
-use crate::units::SimTime;
 
 /// The version of the JSON report, which is apart from that of scenario files.
 const FORMAT: u32 = 1;
@@ -78,7 +76,7 @@ impl Report {
 
     /// The report as JSON, with its sentences in one language.
     pub fn to_json(&self, lang: Lang) -> String {
-        self.to_json_with(lang, None)
+        self.to_json_with::<()>(lang, None)
     }
 }
 
@@ -88,25 +86,19 @@ impl Report {
         &self.overview
     }
 
-    /// What a failure of the primary site at this instant loses, listing the units whose names hold `filter`.
-    /// There is no answer for an instant after the end.
-    pub fn loss_at(&self, at: SimTime, filter: &str) -> Option<Loss> {
-        let Detail::Replication(outcome) = &self.detail;
-        (at <= self.overview.timeline.duration).then(|| Loss::at(outcome, at, filter))
-    }
-
-    pub fn to_json_with(&self, lang: Lang, loss: Option<&Loss>) -> String {
-        serde_json::to_string_pretty(&Json { report: self, lang, loss }).expect("a report is plain data")
+    /// The JSON with one more entry.
+    pub(crate) fn to_json_with<T: Serialize>(&self, lang: Lang, extra: Option<(&str, T)>) -> String {
+        serde_json::to_string_pretty(&Json { report: self, lang, extra }).expect("a report is plain data")
     }
 }
 
-struct Json<'a> {
+struct Json<'a, T> {
     report: &'a Report,
     lang: Lang,
-    loss: Option<&'a Loss>,
+    extra: Option<(&'a str, T)>,
 }
 
-impl Serialize for Json<'_> {
+impl<T: Serialize> Serialize for Json<'_, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Report { overview, title, seed, detail } = self.report;
         let findings: Vec<_> = overview.findings.iter().map(|finding| JsonFinding::new(finding, self.lang)).collect();
@@ -120,11 +112,9 @@ impl Serialize for Json<'_> {
         map.serialize_entry("verdict", &overview.verdict.get(self.lang))?;
         map.serialize_entry("summary", &Flat(&overview.summary))?;
         map.serialize_entry("findings", &findings)?;
-        match detail {
-            Detail::Replication(outcome) => outcome.write_json(&mut map)?,
-        }
-        if let Some(loss) = self.loss {
-            map.serialize_entry("failure", &loss.json(self.lang))?;
+        detail.write_json(&mut map)?;
+        if let Some((key, value)) = &self.extra {
+            map.serialize_entry(key, value)?;
         }
         map.end()
     }

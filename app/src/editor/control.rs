@@ -76,7 +76,8 @@ pub fn Control(path: Path, field: &'static Field) -> impl IntoView {
     let note = move || ignored.get().map(|why| Message::of(&why)).or_else(|| field.note(&binding.text.read()));
     view! {
         <div class="field" class:wide=matches!(field.kind, Kind::Daily(_) | Kind::Moments | Kind::Text | Kind::Choice(_))
-            class:ignored=move || ignored.get().is_some() class:full=matches!(field.kind, Kind::Daily(_)) title=is_main.then(|| fixed(field.help))>
+            class:ignored=move || ignored.get().is_some() class:full=matches!(field.kind, Kind::Daily(_))
+            title=is_main.then(|| fixed(field.help))>
             {control}
             {slider(binding)}
             <FieldError path />
@@ -127,7 +128,8 @@ pub fn text_box(binding: Binding) -> impl IntoView {
     };
     view! {
         <input type="text" node_ref=input data-field=binding.name spellcheck="false" autocomplete="off" autocapitalize="off"
-            placeholder=(!binding.field.required).then(|| fixed(binding.field.absent)) aria-invalid=move || binding.is_wrong().to_string()
+            placeholder=(!binding.field.required).then(|| fixed(binding.field.absent))
+            aria-invalid=move || binding.is_wrong().to_string()
             on:input=on_input on:change=on_change />
     }
 }
@@ -143,9 +145,10 @@ fn slider(binding: Binding) -> Option<impl IntoView> {
         stop.inspect(|stop| binding.set(stop, true));
     };
     let absent = fixed(binding.field.absent);
+    let spoken = move || Some(binding.text.get()).filter(|text| !text.is_empty()).unwrap_or(absent.get().into());
     Some(view! {
-        <input type="range" min=0 max=stops.read_value().len() - 1 prop:value=position data-slider=binding.name aria-label=fixed(binding.field.label)
-            aria-valuetext=move || Some(binding.text.get()).filter(|text| !text.is_empty()).unwrap_or(absent.get().into()) on:input=on_input />
+        <input type="range" min=0 max=stops.read_value().len() - 1 prop:value=position data-slider=binding.name
+            aria-label=fixed(binding.field.label) aria-valuetext=spoken on:input=on_input />
     })
 }
 
@@ -156,18 +159,27 @@ fn is_on(binding: Binding) -> bool {
 fn switch(binding: Binding, (on, off): (Text, Text)) -> impl IntoView {
     let side = move |(value, label): (bool, Text)| {
         view! {
-            <button value=value.to_string() aria-pressed=move || (is_on(binding) == value).to_string() on:click=move |_| binding.set(&value.to_string(), false)>{fixed(label)}</button>
+            <button value=value.to_string() aria-pressed=move || (is_on(binding) == value).to_string()
+                on:click=move |_| binding.set(&value.to_string(), false)>{fixed(label)}</button>
         }
     };
-    view! { <div class="switch" role="group" aria-label=fixed(binding.field.label) data-field=binding.name>{[(true, on), (false, off)].map(side)}</div> }
+    view! {
+        <div class="switch" role="group" aria-label=fixed(binding.field.label) data-field=binding.name>
+            {[(true, on), (false, off)].map(side)}
+        </div>
+    }
 }
 
 fn checkbox(binding: Binding) -> impl IntoView {
-    view! { <input type="checkbox" data-field=binding.name prop:checked=move || is_on(binding) on:change=move |event| binding.set(&event_target_checked(&event).to_string(), false) /> }
+    let on_change = move |event| binding.set(&event_target_checked(&event).to_string(), false);
+    view! { <input type="checkbox" data-field=binding.name prop:checked=move || is_on(binding) on:change=on_change /> }
 }
 
 fn select(binding: Binding, choices: &'static [Choice]) -> impl IntoView {
-    let option = move |choice: Choice| view! { <option value=choice.word prop:selected=move || *binding.text.read() == choice.word>{fixed(choice.label)}</option> };
+    let option = move |choice: Choice| {
+        let is_chosen = move || *binding.text.read() == choice.word;
+        view! { <option value=choice.word prop:selected=is_chosen>{fixed(choice.label)}</option> }
+    };
     let absent = (!binding.field.required && binding.field.default.is_none())
         .then_some(Choice { word: "", label: binding.field.absent });
     view! {

@@ -44,22 +44,29 @@ pub fn Fields(path: Path, fields: &'static [Field], #[prop(optional)] is_root: b
 fn entry(table: &Path, field: &'static Field, is_root: bool) -> AnyView {
     let (app, table, path) = (App::get(), table.clone(), table.join(field.key));
     let inside = move |path: Path| {
-        match field.kind {
-        Kind::List(_) => view! { <FieldError path=path.clone() /> <List path field is_prominent=is_root && field.place == Place::Main /> }.into_any(),
-        _ => view! { <FieldError path=path.clone() /> <Fields path fields=field.children() /> }.into_any(),
-    }
+        let is_prominent = is_root && field.place == Place::Main;
+        let contents = match field.kind {
+            Kind::List(_) => view! { <List path=path.clone() field is_prominent /> }.into_any(),
+            _ => view! { <Fields path=path.clone() fields=field.children() /> }.into_any(),
+        };
+        view! { <FieldError path /> {contents} }.into_any()
     };
     match (field.kind, field.place) {
         (Kind::List(_), Place::Main) if is_root => inside(path),
         (Kind::Table(_) | Kind::List(_), Place::Main) => {
             view! { <h2 class="group">{fixed(field.label)}</h2> {inside(path)} }.into_any()
         }
-
         (Kind::Table(_) | Kind::List(_), _) => {
             let at = path.clone();
             let brief =
                 Signal::derive(move || app.work.with_node(&at, |node| field.summary(node, app.preferences.lang.get())));
-            view! { <Fold title=plain(field.label) brief holds=vec![path.clone()]><small class="about">{fixed(field.help)}</small> {inside(path.clone())}</Fold> }.into_any()
+            view! {
+                <Fold title=plain(field.label) brief holds=vec![path.clone()]>
+                    <small class="about">{fixed(field.help)}</small>
+                    {inside(path)}
+                </Fold>
+            }
+            .into_any()
         }
         (Kind::Bounds, _) => view! { <Bounds path field /> }.into_any(),
         _ if field.only_when.is_none() => view! { <Control path field /> }.into_any(),
@@ -96,7 +103,8 @@ fn List(path: Path, field: &'static Field, is_prominent: bool) -> impl IntoView 
             app.change(&[Patch::remove(path.read_value().join(index))], None);
             button.get().map(|button| button.focus());
         };
-        view! { <Item path=path.read_value().join(index) field index is_prominent is_lazy={length.get_untracked() > SHORT_LIST} remove=Callback::new(move |()| remove()) /> }
+        let (is_lazy, remove) = (length.get_untracked() > SHORT_LIST, Callback::new(move |()| remove()));
+        view! { <Item path=path.read_value().join(index) field index is_prominent is_lazy remove /> }
     };
     view! {
         <For each=move || 0..length.get().min(shown.get()) key=|index| *index children=item />

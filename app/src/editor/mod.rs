@@ -42,7 +42,8 @@ pub fn Editor() -> impl IntoView {
             <div class="switch" role="group" aria-label=tr!("Edit as", "编辑方式")>
                 <button id="form-tab" aria-pressed=move || (!shows_toml.get()).to_string() disabled=move || lab.get().is_none()
                     on:click=move |_| wants_toml.set(false)>{tr!("Form", "表单")}</button>
-                <button id="toml-tab" aria-pressed=move || shows_toml.get().to_string() on:click=move |_| wants_toml.set(true)>"TOML"</button>
+                <button id="toml-tab" aria-pressed=move || shows_toml.get().to_string()
+                    on:click=move |_| wants_toml.set(true)>"TOML"</button>
             </div>
             <Show
                 when=move || shows_toml.get()

@@ -34,9 +34,8 @@ pub fn Picker() -> impl IntoView {
         let lang = app.preferences.lang.get();
         let current = current_id().map(|id| view! { <option value=id prop:selected=true>{move || label(title.get(), Text("edited", "已修改").get(lang), lang)}</option> });
         let others = Draft::all().into_iter().filter(|draft| Some(&draft.id) != current_id().as_ref()).map(|draft| {
-            let at = Date::new(&draft.saved_at.into());
-            let at = format!("{}-{:02}-{:02} {:02}:{:02}:{:02}", at.get_full_year(), at.get_month() + 1, at.get_date(), at.get_hours(), at.get_minutes(), at.get_seconds());
-            view! { <option value=draft.id>{label(Node::parse(&draft.text).ok().as_ref().and_then(Work::title_of), &at, lang)}</option> }
+            let title = Node::parse(&draft.text).ok().as_ref().and_then(Work::title_of);
+            view! { <option value=draft.id>{label(title, &local_time(draft.saved_at), lang)}</option> }
         });
         let others: Vec<_> = others.collect();
         (current.is_some() || !others.is_empty())
@@ -88,4 +87,10 @@ pub fn scenario_name(title: Option<String>) -> Message {
 
 fn label(title: Option<String>, detail: &str, lang: Lang) -> String {
     say!("{title} ({detail})", "{title}（{detail}）", title = scenario_name(title), detail = detail).get(lang)
+}
+
+fn local_time(milliseconds: f64) -> String {
+    let at = Date::new(&milliseconds.into());
+    let date = format!("{}-{:02}-{:02}", at.get_full_year(), at.get_month() + 1, at.get_date());
+    format!("{date} {:02}:{:02}:{:02}", at.get_hours(), at.get_minutes(), at.get_seconds())
 }

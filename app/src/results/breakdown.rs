@@ -53,7 +53,10 @@ fn table(lab: Lab, breakdown: &Breakdown, shows_all: bool) -> impl IntoView + us
     view! {
         <div class="scroller" tabindex=0 role="group" aria-label=breakdown.title.get(lang)>
             <table class="numbers">
-                <thead><tr><th>{breakdown.part.get(lang)}</th>{figures.iter().map(|figure| view! { <th>{fixed(figure.label)}</th> }).collect_view()}</tr></thead>
+                <thead><tr>
+                    <th>{breakdown.part.get(lang)}</th>
+                    {figures.iter().map(|figure| view! { <th>{fixed(figure.label)}</th> }).collect_view()}
+                </tr></thead>
                 <tbody>{rows.collect_view()}</tbody>
             </table>
         </div>

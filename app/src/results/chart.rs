@@ -57,13 +57,16 @@ fn card(shown: Shown) -> impl IntoView {
             <figcaption>
                 <h2>{title}</h2>
                 {legend(shown)}
-                <button class="quiet" aria-pressed=move || shows_table.get().to_string() on:click=move |_| shows_table.update(|shows| *shows = !*shows)>
+                <button class="quiet" aria-pressed=move || shows_table.get().to_string()
+                    on:click=move |_| shows_table.update(|shows| *shows = !*shows)>
                     {tr!("Table", "看数据")}
                 </button>
             </figcaption>
             {plot(shown, title)}
             <Show when=move || shows_table.get()>
-                <div class="scroller" tabindex=0 role="group" aria-label=title>{move || shown.with(|_, chart| table(chart, lang.get()))}</div>
+                <div class="scroller" tabindex=0 role="group" aria-label=title>
+                    {move || shown.with(|_, chart| table(chart, lang.get()))}
+                </div>
             </Show>
         </figure>
     }

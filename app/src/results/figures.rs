@@ -76,7 +76,9 @@ fn Reading(figure: &'static Figure) -> impl IntoView {
             .is_some_and(|overview| overview.growing.iter().any(|name| name == figure.name))
     };
     view! {
-        <b data-figure=figure.name data-value=move || now.read().to_json()>{move || figure.unit.show(&now.read()).get(app.preferences.lang.get())}</b>
+        <b data-figure=figure.name data-value=move || now.read().to_json()>
+            {move || figure.unit.show(&now.read()).get(app.preferences.lang.get())}
+        </b>
         <Show when=is_growing><em class="bad">{tr!("so far, and growing", "且仍在增长")}</em></Show>
         {difference}
     }

@@ -58,8 +58,8 @@ pub fn Picture() -> impl IntoView {
                     true => say!("✕ Link down", "✕ 链路中断"),
                     false => say!("Link · {rate} · {latency}", "链路 · {rate} · {latency}", rate = rate(frame.bandwidth), latency = sites.latency),
                 })}</b>
-                {lane(view, "forward", |frame| [frame.useful, frame.wasted, frame.other], view.words(|_, frame| traffic(frame.useful, frame.wasted, frame.other)))}
-                {lane(view, "reverse", |frame| [0.0, frame.reverse, frame.other_reverse], view.words(|_, frame| traffic(0.0, frame.reverse, frame.other_reverse)))}
+                {lane(view, "forward", |frame| [frame.useful, frame.wasted, frame.other])}
+                {lane(view, "reverse", |frame| [0.0, frame.reverse, frame.other_reverse])}
                 <span class="badge warn" class:absent=move || !frame.get().is_starved>{tr!("Other traffic is starved", "其他流量受挤占")}</span>
             </div>
             {site(
@@ -89,14 +89,13 @@ fn site(title: Signal<Option<String>>, role: Signal<&'static str>, data: Signal<
 }
 
 /// One direction, as a pipe filled by changes, by copies that will be thrown away, and by other traffic.
-fn lane(
-    view: View,
-    direction: &'static str,
-    rates: fn(Frame) -> [f64; 3],
-    words: Signal<Option<String>>,
-) -> impl IntoView {
+fn lane(view: View, direction: &'static str, rates: fn(Frame) -> [f64; 3]) -> impl IntoView {
     let frame = view.frame;
-    let part = move |(index, kind): (usize, &'static str)| view! { <i class=kind style:width=move || format!("{:.1}%", 100.0 * rates(frame.get())[index] / frame.get().bandwidth.max(1.0)) /> };
+    let part = move |(index, kind): (usize, &'static str)| {
+        let width = move || format!("{:.1}%", 100.0 * rates(frame.get())[index] / frame.get().bandwidth.max(1.0));
+        view! { <i class=kind style:width=width /> }
+    };
+    let words = move || traffic(rates(frame.get())).get(view.app.preferences.lang.get());
     let heading = if direction == "forward" {
         tr!("To the standby: ", "发往备机房：")
     } else {
@@ -114,7 +113,7 @@ fn rate(bits_a_second: f64) -> BitRate {
     BitRate(bits_a_second.round() as u64)
 }
 
-fn traffic(useful: f64, wasted: f64, other: f64) -> Message {
+fn traffic([useful, wasted, other]: [f64; 3]) -> Message {
     let kinds = [
         (useful, say!("replication", "有效复制")),
         (wasted, say!("thrown away", "到达后丢弃")),

@@ -53,9 +53,12 @@ pub fn Glance() -> impl IntoView {
         let overview = overview.get()?;
         let figure = overview.lab.figures().into_iter().next()?;
         let value = plain(figure.unit.show(overview.summary.get(figure.name)));
-        Some(
-            view! { <div class="glance" aria-hidden="true">{badge(overview.status)}<span class="result">{fixed(figure.label)}" "<b>{value}</b></span></div> },
-        )
+        Some(view! {
+            <div class="glance" aria-hidden="true">
+                {badge(overview.status)}
+                <span class="result">{fixed(figure.label)}" "<b>{value}</b></span>
+            </div>
+        })
     }
 }
 

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::model::Outcome;
+use crate::lab::Detail;
 use crate::lang::{Counted, Few, Lang, Message, Stress};
+use crate::report::Report;
 use crate::units::{Bytes, Moment, SimTime};
 
 const MOST_UNITS: usize = 200;
@@ -50,8 +52,22 @@ struct History {
     awaits_seed: bool,
 }
 
+#[doc(hidden)]
+impl Report {
+    /// What a failure of the primary site at this instant loses, listing the units whose names hold `filter`.
+    /// There is no answer for an instant after the end.
+    pub fn loss_at(&self, at: SimTime, filter: &str) -> Option<Loss> {
+        let Detail::Replication(outcome) = &self.detail;
+        (at <= self.overview.timeline.duration).then(|| Loss::at(outcome, at, filter))
+    }
+
+    pub fn to_json_with_loss(&self, lang: Lang, loss: Option<&Loss>) -> String {
+        self.to_json_with(lang, loss.map(|loss| ("failure", loss.json(lang))))
+    }
+}
+
 impl Loss {
-    pub(crate) fn at(outcome: &Outcome, at: SimTime, filter: &str) -> Self {
+    fn at(outcome: &Outcome, at: SimTime, filter: &str) -> Self {
         let (design, estate) = (&outcome.design, &outcome.estate);
 
         let writes = &estate.writes[..estate.writes.partition_point(|write| write.at <= at)];
@@ -157,10 +173,15 @@ impl Loss {
         }
     }
 
-    pub(crate) fn json(&self, lang: Lang) -> impl Serialize {
+    fn json(&self, lang: Lang) -> impl Serialize {
         let unit = |unit: &UnitRecord| {
             let versions: serde_json::Value = unit.versions.parse().unwrap_or_default();
-            serde_json::json!({ "name": unit.name.get(lang), "size_bytes": unit.size.0 as u64, "lost_writes": unit.lost_writes, "versions": versions })
+            serde_json::json!({
+                "name": unit.name.get(lang),
+                "size_bytes": unit.size.0 as u64,
+                "lost_writes": unit.lost_writes,
+                "versions": versions,
+            })
         };
         JsonLoss {
             at_s: self.at.0.seconds(),

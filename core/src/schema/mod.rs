@@ -204,7 +204,8 @@ macro_rules! choice {
         }
 
         impl $name {
-            pub const CHOICES: &'static [$crate::schema::Choice] = &[$($crate::schema::Choice { word: $word, label: $crate::lang::Text($en, $zh) },)*];
+            pub const CHOICES: &'static [$crate::schema::Choice] =
+                &[$($crate::schema::Choice { word: $word, label: $crate::lang::Text($en, $zh) },)*];
 
             #[allow(dead_code, reason = "some choices are only read")]
             pub fn choice(self) -> $crate::schema::Choice {

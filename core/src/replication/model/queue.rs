@@ -7,7 +7,7 @@ use super::estate::Version;
 use crate::units::SimTime;
 
 #[derive(Clone, Copy)]
-pub(super) struct Job {
+pub(super) struct CopyJob {
     pub unit: u32,
     pub version: Version,
     pub bytes: u64,
@@ -24,25 +24,25 @@ pub(super) struct Ticket(u32);
 
 #[derive(Default)]
 pub(super) struct Queue {
-    waiting: VecDeque<Job>,
+    waiting: VecDeque<CopyJob>,
     /// The limit on events keeps this in range.
     started: u32,
     running: u64,
 }
 
 impl Queue {
-    pub fn push(&mut self, job: Job) -> Ticket {
+    pub fn push(&mut self, job: CopyJob) -> Ticket {
         self.waiting.push_back(job);
         Ticket(self.started + self.waiting.len() as u32)
     }
 
     /// The copy, if it has not started.
-    pub fn waiting(&mut self, ticket: Ticket) -> Option<&mut Job> {
+    pub fn waiting(&mut self, ticket: Ticket) -> Option<&mut CopyJob> {
         self.waiting.get_mut(ticket.0.checked_sub(self.started + 1)? as usize)
     }
 
     /// Starts the next copy, if fewer than `at_once` are running.
-    pub fn start(&mut self, at_once: u64) -> Option<Job> {
+    pub fn start(&mut self, at_once: u64) -> Option<CopyJob> {
         let job = self.waiting.pop_front_if(|_| self.running < at_once)?;
         self.started += 1;
         self.running += 1;
@@ -53,7 +53,7 @@ impl Queue {
         self.running -= 1;
     }
 
-    pub fn drain(&mut self) -> VecDeque<Job> {
+    pub fn drain(&mut self) -> VecDeque<CopyJob> {
         std::mem::take(&mut self.waiting)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Engine, TO_PRIMARY, TO_STANDBY};
 use crate::replication::model::estate::Version;
-use crate::replication::model::queue::Job;
+use crate::replication::model::queue::CopyJob;
 use crate::replication::model::tally::{Delay, Tally};
 use crate::units::SimTime;
 
@@ -70,15 +70,15 @@ impl Engine {
         let queue = &mut self.projects[state.project as usize].queues[TO_PRIMARY];
         if state.is_on_standby && queue.waiting(state.tickets[TO_PRIMARY]).is_none() {
             state.tickets[TO_PRIMARY] =
-                queue.push(Job { version: state.landed, bytes: state.landed_bytes, is_wasted: true, ..job });
+                queue.push(CopyJob { version: state.landed, bytes: state.landed_bytes, is_wasted: true, ..job });
         }
     }
 
     /// A copy of the unit's latest version, as it would be if it were queued now.
-    fn job(&self, unit: u32) -> Job {
+    fn job(&self, unit: u32) -> CopyJob {
         let state = &self.units[unit as usize];
         let held_at = self.channels[TO_STANDBY].held_clock(state.project as usize);
-        Job {
+        CopyJob {
             unit,
             version: state.latest,
             bytes: state.latest_bytes,
@@ -109,7 +109,7 @@ impl Engine {
         }
     }
 
-    fn send(&mut self, direction: usize, job: Job) {
+    fn send(&mut self, direction: usize, job: CopyJob) {
         self.channels[direction].start(self.units[job.unit as usize].project as usize, job.bytes, job.is_wasted, job);
     }
 
@@ -121,7 +121,7 @@ impl Engine {
             self.install(&job);
         } else {
             self.tally(job.unit, |tally| {
-                count_landing(tally, direction, &Job { is_wasted: true, ..job });
+                count_landing(tally, direction, &CopyJob { is_wasted: true, ..job });
                 tally.discarded += u128::from(job.bytes);
             });
         }
@@ -130,7 +130,7 @@ impl Engine {
     }
 
     /// Makes a landed copy the standby's version. It carries every write up to its own.
-    fn install(&mut self, job: &Job) {
+    fn install(&mut self, job: &CopyJob) {
         let delay = self.delay(job);
         let state = &mut self.units[job.unit as usize];
         let before = *state;
@@ -143,7 +143,7 @@ impl Engine {
         let (garbage, is_in_sync) =
             (if before.landed > 0 { before.landed_bytes } else { 0 }, state.oldest_unlanded == 0);
         self.tally(job.unit, |tally| {
-            count_landing(tally, TO_STANDBY, &Job { is_wasted: false, ..*job });
+            count_landing(tally, TO_STANDBY, &CopyJob { is_wasted: false, ..*job });
             exchange(&mut tally.live, before.landed_bytes, job.bytes);
             tally.superseded += u128::from(garbage);
             tally.garbage += u128::from(garbage);
@@ -169,7 +169,9 @@ impl Engine {
         let mut jobs = Vec::new();
         for direction in [TO_STANDBY, TO_PRIMARY] {
             for (job, left) in self.channels[direction].drain() {
-                self.tally(job.unit, |tally| count_moved(tally, direction, &Job { bytes: job.bytes - left, ..job }));
+                self.tally(job.unit, |tally| {
+                    count_moved(tally, direction, &CopyJob { bytes: job.bytes - left, ..job })
+                });
                 jobs.push(job);
             }
         }
@@ -187,7 +189,7 @@ impl Engine {
     }
 
     /// The delay, up to now, of the oldest write that this copy would land.
-    fn delay(&self, job: &Job) -> Option<Delay> {
+    fn delay(&self, job: &CopyJob) -> Option<Delay> {
         let state = &self.units[job.unit as usize];
         let oldest = Some(state.oldest_unlanded).filter(|oldest| (1..=job.version).contains(oldest))?;
         let written_at = self.estate.writes[oldest as usize - 1].at;
@@ -229,13 +231,13 @@ fn exchange(sum: &mut u128, before: u64, now: u64) {
     *sum = *sum + u128::from(now) - u128::from(before);
 }
 
-fn count_landing(tally: &mut Tally, direction: usize, job: &Job) {
+fn count_landing(tally: &mut Tally, direction: usize, job: &CopyJob) {
     tally.copies += 1;
     tally.backlog -= u128::from(if direction == TO_STANDBY { job.bytes } else { 0 });
     count_moved(tally, direction, job);
 }
 
-fn count_moved(tally: &mut Tally, direction: usize, job: &Job) {
+fn count_moved(tally: &mut Tally, direction: usize, job: &CopyJob) {
     if direction == TO_STANDBY {
         tally.sent += u128::from(job.bytes);
         tally.wasted += u128::from(if job.is_wasted { job.bytes } else { 0 });

@@ -16,7 +16,7 @@ use super::estate::{Estate, Unit, Version};
 use super::frames::{Flow, Recorder};
 use super::outcome::{Outcome, Record};
 use super::policy::Policy;
-use super::queue::{Job, Queue, Ticket};
+use super::queue::{CopyJob, Queue, Ticket};
 use super::tally::Tallies;
 use crate::limits;
 use crate::problem::Problem;
@@ -43,11 +43,11 @@ pub(crate) struct Engine {
     units: Vec<UnitState>,
     /// For each write, the unit's next version, or 0.
     successors: Vec<Version>,
-    channels: [Channel<Job>; 2],
+    channels: [Channel<CopyJob>; 2],
     /// A project's entry counts only while it equals that project's `next_scan`.
     scans: BinaryHeap<Reverse<(SimTime, usize)>>,
     /// Copies that are making their round trips, and replaced copies that await reclaim. Each is in time order.
-    handshakes: VecDeque<(SimTime, usize, Job)>,
+    handshakes: VecDeque<(SimTime, usize, CopyJob)>,
     reclaims: VecDeque<(SimTime, u32, u64)>,
     /// When the link last comes back up, until the backlog has cleared.
     recovery: Option<SimTime>,

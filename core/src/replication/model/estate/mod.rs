@@ -1,14 +1,17 @@
 //! Every unit and every write of the protected projects, laid out before the run.
 
+mod imported;
+
 use std::ops::Range;
 
+use self::imported::{Replay, find_logged};
 use crate::document::Path;
 use crate::lang::Message;
 use crate::limits;
 use crate::problem::Problem;
 use crate::random::Stream;
-use crate::replication::log::{LogProject, WriteLog};
-use crate::replication::scenario::{Design, Project, Table};
+use crate::replication::log::WriteLog;
+use crate::replication::scenario::{Design, Table};
 use crate::units::{Bytes, Moment, SimTime};
 
 /// A unit's content: 0 as at the start, otherwise one more than the index of the write that made it.
@@ -177,55 +180,6 @@ impl Estate {
         Ok(())
     }
 
-    fn add_logged(&mut self, project: usize, logged: &LogProject, replays: &mut [Replay]) {
-        let first = self.units.len();
-        for table in &logged.tables {
-            self.units.extend(table.partitions.iter().map(|name| Unit {
-                table: self.tables.len() as u32,
-                initial: None,
-                partition: if name.is_empty() { Partition::Whole } else { Partition::Named(name.as_str().into()) },
-            }));
-            self.tables.push(TableEntry { name: table.name.clone(), project, is_declared: false });
-        }
-        for (unit, replay) in (first..).zip(replays) {
-            *replay = Replay::As { unit: unit as u32, table: self.units[unit].table, bytes: 0, writes: 0 };
-        }
-    }
-
-    fn replay(&mut self, log: &WriteLog, replayed: &mut [Replay], duration: SimTime) {
-        let span = log.last_write().seconds();
-        let per_second = if span > 0.0 { 1.0 / span } else { 0.0 };
-        self.writes.reserve(log.len());
-        for write in log.writes() {
-            let (unit, table) = match &mut replayed[write.unit as usize] {
-                Replay::As { unit, table, bytes, writes } => {
-                    (*bytes, *writes) = (write.bytes, *writes + 1);
-                    (*unit, *table)
-                }
-                other => {
-                    self.unclaimed_rows += usize::from(*other == Replay::Unclaimed);
-                    continue;
-                }
-            };
-            let demand = &mut self.projects[self.tables[table as usize].project].demand;
-            demand.every_version += write.bytes as f64 * per_second;
-
-            if write.at < duration {
-                self.writes.push(Write { at: write.at, unit, table, bytes: write.bytes });
-            } else {
-                self.late_rows += 1;
-            }
-        }
-        // However short the log, a unit that it rewrites is not taken to be replaced by a new one more than daily.
-        let per_whole_days = 1.0 / log.last_write().next_midnight().seconds();
-        for replay in replayed {
-            if let Replay::As { table, bytes, writes, .. } = *replay {
-                let demand = &mut self.projects[self.tables[table as usize].project].demand;
-                demand.new_data += bytes as f64 * if writes > 1 { per_whole_days } else { per_second };
-            }
-        }
-    }
-
     fn seed(&mut self) {
         let seed = |(unit, entry): (u32, &mut Unit)| {
             Some(Write { at: SimTime::ZERO, unit, table: entry.table, bytes: entry.initial.take()? })
@@ -261,26 +215,6 @@ impl Estate {
     pub fn is_whole(&self, unit: u32) -> bool {
         matches!(self.units[unit as usize].partition, Partition::Whole)
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Replay {
-    /// With its size and its writes so far.
-    As {
-        unit: u32,
-        table: u32,
-        bytes: u64,
-        writes: u32,
-    },
-    Unprotected,
-    Unclaimed,
-}
-
-/// The project's part of the log, and the number of that part's first unit.
-fn find_logged<'a>(log: &'a WriteLog, project: &Project) -> Option<(usize, &'a LogProject)> {
-    let name = project.imported_as.as_ref()?;
-    let index = log.projects.iter().position(|logged| logged.name == *name)?;
-    Some((log.projects[..index].iter().map(LogProject::unit_count).sum(), &log.projects[index]))
 }
 
 fn table_path(project: usize, table: usize) -> Path {

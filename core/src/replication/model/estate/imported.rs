@@ -1,0 +1,78 @@
+//! The units and writes of an imported log.
+
+use super::{Estate, Partition, TableEntry, Unit, Write};
+use crate::replication::log::{LogProject, WriteLog};
+use crate::replication::scenario::Project;
+use crate::units::SimTime;
+
+/// What becomes of one of the log's units.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Replay {
+    /// With its size and its writes so far.
+    As {
+        unit: u32,
+        table: u32,
+        bytes: u64,
+        writes: u32,
+    },
+    Unprotected,
+    Unclaimed,
+}
+
+/// The project's part of the log, and the number of that part's first unit.
+pub(super) fn find_logged<'a>(log: &'a WriteLog, project: &Project) -> Option<(usize, &'a LogProject)> {
+    let name = project.imported_as.as_ref()?;
+    let index = log.projects.iter().position(|logged| logged.name == *name)?;
+    Some((log.projects[..index].iter().map(LogProject::unit_count).sum(), &log.projects[index]))
+}
+
+impl Estate {
+    pub(super) fn add_logged(&mut self, project: usize, logged: &LogProject, replays: &mut [Replay]) {
+        let first = self.units.len();
+        for table in &logged.tables {
+            self.units.extend(table.partitions.iter().map(|name| Unit {
+                table: self.tables.len() as u32,
+                initial: None,
+                partition: if name.is_empty() { Partition::Whole } else { Partition::Named(name.as_str().into()) },
+            }));
+            self.tables.push(TableEntry { name: table.name.clone(), project, is_declared: false });
+        }
+        for (unit, replay) in (first..).zip(replays) {
+            *replay = Replay::As { unit: unit as u32, table: self.units[unit].table, bytes: 0, writes: 0 };
+        }
+    }
+
+    pub(super) fn replay(&mut self, log: &WriteLog, replayed: &mut [Replay], duration: SimTime) {
+        let span = log.last_write().seconds();
+        let per_second = if span > 0.0 { 1.0 / span } else { 0.0 };
+        self.writes.reserve(log.len());
+        for write in log.writes() {
+            let (unit, table) = match &mut replayed[write.unit as usize] {
+                Replay::As { unit, table, bytes, writes } => {
+                    (*bytes, *writes) = (write.bytes, *writes + 1);
+                    (*unit, *table)
+                }
+                other => {
+                    self.unclaimed_rows += usize::from(*other == Replay::Unclaimed);
+                    continue;
+                }
+            };
+            let demand = &mut self.projects[self.tables[table as usize].project].demand;
+            demand.every_version += write.bytes as f64 * per_second;
+
+            if write.at < duration {
+                self.writes.push(Write { at: write.at, unit, table, bytes: write.bytes });
+            } else {
+                self.late_rows += 1;
+            }
+        }
+        // However short the log, a unit that it rewrites is not taken to be replaced by a new one more than daily.
+        let per_whole_days = 1.0 / log.last_write().next_midnight().seconds();
+        for replay in replayed {
+            if let Replay::As { table, bytes, writes, .. } = *replay {
+                let demand = &mut self.projects[self.tables[table as usize].project].demand;
+                demand.new_data += bytes as f64 * if writes > 1 { per_whole_days } else { per_second };
+            }
+        }
+    }
+}

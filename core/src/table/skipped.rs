@@ -1,0 +1,50 @@
+//! The account of rows that an import passed over.
+
+use crate::lang::{Counted, Message, list};
+
+#[derive(PartialEq)]
+pub(super) enum Skip {
+    Empty,
+    Header,
+    Missing(&'static str),
+}
+
+/// Rows that were passed over: each reason, its count and the first few lines.
+#[derive(Default)]
+pub(crate) struct Skipped(Vec<(Skip, usize, Vec<String>)>);
+
+impl Skipped {
+    pub(super) fn add(&mut self, reason: Skip, line: usize) {
+        match self.0.iter_mut().find(|entry| entry.0 == reason) {
+            Some((_, count, lines)) => {
+                *count += 1;
+                lines.extend((*count <= 3).then(|| line.to_string()));
+            }
+            None => self.0.push((reason, 1, vec![line.to_string()])),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|entry| entry.1).sum()
+    }
+
+    pub fn reasons(&self) -> Vec<Message> {
+        let describe = |(reason, count, lines): &(Skip, usize, Vec<String>)| {
+            let why = match reason {
+                Skip::Empty => say!("all cells are empty", "整行为空"),
+                Skip::Header => say!("the header is repeated", "表头重复出现"),
+                Skip::Missing(column) => say!("no value for {column}", "{column} 列没有值", column = column),
+            };
+            let (rows, more) = (Counted(*count, ["row", "rows", "行"]), if *count > lines.len() { " …" } else { "" });
+            say!(
+                "Skipped {rows}: {why} (line {lines}{more}).",
+                "跳过 {rows}：{why}（第 {lines}{more} 行）。",
+                rows = rows,
+                why = why,
+                lines = list(lines),
+                more = more
+            )
+        };
+        self.0.iter().map(describe).collect()
+    }
+}
