@@ -149,8 +149,8 @@ impl<T> Channel<T> {
             if class.waste > 0 {
                 shares.wasted += class.rate as f64 * class.waste as f64 / (FINE * FINE) as f64;
             }
-            if let Some(wait) = due.saturating_sub(class.served).checked_div(class.rate.into()) {
-                let landing = self.now + SimTime(wait.try_into().unwrap_or(u64::MAX));
+            if class.rate > 0 {
+                let landing = self.now + time_for(due.saturating_sub(class.served), class.rate);
                 if landing < shares.next_landing {
                     (shares.next_landing, shares.landing_class) = (landing, index);
                 }
@@ -212,6 +212,16 @@ impl<T> Channel<T> {
     }
 }
 
+/// Rounded down. Wide division is slow, so a float estimates it, which below 2^50 is out by one at most.
+fn time_for(work: u128, rate: u64) -> SimTime {
+    let estimate = (((work >> 64) as u64 as f64 * (1u128 << 64) as f64 + work as u64 as f64) / rate as f64) as u64;
+    if estimate >= 1 << 50 {
+        return SimTime((work / u128::from(rate)).try_into().unwrap_or(u64::MAX));
+    }
+    let done = u128::from(estimate) * u128::from(rate);
+    SimTime(estimate + u64::from(done + u128::from(rate) <= work) - u64::from(done > work))
+}
+
 impl Class {
     fn new(ceiling: BitRate) -> Self {
         Self { ceiling, rate: 0, served: 0, held: Wrapping(0), busy: BinaryHeap::new(), waste: 0 }
@@ -257,6 +267,18 @@ mod tests {
         }
         assert_eq!((channel.shares().carried, channel.shares().wasted), (80, 20.0));
         assert_eq!(landings(channel), [('a', 10.0), ('b', 20.0), ('c', 30.0)]);
+    }
+
+    #[test]
+    fn the_estimated_quotient_is_exact() {
+        for (rate, time) in [1, 3, 65_537, 655_360_000_000_007, BitRate::MAX.0 * FINE]
+            .into_iter()
+            .flat_map(|rate| (0..62).map(move |bits| (rate, 1u64 << bits)))
+        {
+            let work = u128::from(rate) * u128::from(time);
+            let times = [work - 1, work, work + u128::from(rate) - 1].map(|work| time_for(work, rate).0);
+            assert_eq!(times, [time - 1, time, time]);
+        }
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The running figures of a table, a project or the whole estate. One type serves all three.
 
+use std::cmp::Reverse;
+
 use super::estate::Estate;
 use super::rpo::Exposure;
 use crate::units::SimTime;
@@ -80,9 +82,24 @@ impl Tally {
         self
     }
 
+    fn add_counts(&mut self, part: &Self) {
+        self.sent += part.sent;
+        self.reverse += part.reverse;
+        self.wasted += part.wasted;
+        self.discarded += part.discarded;
+        self.superseded += part.superseded;
+        self.copies += part.copies;
+        self.writes += part.writes;
+        self.changed += part.changed;
+        self.copying_max = self.copying_max.max(part.copying_max);
+        part.worst.iter().for_each(|delay| self.note_delay(delay));
+    }
+
     pub(super) fn note_delay(&mut self, delay: &Delay) {
         self.copying_max = self.copying_max.max(delay.landed_at - delay.queued_at);
-        if self.worst.map_or(SimTime::ZERO, |worst| worst.age()) < delay.age() {
+        // Of two that are equally old, the earlier stands.
+        let rank = |delay: &Delay| (delay.age(), Reverse(delay.landed_at));
+        if self.worst.as_ref().map_or(delay.age() > SimTime::ZERO, |worst| rank(worst) < rank(delay)) {
             self.worst = Some(*delay);
         }
     }
@@ -111,14 +128,18 @@ impl Tallies {
         tallies
     }
 
-    /// Changes the three tallies that a unit counts in.
+    /// Changes a level in the three tallies that a unit counts in. Counts go to its table alone, until `close`.
     pub(super) fn change(&mut self, table: usize, project: usize, now: SimTime, change: impl Fn(&mut Tally)) {
         change(self.tables[table].at(now));
         change(self.projects[project].at(now));
         change(self.total.at(now));
     }
 
-    pub(super) fn close(&mut self, end: SimTime) {
+    pub(super) fn close(&mut self, estate: &Estate, end: SimTime) {
+        for (tally, table) in self.tables.iter().zip(&estate.tables) {
+            self.projects[table.project].add_counts(tally);
+            self.total.add_counts(tally);
+        }
         for tally in self.tables.iter_mut().chain(&mut self.projects).chain([&mut self.total]) {
             tally.at(end);
             // A copy that lands at the very end is on the standby, though for no time.

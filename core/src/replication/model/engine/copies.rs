@@ -26,12 +26,15 @@ impl Engine {
         } else {
             self.successors[before.latest as usize - 1] = version;
         }
-        self.tally(write.unit, |tally| {
-            tally.writes += u64::from(!is_seed);
-            tally.units += u32::from(!before.is_on_primary);
-            tally.unsynced += u32::from(before.oldest_unlanded == 0);
-            exchange(&mut tally.changed, if before.latest > 0 { before.latest_bytes } else { 0 }, write.bytes);
-        });
+        let counts = self.counts(write.unit);
+        counts.writes += u64::from(!is_seed);
+        exchange(&mut counts.changed, if before.latest > 0 { before.latest_bytes } else { 0 }, write.bytes);
+        if before.oldest_unlanded == 0 {
+            self.tally(write.unit, |tally| {
+                tally.units += u32::from(!before.is_on_primary);
+                tally.unsynced += 1;
+            });
+        }
         let project = before.project as usize;
         if is_seed || self.projects[project].policy.on_every_change {
             self.queue_for_standby(write.unit, self.design.scenario.assumptions.merge_queued);
@@ -120,11 +123,12 @@ impl Engine {
         if direction == TO_STANDBY && job.version > state.landed {
             self.install(&job);
         } else {
-            self.tally(job.unit, |tally| {
-                count_landing(tally, direction, &CopyJob { is_wasted: true, ..job });
-                tally.discarded += u128::from(job.bytes);
-            });
+            let counts = self.counts(job.unit);
+            count_moved(counts, direction, &CopyJob { is_wasted: true, ..job });
+            counts.discarded += u128::from(job.bytes);
+            self.count_backlog(job.unit, if direction == TO_STANDBY { job.bytes } else { 0 }, 0);
         }
+        self.counts(job.unit).copies += 1;
         self.projects[project].queues[direction].finish();
         self.start_copies(project, direction);
     }
@@ -142,13 +146,15 @@ impl Engine {
         (state.landed, state.landed_bytes, state.is_on_standby) = (job.version, job.bytes, true);
         let (garbage, is_in_sync) =
             (if before.landed > 0 { before.landed_bytes } else { 0 }, state.oldest_unlanded == 0);
+        let counts = self.counts(job.unit);
+        counts.sent += u128::from(job.bytes);
+        counts.superseded += u128::from(garbage);
+        delay.iter().for_each(|delay| counts.note_delay(delay));
         self.tally(job.unit, |tally| {
-            count_landing(tally, TO_STANDBY, &CopyJob { is_wasted: false, ..*job });
+            tally.backlog -= u128::from(job.bytes);
             exchange(&mut tally.live, before.landed_bytes, job.bytes);
-            tally.superseded += u128::from(garbage);
             tally.garbage += u128::from(garbage);
             tally.unsynced -= u32::from(is_in_sync);
-            delay.iter().for_each(|delay| tally.note_delay(delay));
         });
         if let Some(wait) = self.design.scenario.standby.reclaim_after.filter(|_| garbage > 0) {
             self.reclaims.push_back((self.now + wait, job.unit, garbage));
@@ -169,9 +175,7 @@ impl Engine {
         let mut jobs = Vec::new();
         for direction in [TO_STANDBY, TO_PRIMARY] {
             for (job, left) in self.channels[direction].drain() {
-                self.tally(job.unit, |tally| {
-                    count_moved(tally, direction, &CopyJob { bytes: job.bytes - left, ..job })
-                });
+                count_moved(self.counts(job.unit), direction, &CopyJob { bytes: job.bytes - left, ..job });
                 jobs.push(job);
             }
         }
@@ -183,7 +187,7 @@ impl Engine {
         );
         for job in jobs {
             if let Some(delay) = self.delay(&job) {
-                self.tally(job.unit, |tally| tally.note_delay(&Delay { has_landed: false, ..delay }));
+                self.counts(job.unit).note_delay(&Delay { has_landed: false, ..delay });
             }
         }
     }
@@ -220,6 +224,10 @@ impl Engine {
         }
     }
 
+    fn counts(&mut self, unit: u32) -> &mut Tally {
+        &mut self.record.tallies.tables[self.units[unit as usize].table as usize]
+    }
+
     fn tally(&mut self, unit: u32, change: impl Fn(&mut Tally)) {
         let state = &self.units[unit as usize];
         self.record.tallies.change(state.table as usize, state.project as usize, self.now, change);
@@ -229,12 +237,6 @@ impl Engine {
 /// Replaces one part of a sum.
 fn exchange(sum: &mut u128, before: u64, now: u64) {
     *sum = *sum + u128::from(now) - u128::from(before);
-}
-
-fn count_landing(tally: &mut Tally, direction: usize, job: &CopyJob) {
-    tally.copies += 1;
-    tally.backlog -= u128::from(if direction == TO_STANDBY { job.bytes } else { 0 });
-    count_moved(tally, direction, job);
 }
 
 fn count_moved(tally: &mut Tally, direction: usize, job: &CopyJob) {

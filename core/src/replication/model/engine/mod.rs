@@ -206,7 +206,7 @@ impl Engine {
 
     pub fn finish(mut self) -> Outcome {
         self.count_unfinished();
-        self.record.tallies.close(self.now);
+        self.record.tallies.close(&self.estate, self.now);
         (self.record.frames, self.record.frame_length) = self.recorder.finish();
         Outcome::new(self.design, self.estate, self.conditions, self.record)
     }
