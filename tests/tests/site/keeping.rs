@@ -54,6 +54,10 @@ async fn two_tabs_on_one_draft_keep_both_versions() {
     site.set("link.bandwidth", "40 Gbit/s").await;
     site.client.switch_to_window(first.clone()).await.unwrap();
     site.set("link.bandwidth", "80 Gbit/s").await;
+    let drafts = "Object.values(localStorage).join()";
+    site.wait_until(&format!("{drafts}.includes('40 Gbit/s') && {drafts}.includes('80 Gbit/s')")).await;
+    site.click("#share").await;
+    site.wait_until("$('#link')?.value == location.href").await;
     for (tab, bandwidth) in [(first, "80 Gbit/s"), (second, "40 Gbit/s")] {
         site.client.switch_to_window(tab).await.unwrap();
         site.reload().await;
