@@ -6,7 +6,7 @@ mod recovery;
 use drillboard_core::Lang;
 use drillboard_core::base::Message;
 use drillboard_core::catalog::{Lab, Overview, Scene};
-use drillboard_core::labs::replication::Loss;
+use drillboard_core::labs::replication::{Failure, Loss};
 use drillboard_core::report::{Exhibit, Finding, Fix, Status, Value};
 use unicode_width::UnicodeWidthStr;
 
@@ -46,7 +46,7 @@ pub fn report(overview: &Overview, lang: Lang) -> String {
     match &overview.scene {
         Scene::Join(scene) => parts.extend(join::scene(scene, lang)),
         Scene::Recovery(scene) => parts.extend(recovery::scene(scene, lang)),
-        Scene::Replication(_) => {}
+        Scene::Replication(sites) => parts.extend(sites.failures.iter().map(|failure| examined(failure, lang))),
     }
     parts.join("\n")
 }
@@ -99,7 +99,14 @@ pub fn failure(loss: &Loss, lang: Lang) -> String {
     let stale = loss.units.iter().filter(|unit| unit.is_stale()).take(MOST_ROWS);
     let rows =
         columns(stale.map(|unit| vec![unit.name.get(lang), unit.versions.clone(), unit.state().get(lang)]), "  ");
-    format!("{}\n{}\n{rows}{}", loss.sentence().get(lang), loss.recovery().get(lang), left_off(loss.stale_units, lang))
+    format!("{}{rows}{}", examined(loss, lang), left_off(loss.stale_units, lang))
+}
+
+fn examined(failure: &Failure, lang: Lang) -> String {
+    let rows = failure.table().into_iter().take(1 + MOST_ROWS);
+    let rows = columns(rows.map(|row| row.iter().map(|cell| cell.get(lang)).collect()), "  ");
+    let after = failure.recovery().then(failure.protection()).get(lang);
+    format!("{}\n{after}\n{rows}{}", failure.sentence().get(lang), left_off(failure.system_count, lang))
 }
 
 fn left_off(total: usize, lang: Lang) -> String {

@@ -13,6 +13,10 @@ pub(crate) const LESSON_BYTES: Limit =
     Limit { most: 250_000, what: Text("bytes in a lesson", "字节的课程文件") };
 pub(crate) const UNITS: Limit = Limit { most: 1_000_000, what: Text("tables and partitions", "个表和分区") };
 pub(crate) const PROJECTS: Limit = Limit { most: 10_000, what: Text("projects", "个项目") };
+pub(crate) const STREAMS: Limit = Limit { most: 1000, what: Text("log streams", "条日志流") };
+pub(crate) const RATE_STEPS: Limit =
+    Limit { most: 20_000_000, what: Text("changes of rate in log streams", "次日志流速率变化") };
+pub(crate) const FAILURES: Limit = Limit { most: 24, what: Text("failure times", "个故障时刻") };
 pub(crate) const WRITES: Limit = Limit { most: 10_000_000, what: Text("writes", "次写入") };
 pub(crate) const NODES: Limit = Limit { most: 65_536, what: Text("nodes", "个节点") };
 pub(crate) const KEYS: Limit = Limit { most: 10_000_000, what: Text("distinct keys", "个不同的键") };

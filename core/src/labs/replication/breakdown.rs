@@ -1,10 +1,11 @@
-//! Figures by project and by table: the worst for a front end, and all of them for the JSON report.
+//! Figures by project, by table and by stream: the worst for a front end, and all of them for the JSON report.
 
 use std::cmp::Reverse;
 
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
+use super::failure::JsonFailure;
 use super::figures::{Scope, scope_figures};
 use super::model::Outcome;
 use crate::base::{Message, Path, SimTime};
@@ -16,30 +17,41 @@ const MAIN_COLUMNS: [&str; 6] = ["rpo_max_s", "rpo_mean_s", "sent_bytes", "super
 pub(super) fn breakdowns(outcome: &Outcome) -> Vec<Breakdown> {
     let projects = outcome.design.projects();
     let protected = (0..projects.len()).filter(|index| projects[*index].is_protected());
-    vec![
+    let mut breakdowns = vec![
         worst_first(
             [say!("By project", "按项目"), say!("Project", "项目")],
             Path::of("project"),
             protected.collect(),
-            |index| Scope::project(outcome, index),
-            |index| projects[index].name.0.clone(),
+            &|index| Scope::system(outcome, index),
+            &|index| projects[index].name.0.clone(),
         ),
         worst_first(
             [say!("By table", "按表"), say!("Table", "表")],
             Path::of("project.table"),
             (0..outcome.workload.tables.len()).collect(),
-            |index| Scope::table(outcome, index),
-            |index| outcome.workload.table_name(&outcome.design, index),
+            &|index| Scope::table(outcome, index),
+            &|index| outcome.workload.table_name(&outcome.design, index),
         ),
-    ]
+    ];
+    let streams = projects.len()..outcome.design.systems().len();
+    if !streams.is_empty() {
+        breakdowns.push(worst_first(
+            [say!("By log stream", "按日志流"), say!("Log stream", "日志流")],
+            Path::of("stream"),
+            streams.collect(),
+            &|index| Scope::system(outcome, index),
+            &|index| outcome.design.system(index).name.clone(),
+        ));
+    }
+    breakdowns
 }
 
 fn worst_first<'a>(
     [title, heading]: [Message; 2],
     list: Path,
     mut indices: Vec<usize>,
-    part: impl Fn(usize) -> Scope<'a>,
-    name: impl Fn(usize) -> String,
+    part: &dyn Fn(usize) -> Scope<'a>,
+    name: &dyn Fn(usize) -> String,
 ) -> Breakdown {
     indices.sort_by_cached_key(|index| Reverse((part(*index).stats.rpo.max, part(*index).stats.sent)));
     let (main, rest) =
@@ -58,12 +70,19 @@ impl Outcome {
             JsonProject {
                 name: &project.name.0,
                 unprotected: project.unprotected().map(|reason| reason.choice().word),
-                rpo_goal_s: self.design.rpo_goal(project).map(SimTime::seconds),
-                summary: project.is_protected().then(|| Scope::project(self, index)),
+                rpo_goal_s: self.design.rpo_goal(index).map(SimTime::seconds),
+                summary: project.is_protected().then(|| Scope::system(self, index)),
                 tables: self.workload.projects[index].tables.clone().map(table).collect(),
             }
         });
         report.serialize_entry("projects", &projects.collect::<Vec<_>>())?;
+        let streams = (self.design.projects().len()..self.design.systems().len()).map(|index| JsonStream {
+            name: self.design.system(index).name,
+            rpo_goal_s: self.design.rpo_goal(index).map(SimTime::seconds),
+            summary: Scope::system(self, index),
+        });
+        report.serialize_entry("streams", &streams.collect::<Vec<_>>())?;
+        report.serialize_entry("failures", &self.failures().iter().map(JsonFailure::new).collect::<Vec<_>>())?;
         let exports = super::import::queries().into_iter().filter(|query| query.sql.starts_with("SET"));
         let exports: serde_json::Map<_, _> = exports.map(|query| (query.id, query.sql.into())).collect();
         report.serialize_entry("export_queries", &exports)
@@ -77,6 +96,13 @@ struct JsonProject<'a> {
     rpo_goal_s: Option<f64>,
     summary: Option<Scope<'a>>,
     tables: Vec<JsonTable<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonStream<'a> {
+    name: &'a str,
+    rpo_goal_s: Option<f64>,
+    summary: Scope<'a>,
 }
 
 #[derive(Serialize)]

@@ -6,6 +6,7 @@ use crate::base::{Message, Moment, SimTime};
 use crate::report::chart::{Chart, Curve, Dash, Ink, Mark, Scale, Series, Timeline, Tone};
 
 const MAIN: Ink = Ink { tone: Tone::Accent, dash: Dash::Solid, is_filled: true };
+const LOG: Ink = Ink { tone: Tone::Ink, dash: Dash::Solid, is_filled: true };
 const WASTE: Ink = Ink { tone: Tone::Warn, dash: Dash::Short, is_filled: true };
 const OTHER: Ink = Ink { tone: Tone::Good, dash: Dash::Dotted, is_filled: true };
 const LIMIT: Ink = Ink::line(Tone::Bad, Dash::Long);
@@ -34,7 +35,11 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     let main = |label, read| Some(over_frames(label, MAIN, read));
 
     let forward = [
-        main(say!("replication", "有效复制"), |frame| frame.useful),
+        if_any(say!("log streams", "日志流"), LOG, |frame| frame.streamed),
+        match outcome.streams.is_empty() {
+            true => main(say!("replication", "有效复制"), |frame| frame.useful),
+            false => if_any(say!("copies", "副本"), MAIN, |frame| (frame.useful - frame.streamed).max(0.0)),
+        },
         if_any(thrown_away(), WASTE, |frame| frame.wasted),
     ];
     let reverse = if_any(thrown_away(), WASTE, |frame| frame.reverse);
@@ -60,13 +65,10 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
         Some(Chart::new("storage", say!("Standby storage", "备机房存储"), Scale::Bytes, storage, [capacity])),
     ];
     let mark = |event: &Event| Mark { at: event.at.0, label: Message::of(&event.action.choice().label) };
-    // The timeline points at the last whole second before the write with the worst RPO lands.
-    let worst =
-        outcome.total().worst.map(|delay| (delay.landed_at - SimTime(1)).floor(SimTime::SECOND).max(delay.written_at));
     Timeline {
         duration: scenario.duration,
         is_stopwatch: false,
-        worst: worst.map(Moment),
+        worst: outcome.worst_moment().map(Moment),
         marks: outcome.design.events().map(|(_, event)| mark(event)).collect(),
         charts: charts.into_iter().flatten().collect(),
     }
@@ -78,13 +80,12 @@ fn rpo(outcome: &Outcome) -> Series {
     let mut before = SimTime::ZERO;
     let corners = std::iter::from_fn(|| {
         let segment = segments.next()?;
-        let ages = segment.ages();
         let follows = std::mem::replace(&mut before, segment.until) == segment.from;
         let is_followed = segments.peek().map_or(duration, |next| next.from) == segment.until;
         let corners = [
             (!follows).then_some((segment.from, SimTime::ZERO)),
-            Some((segment.from, ages.start)),
-            Some((segment.until, ages.end)),
+            Some((segment.from, segment.ages[0])),
+            Some((segment.until, segment.ages[1])),
             (!is_followed).then_some((segment.until, SimTime::ZERO)),
         ];
         Some(corners.into_iter().flatten())
@@ -103,8 +104,8 @@ fn observed(outcome: &Outcome) -> Option<Series> {
 
 fn goals(outcome: &Outcome) -> impl Iterator<Item = Series> {
     let design = &outcome.design;
-    let protected = design.projects().iter().filter(|project| project.is_protected());
-    let mut goals: Vec<_> = protected.filter_map(|project| design.rpo_goal(project)).collect();
+    let protected = (0..design.systems().len()).filter(|system| design.system(*system).is_protected);
+    let mut goals: Vec<_> = protected.filter_map(|system| design.rpo_goal(system)).collect();
     goals.sort_by_cached_key(|goal| *goal);
     goals.dedup();
     let goals = match goals[..] {

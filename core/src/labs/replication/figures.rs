@@ -4,13 +4,13 @@ use super::model::{Bottleneck, CopyStats, Outcome};
 use crate::base::SimTime;
 use crate::report::{Figure, Summary, Unit, Value};
 
-/// What a figure is measured over: the whole run, a project or a table.
+/// What a figure is measured over: the whole run, a system or a table.
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
     pub outcome: &'a Outcome,
     pub stats: &'a CopyStats,
-    /// The project itself, or the table's project.
-    pub project: Option<usize>,
+    /// The system itself, or the table's project.
+    pub system: Option<usize>,
 }
 
 type FigureReader = (Figure, fn(Scope) -> Value);
@@ -25,7 +25,7 @@ static OF_EVERY_SCOPE: &[FigureReader] = &[
         "RPO averaged over the run.", "RPO 在整个模拟期间的平均值。"]).headline(),
         |scope| scope.stats.rpo.mean_s.into()),
     (Figure::new("sent_bytes", Unit::Bytes, ["Sent to the standby", "发往备机房",
-        "Unfinished copies included.", "含未完成的复制。"]).headline(),
+        "After compression, with log and unfinished copies.", "压缩后的字节数，含日志和未完成的复制。"]).headline(),
         |scope| scope.stats.sent.into()),
     (Figure::new("superseded_bytes", Unit::Bytes, ["To reclaim", "待回收数据",
         "Copied in this run, then replaced by a newer copy.", "本次模拟中复制过去、随后又被新副本取代的数据。"]).headline(),
@@ -34,7 +34,7 @@ static OF_EVERY_SCOPE: &[FigureReader] = &[
         "RPO is at most this for 95% of the time.", "95% 的时间里 RPO 不超过此值。"]),
         |scope| scope.stats.rpo.p95.into()),
     (Figure::new("within_goal_share", Unit::Share, ["Time within the goal", "达标时间占比",
-        "When every protected project met its RPO goal.", "所有受保护项目都满足 RPO 目标的时间。"]),
+        "When every protected system met its RPO goal.", "所有受保护的系统都满足 RPO 目标的时间。"]),
         |scope| scope.stats.rpo.over_goal.map(|over| 1.0 - over.seconds() / scope.duration().seconds()).into()),
     (Figure::new("bottleneck", Unit::Choice(Bottleneck::CHOICES), ["Bottleneck", "瓶颈",
         "Where the worst-placed write spent most of its wait.", "等待最久的那次写入，时间主要耗在哪里。"]),
@@ -69,7 +69,7 @@ static OF_EVERY_SCOPE: &[FigureReader] = &[
     (Figure::new("catch_up_s", Unit::Seconds, ["Time to catch up", "预计追平时间",
         "The largest backlog at full speed, start-up times included, with no new writes.",
         "没有新写入时，全速传完最大积压所需的时间（含每次复制的启动耗时）。"]),
-        |scope| scope.outcome.catch_up(scope.stats, scope.project).into()),
+        |scope| scope.outcome.catch_up(scope.stats, scope.system).into()),
     (Figure::new("standby_live_bytes", Unit::Bytes, ["Live on the standby", "备机房有效数据",
         "At the end of the run.", "模拟结束时的值。"]),
         |scope| scope.stats.live.into()),
@@ -99,9 +99,22 @@ static OF_WHOLE: &[FigureReader] = &[
     (Figure::new("seeded_s", Unit::Seconds, ["Seeding time", "全量同步用时",
         "Until an empty standby held all the starting data.", "空的备机房收齐存量数据所用的时间。"]),
         |whole| whole.outcome.seeded_at().into()),
-    (Figure::new("rto_s", Unit::Seconds, ["RTO", "恢复时间目标（RTO）",
-        "The sum of the failover's steps.", "各切换步骤耗时之和。"]),
-        |whole| whole.outcome.design.scenario.failover.rto().into()),
+    (Figure::new("rto_s", Unit::Seconds, ["Failover steps", "切换步骤耗时",
+        "Their sum. RTO also counts applying the log and starting the systems.", "各步骤耗时之和。RTO 还包括回放日志和启动系统的时间。"]),
+        |whole| whole.outcome.design.scenario.failover.total().into()),
+    (Figure::new("failure_rpo_s", Unit::Seconds, ["RPO at the failure", "故障时 RPO",
+        "The age of the oldest lost write, in the worst of the failures examined.", "在所分析的各次故障中，最早丢失的数据距故障有多久（取最差值）。"]),
+        |whole| whole.outcome.failure_rpo().into()),
+    (Figure::new("failure_lost_bytes", Unit::Bytes, ["Data lost", "丢失数据量",
+        "Log not received and changes not copied, in the worst of the failures examined.", "未收到的日志与未复制的变更之和（取各次故障的最差值）。"]),
+        |whole| whole.outcome.failure_lost_bytes().into()),
+    (Figure::new("failure_rto_s", Unit::Seconds, ["RTO", "恢复时间（RTO）",
+        "Until the last system is back, in the worst of the failures examined.", "从故障到最后一个系统恢复服务（取各次故障的最差值）。"]),
+        |whole| whole.outcome.worst_of_failures(|failure| failure.rto).into()),
+    (Figure::new("reprotect_s", Unit::Seconds, ["Time to protect again", "恢复保护用时",
+        "From when all systems are back until everything is copied to an empty site. There is none if that never ends.",
+        "从全部系统恢复服务，到所有数据回传至空的机房；永远无法完成时为空。"]),
+        |whole| whole.outcome.worst_of_failures(|failure| failure.reprotect).into()),
     (Figure::new("unprotected_projects", Unit::Count, ["Unprotected projects", "未受保护的项目",
         "They stay out of every other figure.", "这些项目不计入其他任何指标。"]),
         |whole| (whole.outcome.design.projects().iter().filter(|project| !project.is_protected()).count() as u128).into()),
@@ -118,18 +131,25 @@ pub(super) fn summary(outcome: &Outcome) -> Summary {
     Scope::whole(outcome).read(OF_EVERY_SCOPE.iter().chain(OF_WHOLE))
 }
 
+/// Only the figures that the goal bounds, which saves a plan's runs from examining failures.
+pub(super) fn bounded(outcome: &Outcome) -> Summary {
+    let is_bounded =
+        |(figure, _): &&FigureReader| outcome.design.bounds.iter().any(|bound| bound.figure_name() == figure.name);
+    Scope::whole(outcome).read(OF_EVERY_SCOPE.iter().chain(OF_WHOLE).filter(is_bounded))
+}
+
 impl<'a> Scope<'a> {
     pub fn whole(outcome: &'a Outcome) -> Self {
-        Self { outcome, stats: outcome.total(), project: None }
+        Self { outcome, stats: outcome.total(), system: None }
     }
 
-    pub fn project(outcome: &'a Outcome, project: usize) -> Self {
-        Self { outcome, stats: &outcome.record.metrics.projects[project], project: Some(project) }
+    pub fn system(outcome: &'a Outcome, system: usize) -> Self {
+        Self { outcome, stats: &outcome.record.metrics.systems[system], system: Some(system) }
     }
 
     pub fn table(outcome: &'a Outcome, table: usize) -> Self {
-        let project = Some(outcome.workload.tables[table].project);
-        Self { outcome, stats: &outcome.record.metrics.tables[table], project }
+        let system = Some(outcome.workload.tables[table].project);
+        Self { outcome, stats: &outcome.record.metrics.tables[table], system }
     }
 
     pub fn summary(self) -> Summary {
@@ -142,8 +162,8 @@ impl<'a> Scope<'a> {
 
     /// The limit that replication falls behind on, or else the one that delayed the write with the worst RPO.
     pub fn bottleneck(self) -> Option<Bottleneck> {
-        let overload = self.outcome.overload.filter(|_| self.project.is_none());
-        let worst = if self.project.is_none() { self.outcome.judged() } else { self.stats.judged() };
+        let overload = self.outcome.overload.filter(|_| self.system.is_none());
+        let worst = if self.system.is_none() { self.outcome.judged() } else { self.stats.judged() };
         overload.map(|overload| overload.limit).or_else(|| Some(self.outcome.bottleneck(worst?)))
     }
 
@@ -154,7 +174,7 @@ impl<'a> Scope<'a> {
     fn monthly_cost(self) -> Option<f64> {
         let scenario = &self.outcome.design.scenario;
         let months = self.duration().seconds() / SimTime::DAY.times(30).seconds();
-        let link_price = scenario.prices.link_gbps_month.filter(|_| self.project.is_none());
+        let link_price = scenario.prices.link_gbps_month.filter(|_| self.system.is_none());
         let charges = [
             (link_price, scenario.link.bandwidth.0 as f64 / 1e9),
             (scenario.prices.traffic_tb, (self.stats.sent + self.stats.reverse) as f64 / 1e12 / months),

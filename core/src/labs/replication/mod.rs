@@ -3,21 +3,23 @@
 mod bounds;
 mod breakdown;
 mod charts;
+mod configuration;
 mod datasets;
 mod examples;
+mod failure;
 mod figures;
 mod findings;
 pub(crate) mod import;
 mod log;
-mod loss;
 mod model;
 mod plan;
+mod rates;
 mod scenario;
 mod sites;
 mod verdict;
 
+pub use failure::{Activity, Bar, Failure, Loss, LossQuestion, Schedule, ScheduleRow, SystemFailure, UnitRecord};
 pub use import::queries;
-pub use loss::{Loss, LossQuestion, UnitRecord};
 pub use model::Frame;
 use serde::ser::SerializeMap;
 pub use sites::Sites;
@@ -26,10 +28,17 @@ use self::model::{Engine, Outcome};
 use self::scenario::{Design, Scenario};
 use crate::base::{Lang, Problem, Text};
 use crate::lab::{Example, Metadata, Model, Presentation, Topic};
-use crate::report::{Assessment, Figure, Status, Summary};
+use crate::report::{Assessment, Exhibit, Figure, Status, Summary};
 use crate::scenario::{Field, Root, Section};
 
 pub(crate) struct ReplicationLab;
+
+impl ReplicationLab {
+    /// What to configure for the design that was run.
+    pub(crate) fn configuration(outcome: &Outcome) -> Exhibit {
+        configuration::exhibit(&outcome.design)
+    }
+}
 
 impl Metadata for ReplicationLab {
     const KIND: &str = "replication";

@@ -1,7 +1,8 @@
-//! What the picture of the two sites shows.
+//! What the picture of the two sites shows, and the failures that were examined.
 
 use serde::{Deserialize, Serialize};
 
+use super::failure::Failure;
 use super::model::{Frame, Outcome};
 use crate::base::{Message, SimTime};
 
@@ -12,6 +13,8 @@ pub struct Sites {
     pub latency: SimTime,
     /// Present if rates are means over this long.
     pub frame_length: Option<SimTime>,
+    pub has_maxcompute: bool,
+    pub failures: Vec<Failure>,
     frames: Vec<Frame>,
 }
 
@@ -23,6 +26,8 @@ impl Sites {
             standby: Message::of(&scenario.clusters.standby.0),
             latency: scenario.link.latency,
             frame_length: outcome.record.frame_length,
+            has_maxcompute: outcome.design.has_maxcompute(),
+            failures: outcome.failures().iter().map(Failure::abridged).collect(),
             frames: outcome.record.frames.clone(),
         }
     }

@@ -3,6 +3,7 @@
 use super::figures::Scope;
 use super::findings::{METADATA_LATENCY, standby_filling};
 use super::model::{Bottleneck, Outcome, Overload, Shortage};
+use super::scenario::Design;
 use crate::base::{Bytes, Counted, Few, Message, Moment, SimTime, Stress};
 use crate::report::{Amount, Bound, Finding, Unit};
 
@@ -13,12 +14,12 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> Mess
     let unconfirmed = projects.iter().filter(|project| project.is_unconfirmed()).count();
     let unprotected: Vec<_> =
         projects.iter().filter(|project| !project.is_protected()).map(|project| &project.name.0).collect();
-    let mut verdict = if projects.is_empty() {
+    let mut verdict = if design.systems().len() == 0 {
         say!(
-            "There is nothing to protect yet: add a project, or import a write log.",
-            "还没有需要保护的数据：请添加项目，或导入写入日志。"
+            "There is nothing to protect yet: add a project or a log stream, or import your data.",
+            "还没有需要保护的数据：请添加项目或日志流，或导入数据。"
         )
-    } else if unprotected.len() == projects.len() {
+    } else if unprotected.len() == design.systems().len() {
         let all = Stress(say!("everything", "全部数据"));
         say!(
             "Nothing is replicated, so a site failure would lose {all}.",
@@ -32,6 +33,9 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> Mess
         say!("Not protected at all: {names}. For the rest:", "完全未受保护：{names}。其余项目：", names)
             .then(describe_rpo(outcome, misses_rpo))
     };
+    if design.studies_failures() {
+        verdict = after_a_failure(outcome).into_iter().fold(verdict, Message::then);
+    }
     let discarded = Bytes(outcome.total().discarded);
     if let Some(finding) = missed_bound {
         verdict = verdict.then(&finding.message);
@@ -41,7 +45,7 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> Mess
             "双向合计有 {bytes} 复制后又被丢弃。",
             bytes = Stress(discarded)
         ));
-    } else if !design.has_rpo_goal() && !design.bounds.is_empty() && !outcome.workload.writes.is_empty() {
+    } else if !design.has_rpo_goal() && !design.bounds.is_empty() && outcome.has_writes() {
         let figures = Few(design.bounds.iter().map(Bound::label).collect());
         verdict = verdict.then(say!("Within its bounds: {figures}.", "以下指标符合目标：{figures}。", figures));
     }
@@ -54,7 +58,7 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> Mess
             projects = Counted(unconfirmed, ["project", "projects", "个项目"])
         ));
     }
-    if design.scenario.link.latency > METADATA_LATENCY {
+    if design.has_maxcompute() && design.scenario.link.latency > METADATA_LATENCY {
         verdict = verdict.then(say!(
             "But the link's {latency} for the two sites to share metadata.",
             "但链路{latency}，两个机房无法同步元数据。",
@@ -73,19 +77,22 @@ fn describe_rpo(outcome: &Outcome, misses_goal: bool) -> Message {
             behind = Stress(say!("falls behind", "跟不上写入")),
             shortage = shortage(outcome, overload),
         );
-        return behind.then(name_bottleneck(overload.limit));
+        let spared = design.systems().filter(|system| system.priority < overload.priority);
+        let spared = Some(Few(spared.map(|system| system.name).collect())).filter(|names| !names.0.is_empty());
+        let spared =
+            spared.map(|names| say!("A higher priority spares {names}.", "{names} 的优先级更高，不受影响。", names));
+        return spared.into_iter().fold(behind.then(name_bottleneck(overload.limit)), Message::then);
     }
 
-    // The project that decides the verdict: the furthest over its goal, or else the most exposed.
-    let metrics = &outcome.record.metrics.projects;
+    // The system that decides the verdict: the furthest over its goal, or else the most exposed.
+    let metrics = &outcome.record.metrics.systems;
     let most_exposed = (0..metrics.len()).rev().max_by_key(|index| metrics[*index].judged_rpo()).unwrap_or_default();
-    let index = outcome.late_projects().first().map_or(most_exposed, |late| late.index);
-    let project = &design.projects()[index];
-    if outcome.workload.writes.is_empty() {
+    let index = outcome.late_systems().first().map_or(most_exposed, |late| late.index);
+    if !outcome.has_writes() {
         let unknown = Stress(say!("unknown", "无从得知"));
         return say!("RPO is {unknown}: no writes are given yet.", "还没有任何写入信息，RPO {unknown}。", unknown);
     }
-    if outcome.seeding_projects().iter().any(|index| design.rpo_goal(&design.projects()[*index]).is_some()) {
+    if outcome.seeding_systems().iter().any(|index| design.rpo_goal(*index).is_some()) {
         return seeding(outcome).then(say!(
             "No RPO goal holds meanwhile. To judge the time after that, let the standby start full.",
             "这期间任何 RPO 目标都不成立；要评估之后的情况，请关闭“初始为空”。"
@@ -95,7 +102,7 @@ fn describe_rpo(outcome: &Outcome, misses_goal: bool) -> Message {
         let nothing = Stress(say!("no writes", "不会丢失任何写入"));
         return say!("A site failure would lose {nothing}.", "机房故障{nothing}。", nothing);
     };
-    let goal = design.rpo_goal(project);
+    let goal = design.rpo_goal(index);
     let worst = format_rpo(delay.age(), goal);
     let worst = match delay.has_landed {
         true => say!("{worst}", " {worst}", worst),
@@ -109,7 +116,7 @@ fn describe_rpo(outcome: &Outcome, misses_goal: bool) -> Message {
         )),
         false => (!delay.has_landed).then(|| say!("It is still rising when the run ends.", "模拟结束时仍在上升。")),
     };
-    let scope = (metrics.len() > 1).then(|| say!(" in {name}", "项目 {name} 中", name = project.name.0));
+    let scope = (metrics.len() > 1).then(|| say!(" in {name}", "{name} 中", name = name_with_kind(design, index)));
     let against = goal.map(|goal| say!(", against a goal of {goal}", "，目标为 {goal}", goal = goal.exact()));
     let mut sentence = say!(
         "A site failure could lose {worst} of data{scope}{against}.",
@@ -122,15 +129,16 @@ fn describe_rpo(outcome: &Outcome, misses_goal: bool) -> Message {
     if design.scenario.standby.starts_empty {
         sentence = seeding(outcome).then(sentence);
     }
-    let cause = Scope::project(outcome, index).bottleneck().filter(|_| misses_goal || goal.is_none());
+    let cause = Scope::system(outcome, index).bottleneck().filter(|_| misses_goal || goal.is_none());
     cause.map(name_bottleneck).into_iter().fold(sentence, Message::then)
 }
 
 /// What lasting writes lack, as a clause.
 pub(super) fn shortage(outcome: &Outcome, overload: Overload) -> Message {
     let design = &outcome.design;
-    let project = overload.project.map(|index| &design.projects()[index]);
-    let whose = project.map_or(Message::default(), |of| say!(" to {name}", "项目 {name} 的", name = of.name.0));
+    let project = overload.system.and_then(|index| design.projects().get(index));
+    let whose = |system| say!(" to {name}", "{name} 的", name = name_with_kind(design, system));
+    let whose = overload.system.map(whose).unwrap_or_default();
     match overload.shortage {
         Shortage::Bandwidth { needed, available } => say!(
             "writes{whose} need {needed}, and {available} can be carried",
@@ -144,11 +152,39 @@ pub(super) fn shortage(outcome: &Outcome, overload: Overload) -> Message {
             "{whose}写入每小时需要复制 {needed} 次，而每次启动就要 {start_up}，并发数只有 {at_once}",
             whose,
             needed = Amount(Unit::Count, per_second * 3600.0),
-            start_up = design.start_up(),
+            start_up = project.map(|project| design.copy_start_up(project)).unwrap_or_default(),
             at_once = project.map_or(1, |project| design.copies_at_once(project)),
         ),
         Shortage::Room => say!("the standby has no room for the copies", "备机房没有空间存放副本"),
+        Shortage::Time(copy) => say!(
+            "a copy of {unit} cannot end within its timeout of {timeout}",
+            "{unit} 的复制无法在 {timeout}的超时时间内完成",
+            unit = outcome.workload.unit_name(design, copy.unit),
+            timeout = project.and_then(|project| project.copy_timeout).unwrap_or_default(),
+        ),
     }
+}
+
+/// A system's name. Chinese puts its kind first.
+fn name_with_kind(design: &Design, system: usize) -> Message {
+    let name = design.system(system).name;
+    if system < design.projects().len() {
+        say!("{name}", "项目 {name}", name)
+    } else {
+        say!("{name}", "日志流 {name}", name)
+    }
+}
+
+/// When service and protection return, after the worst of the failures examined.
+fn after_a_failure(outcome: &Outcome) -> Option<Message> {
+    let failures = outcome.failures();
+    let slowest = failures.iter().max_by_key(|failure| failure.rto.unwrap_or(SimTime::NEVER))?;
+    let service = slowest.rto.map_or_else(
+        || slowest.recovery(),
+        |rto| say!("Service returns within {rto}.", "服务在 {rto}内恢复。", rto = Stress(rto)),
+    );
+    let longest = failures.iter().max_by_key(|failure| failure.reprotect.unwrap_or(SimTime::NEVER))?;
+    Some(service.then(longest.protection()))
 }
 
 fn seeding(outcome: &Outcome) -> Message {

@@ -3,13 +3,16 @@
 use super::{Kind, Scalar};
 use crate::base::{Moment, Problem, SimTime, excerpt};
 
-const MOST_STEPS: usize = 48;
-
 /// Each value holds from its time of day until the next, around midnight too.
 #[derive(PartialEq, PartialOrd)]
-pub(crate) struct Daily<T>(Vec<(SimTime, T)>);
+pub(crate) struct Daily<T, const MOST_STEPS: usize = 48>(Vec<(SimTime, T)>);
 
-impl<T: Copy> Daily<T> {
+impl<T: Copy, const MOST_STEPS: usize> Daily<T, MOST_STEPS> {
+    /// Each time of day, with the value that begins then. There is at least one.
+    pub fn steps(&self) -> &[(SimTime, T)] {
+        &self.0
+    }
+
     pub fn at(&self, time: SimTime) -> T {
         let passed = self.0.partition_point(|step| step.0 <= time - time.floor(SimTime::DAY));
         self.0[passed.checked_sub(1).unwrap_or(self.0.len() - 1)].1
@@ -33,32 +36,36 @@ impl<T: Copy> Daily<T> {
     }
 }
 
-impl<T: Scalar> Scalar for Daily<T> {
+impl<T: Scalar, const MOST_STEPS: usize> Scalar for Daily<T, MOST_STEPS> {
     const KIND: Kind = Kind::Daily(&T::KIND);
 
     fn parse(text: &str) -> Result<Self, Problem> {
-        if !text.contains(':') {
-            return Ok(Self(vec![(SimTime::ZERO, T::parse(text)?)]));
-        }
-        let mut steps: Vec<(SimTime, T)> = Vec::new();
-        for step in text.replace(", ", ";").split([';', '；', '\n']).map(str::trim).filter(|step| !step.is_empty()) {
-            let (clock, value) = step.split_once(' ').unwrap_or((step, ""));
-            let from = Moment::parse(clock)?.0;
-            if value.is_empty()
-                || from >= SimTime::DAY
-                || steps.last().is_some_and(|last| last.0 >= from)
-                || steps.len() == MOST_STEPS
-            {
-                let cause =
-                    say!("“{step}” does not fit the day's steps.", "“{step}”不是有效的时段。", step = excerpt(step));
-                return Err(Problem::new(cause).hint(say!(
-                    "Give up to {most} steps in order, each a time before 24:00 and a value, with semicolons between.",
-                    "最多 {most} 个时段，按时间排序，以分号分隔；每段写一个早于 24:00 的时刻和一个值。",
-                    most = MOST_STEPS
-                )));
-            }
-            steps.push((from, T::parse(value)?));
-        }
-        Ok(Self(steps))
+        parse_steps(text, MOST_STEPS).map(Self)
     }
+}
+
+fn parse_steps<T: Scalar>(text: &str, most: usize) -> Result<Vec<(SimTime, T)>, Problem> {
+    if !text.contains(':') {
+        return Ok(vec![(SimTime::ZERO, T::parse(text)?)]);
+    }
+    let mut steps: Vec<(SimTime, T)> = Vec::new();
+    for step in text.replace(", ", ";").split([';', '；', '\n']).map(str::trim).filter(|step| !step.is_empty()) {
+        let (clock, value) = step.split_once(' ').unwrap_or((step, ""));
+        let from = Moment::parse(clock)?.0;
+        if value.is_empty()
+            || from >= SimTime::DAY
+            || steps.last().is_some_and(|last| last.0 >= from)
+            || steps.len() == most
+        {
+            let cause =
+                say!("“{step}” does not fit the day's steps.", "“{step}”不是有效的时段。", step = excerpt(step));
+            return Err(Problem::new(cause).hint(say!(
+                "Give up to {most} steps in order, each a time before 24:00 and a value, with semicolons between.",
+                "最多 {most} 个时段，按时间排序，以分号分隔；每段写一个早于 24:00 的时刻和一个值。",
+                most
+            )));
+        }
+        steps.push((from, T::parse(value)?));
+    }
+    Ok(steps)
 }

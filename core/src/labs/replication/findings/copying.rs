@@ -3,13 +3,14 @@
 use super::{names_of, projects_where, scan_label};
 use crate::base::{Bytes, SimTime, Stress};
 use crate::labs::replication::model::Outcome;
-use crate::labs::replication::scenario::{EventAction, Trigger};
+use crate::labs::replication::scenario::{EventAction, TableFields, Trigger};
 use crate::report::{Amount, Finding, Severity, Unit};
 use crate::scenario::Patch;
 
 pub(super) fn amplification(outcome: &Outcome) -> Option<Finding> {
-    let (design, metrics) = (&outcome.design, &outcome.record.metrics.projects);
-    let mut found = projects_where(design, |_, project| project.trigger() == Trigger::EveryChange)?;
+    let (design, metrics) = (&outcome.design, &outcome.record.metrics.systems);
+    let mut found =
+        projects_where(design, |_, project| project.is_maxcompute() && project.trigger() == Trigger::EveryChange)?;
     let scanned = outcome.bytes_under_scans();
     let sent = |index: usize| metrics[index].sent - metrics[index].wasted;
     found.retain(|index| scanned[*index] > 0 && sent(*index) >= 2 * scanned[*index]);
@@ -33,7 +34,7 @@ pub(super) fn amplification(outcome: &Outcome) -> Option<Finding> {
         let copy = metrics[index].judged().and_then(|worst| outcome.time_alone(worst.bytes.into(), 1, index));
         let copy = copy.unwrap_or_default();
         let fits = |goal| SimTime::usual().rfind(|interval| *interval + copy.max(*interval) <= goal);
-        let goal = design.rpo_goal(&design.projects()[index]);
+        let goal = design.rpo_goal(index);
         let shorter = goal.and_then(fits).filter(|interval| *interval < interval_of(index));
         changes.extend(shorter.map(|interval| design.set_interval(index, interval)));
         intervals.push(shorter.unwrap_or(interval_of(index)));
@@ -80,11 +81,30 @@ pub(super) fn interval_ignored(outcome: &Outcome) -> Option<Finding> {
         Trigger::Scan(_) => false,
     })?;
     let message = say!(
-        "The scan interval of {names} has no effect while EnableEvent is on.",
-        "开启 EnableEvent 后，{names} 的同步间隔不再生效。",
-        names = names_of(design, &found)
+        "The scan interval of {names} has no effect while {setting}.",
+        "{setting}，{names} 的同步间隔不再生效。",
+        names = names_of(design, &found),
+        setting = match found.iter().all(|index| design.projects()[*index].is_maxcompute()) {
+            true => say!("EnableEvent is on", "开启 EnableEvent 后"),
+            false => say!("every change is copied", "改为实时复制后"),
+        }
     );
     let path = |index: &usize| design.path(*index, "scan_meta_interval");
     let finding = Finding::new("interval-ignored", Severity::Info, path(&found[0]), message);
     Some(finding.fix(say!("remove the interval", "删除同步间隔"), found.iter().map(path).map(Patch::remove)))
+}
+
+pub(super) fn unknown_changes(outcome: &Outcome) -> Option<Finding> {
+    let design = &outcome.design;
+    let is_unknown = |table: &TableFields| table.writes.is_some() && table.changed.is_none() && table.growth.is_none();
+    let found = projects_where(design, |index, project| {
+        let has_unknown = project.imported_as.is_some() || project.table.iter().any(is_unknown);
+        !project.is_maxcompute() && project.changed_share.is_none() && has_unknown && outcome.is_written(index)
+    })?;
+    let message = say!(
+        "{names} copies only changes, but does not say how much a write changes. Each copy is therefore a whole table or partition.",
+        "{names} 使用增量复制，但没有填写每次写入的变化量，因此每次复制仍按整张表或整个分区计算。",
+        names = names_of(design, &found)
+    );
+    Some(Finding::new("changes-unknown", Severity::Warning, design.path(found[0], "changed_share"), message))
 }

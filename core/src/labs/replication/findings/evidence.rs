@@ -1,9 +1,8 @@
 //! Inputs that are missing, guessed or unconfirmed, and how the run compares with the lag that operators observed.
 
-use super::{names_of, projects_where, scan_label};
+use super::{names_of, projects_where, scan_label, systems_where};
 use crate::base::{Counted, Message, Path, Share, SimTime, Stress};
 use crate::labs::replication::bounds;
-use crate::labs::replication::datasets::LagSample;
 use crate::labs::replication::model::{Outcome, Policy};
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
@@ -30,9 +29,9 @@ pub(super) fn scan_timing(outcome: &Outcome) -> Option<Finding> {
     let design = &outcome.design;
     design.log()?;
     let (policies, overall) = (Policy::at_end(design), design.bounds.iter().filter_map(bounds::longest_wait).min());
-    let goal = |index: usize| design.rpo_goal(&design.projects()[index]).into_iter().chain(overall).min();
+    let goal = |index: usize| design.rpo_goal(index).into_iter().chain(overall).min();
     let found = projects_where(design, |index, project| {
-        let is_replayed = project.imported_as.is_some() && outcome.record.metrics.projects[index].writes > 0;
+        let is_replayed = project.imported_as.is_some() && outcome.record.metrics.systems[index].writes > 0;
         let is_too_long = goal(index).is_some_and(|goal| policies[index].trigger.scan_interval() > Some(goal));
         is_replayed && is_too_long && !project.scan_offset.is_stated
     })?;
@@ -48,15 +47,14 @@ pub(super) fn scan_timing(outcome: &Outcome) -> Option<Finding> {
     Some(finding.unproven().fix(scan_label(&intervals), changes))
 }
 
-/// Nothing at all is written, or nothing in a project that has an RPO goal of its own. A name storm copies with no
+/// Nothing at all is written, or nothing in a system that has an RPO goal of its own. A name storm copies with no
 /// writes, so its traffic can be judged without them.
 pub(super) fn no_writes(outcome: &Outcome) -> Option<Finding> {
     let (design, workload) = (&outcome.design, &outcome.workload);
     let finding = |path, message| Some(Finding::new("no-writes", Severity::Warning, path, message).unproven());
-    let asks_for_rpo = design.has_rpo_goal() || design.bounds.iter().any(bounds::limits_rpo);
+    let asks_for_rpo = design.has_rpo_goal() || design.bounds.iter().any(bounds::limits_loss);
     let is_storm = design.projects().iter().any(|project| design.storm(project).is_some());
-    if workload.writes.is_empty() && (asks_for_rpo || (!is_storm && (design.has_goal() || !workload.units.is_empty())))
-    {
+    if !outcome.has_writes() && (asks_for_rpo || (!is_storm && (design.has_goal() || !workload.units.is_empty()))) {
         let message = say!(
             "No protected table is written in this run, so it says nothing of RPO. Import the histories, or give the tables their writes.",
             "本次模拟中，受保护的表没有任何写入，因此无法说明 RPO。请导入历史记录，或为各表填写写入方式。"
@@ -64,9 +62,9 @@ pub(super) fn no_writes(outcome: &Outcome) -> Option<Finding> {
         let projects = Path::of("project");
         return finding(if design.projects().is_empty() { projects } else { projects.join(0) }, message);
     }
-    let idle = projects_where(design, |index, project| {
-        let has_own_goal = project.rpo.is_some_and(|goal| goal.0.is_some());
-        has_own_goal && project.is_protected() && outcome.record.metrics.projects[index].writes == 0
+    let idle = systems_where(design, &|index| {
+        let system = design.system(index);
+        system.own_rpo.is_some_and(|goal| goal.0.is_some()) && system.is_protected && !outcome.is_written(index)
     })?;
     let message = say!(
         "Nothing is written to {names} in this run, so its own RPO goal is not proven. Import the histories, or give the tables their writes.",
@@ -105,13 +103,8 @@ pub(super) fn observed_lag(outcome: &Outcome) -> Option<Finding> {
     let finding = |severity, message| Finding::new("observed-lag", severity, Path::of("assumptions"), message);
     let all =
         outcome.design.imported.as_ref().map(|imported| imported.lag.readings.len()).filter(|count| *count > 0)?;
-    let (mut segments, mut seen, mut modelled) = (outcome.segments().peekable(), Vec::new(), Vec::new());
-    for LagSample { at, lag } in outcome.observed() {
-        while segments.next_if(|segment| segment.until <= at).is_some() {}
-        let current = segments.peek().filter(|segment| segment.from <= at);
-        modelled.push(current.map_or(SimTime::ZERO, |segment| at - segment.written_at));
-        seen.push(lag);
-    }
+    let seen: Vec<_> = outcome.observed().map(|sample| sample.lag).collect();
+    let modelled = outcome.rpo_at(outcome.observed().map(|sample| sample.at));
     let count = seen.len();
     let left_out = Counted(all - count, READINGS);
     let outside = say!("The run leaves out {some}.", "有 {some}的实测延迟落在模拟时段之外。", some = left_out);

@@ -64,7 +64,7 @@ pub(super) fn unused_rows(outcome: &Outcome) -> Option<Finding> {
 }
 
 /// A finding whose fix extends the run to the midnight after `past`. It has no fix if that run would be too large.
-fn lengthen(outcome: &Outcome, code: &str, message: Message, past: SimTime) -> Finding {
+pub(super) fn lengthen(outcome: &Outcome, code: &str, message: Message, past: SimTime) -> Finding {
     let (path, duration) = (Path::of("duration"), past.next_midnight());
     let total = outcome.total();
     let work = (total.writes + total.copies) as f64 * duration.seconds() / outcome.design.scenario.duration.seconds();

@@ -1,11 +1,14 @@
-//! The findings of a run. Each code appears at most once, and covers every project that it concerns.
+//! The findings of a run. Each code appears at most once, and covers every system that it concerns.
 
 mod copying;
 mod evidence;
+mod failure;
 mod length;
 mod names;
 mod protection;
 mod resources;
+mod streams;
+mod timeouts;
 
 pub(super) use evidence::placed_by_guess;
 pub(super) use resources::{METADATA_LATENCY, standby_filling};
@@ -17,9 +20,17 @@ use crate::report::Finding;
 
 pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
     let checks: [fn(&Outcome) -> Option<Finding>; _] = [
+        timeouts::never_lands,
         protection::falls_behind,
         protection::rpo_missed,
         protection::unprotected,
+        timeouts::restarts,
+        streams::slow_to_apply,
+        streams::unknown_rates,
+        streams::peak_left_out,
+        streams::unknown_size,
+        failure::no_steps,
+        failure::timing,
         evidence::no_writes,
         evidence::unconfirmed,
         evidence::scan_timing,
@@ -34,6 +45,7 @@ pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
         copying::amplification,
         copying::unpartitioned,
         copying::interval_ignored,
+        copying::unknown_changes,
         resources::starved,
         resources::standby_full,
         resources::standby_filling,
@@ -45,13 +57,15 @@ pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
 
 /// The indices of the projects that pass the test, if any does.
 fn projects_where(design: &Design, test: impl Fn(usize, &Project) -> bool) -> Option<Vec<usize>> {
-    let projects = design.projects();
-    Some((0..projects.len()).filter(|index| test(*index, &projects[*index])).collect::<Vec<_>>())
-        .filter(|found| !found.is_empty())
+    systems_where(design, &|index| design.projects().get(index).is_some_and(|project| test(index, project)))
 }
 
-fn names_of<'a>(design: &'a Design, projects: &[usize]) -> Stress<Few<&'a String>> {
-    Stress(Few(projects.iter().map(|index| &design.projects()[*index].name.0).collect()))
+fn systems_where(design: &Design, test: &dyn Fn(usize) -> bool) -> Option<Vec<usize>> {
+    Some((0..design.systems().len()).filter(|index| test(*index)).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+}
+
+fn names_of<'a>(design: &'a Design, systems: &[usize]) -> Stress<Few<&'a String>> {
+    Stress(Few(systems.iter().map(|index| design.system(*index).name).collect()))
 }
 
 /// The label of a fix that gives projects these intervals.

@@ -1,15 +1,15 @@
 //! Data that is less safe than it should be.
 
-use super::{names_of, projects_where, scan_label};
-use crate::base::{Few, Moment, Path, SimTime, Stress};
-use crate::labs::replication::model::{Bottleneck, LateProject, Outcome, Shortage};
-use crate::labs::replication::scenario::{Design, EventAction, Trigger};
+use super::{names_of, projects_where, scan_label, systems_where};
+use crate::base::{Few, Message, Moment, Path, SimTime, Stress};
+use crate::labs::replication::model::{Bottleneck, LateSystem, Outcome, Shortage};
+use crate::labs::replication::scenario::{Design, EventAction, Priority, Trigger};
 use crate::labs::replication::verdict::{format_rpo, name_bottleneck, shortage};
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
 
 pub(super) fn falls_behind(outcome: &Outcome) -> Option<Finding> {
-    let (design, overload) = (&outcome.design, outcome.overload?);
+    let (design, overload) = (&outcome.design, outcome.overload.filter(|it| it.limit != Bottleneck::Timeout)?);
     let mut message = say!(
         "The backlog keeps growing: {shortage}.",
         "积压会不断增长：{shortage}。",
@@ -22,17 +22,22 @@ pub(super) fn falls_behind(outcome: &Outcome) -> Option<Finding> {
             span = log.last_write()
         ));
     }
-    let path = path_of(outcome, overload.limit, overload.project.unwrap_or_default());
+    let path = path_of(outcome, overload.limit, overload.system.unwrap_or_default());
     let finding = Finding::new("falls-behind", Severity::Error, path, message);
-    if let (Shortage::Copies { per_second }, Some(project)) = (overload.shortage, overload.project) {
-        return Some(copy_more_at_once(finding, design, project, per_second * design.start_up().seconds()));
+    if let (Shortage::Copies { per_second }, Some(project)) = (overload.shortage, overload.system) {
+        return Some(copy_more_at_once(
+            finding,
+            design,
+            project,
+            per_second * design.copy_start_up(&design.projects()[project]).seconds(),
+        ));
     }
     let is_rewriting = |index: usize| {
         let demand = outcome.workload.projects[index].demand;
         demand.every_version.bytes > demand.new_data.bytes
     };
     let rewriting = projects_where(design, |index, project| match project.trigger() {
-        Trigger::EveryChange => is_rewriting(index) && overload.project.is_none_or(|held| held == index),
+        Trigger::EveryChange => is_rewriting(index) && overload.system.is_none_or(|held| held == index),
         Trigger::Scan(_) => false,
     });
     let changes = rewriting.into_iter().flatten().map(|index| Patch::set(design.path(index, "enable_event"), "false"));
@@ -40,15 +45,15 @@ pub(super) fn falls_behind(outcome: &Outcome) -> Option<Finding> {
 }
 
 pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
-    let (design, late) = (&outcome.design, outcome.late_projects());
+    let (design, late) = (&outcome.design, outcome.late_systems());
     let missed = |path, message| Finding::new("rpo-missed", Severity::Error, path, message);
-    let with_goal = projects_where(design, |_, project| design.rpo_goal(project).is_some())?;
-    if outcome.overload.is_some() {
+    let with_goal = systems_where(design, &|index| design.rpo_goal(index).is_some())?;
+    if outcome.falls_behind_a_goal() {
         let message =
             say!("No RPO goal can hold while replication falls behind.", "复制跟不上写入时，任何 RPO 目标都无法保证。");
         return Some(missed(Path::of("goal.rpo"), message));
     }
-    let seeding: Vec<_> = outcome.seeding_projects().into_iter().filter(|index| with_goal.contains(index)).collect();
+    let seeding: Vec<_> = outcome.seeding_systems().into_iter().filter(|index| with_goal.contains(index)).collect();
     if !seeding.is_empty() {
         let message = say!(
             "Until {names} is seeded, a site failure loses whole tables, so no RPO goal holds. To limit the seeding itself, put a bound on seeded_s.",
@@ -57,9 +62,8 @@ pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
         );
         return Some(missed(Path::of("standby.starts_empty"), message));
     }
-    let Some(LateProject { index: first, goal }) = late.first().copied() else {
-        let unprotected: Vec<_> =
-            with_goal.into_iter().filter(|index| !design.projects()[*index].is_protected()).collect();
+    let Some(LateSystem { index: first, goal }) = late.first().copied() else {
+        let unprotected: Vec<_> = with_goal.into_iter().filter(|index| !design.system(*index).is_protected).collect();
         let message = say!(
             "With no copy on the standby, {names} cannot meet an RPO goal.",
             "{names} 在备机房没有副本，无法满足 RPO 目标。",
@@ -68,12 +72,15 @@ pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
         return Some(missed(design.path(*unprotected.first()?, "replicated"), message));
     };
 
-    let delay = outcome.record.metrics.projects[first].judged()?;
+    let delay = outcome.record.metrics.systems[first].judged()?;
     let cause = outcome.bottleneck(delay);
     let mut message = say!(
         "A write to {unit} at {at} is at risk for {worst}, over the goal of {goal}.",
         "{unit} 在 {at} 的写入有 {worst}未受保护，超过了 {goal}的目标。",
-        unit = Stress(outcome.workload.unit_name(design, delay.unit)),
+        unit = Stress(match design.projects().get(first) {
+            Some(_) => outcome.workload.unit_name(design, delay.unit),
+            None => Message::of(design.system(first).name),
+        }),
         at = Moment(delay.written_at),
         worst = format_rpo(delay.age(), Some(goal)),
         goal = goal.exact(),
@@ -97,14 +104,23 @@ pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
     }
     let finding = missed(path_of(outcome, cause, first), message);
     if cause == Bottleneck::StartUp {
-        let copies = f64::from(outcome.record.metrics.projects[first].backlog_copies_max);
-        let needed = copies * design.start_up().seconds() / goal.seconds();
+        let copies = f64::from(outcome.record.metrics.systems[first].backlog_copies_max);
+        let needed = copies * design.copy_start_up(&design.projects()[first]).seconds() / goal.seconds();
         return Some(copy_more_at_once(finding, design, first, needed));
     }
     let intervals: Option<Vec<_>> = late.iter().map(|late| shorter_interval(outcome, *late)).collect();
-    let Some(intervals) = intervals else { return Some(finding) };
+    let Some(intervals) = intervals else { return Some(serve_first(finding, design, &late)) };
     let changes = late.iter().zip(&intervals).map(|(late, interval)| design.set_interval(late.index, *interval));
     Some(finding.fix(scan_label(&intervals), changes))
+}
+
+/// Adds a fix that gives the late streams high priority, if they share the link with anything else.
+fn serve_first(finding: Finding, design: &Design, late: &[LateSystem]) -> Finding {
+    let is_raised = |index: &usize| *index >= design.projects().len() && design.priority(*index) != Priority::High;
+    let raised: Vec<_> = late.iter().map(|late| late.index).filter(is_raised).collect();
+    let changes = raised.iter().map(|index| Patch::set(design.path(*index, "priority"), "high"));
+    let label = say!("give {names} high priority", "把 {names} 设为高优先级", names = names_of(design, &raised).0);
+    finding.fix(label, changes.filter(|_| raised.len() < design.systems().len()))
 }
 
 /// Adds a fix that doubles the copies at once, from the present number or from the number `needed` for start-up alone,
@@ -119,9 +135,9 @@ fn copy_more_at_once(finding: Finding, design: &Design, project: usize, needed: 
 }
 
 /// The longest usual interval that leaves time for the queueing and copying that the run saw.
-fn shorter_interval(outcome: &Outcome, LateProject { index, goal }: LateProject) -> Option<SimTime> {
-    let present = outcome.design.projects()[index].trigger().scan_interval()?;
-    let copying = outcome.record.metrics.projects[index].copying_max;
+fn shorter_interval(outcome: &Outcome, LateSystem { index, goal }: LateSystem) -> Option<SimTime> {
+    let present = outcome.design.projects().get(index)?.trigger().scan_interval()?;
+    let copying = outcome.record.metrics.systems[index].copying_max;
     // When scans come faster than copies end, a write also waits out the copy before its own.
     SimTime::usual().rfind(|interval| *interval < present && copying.max(*interval) + copying <= goal)
 }
@@ -137,6 +153,7 @@ fn path_of(outcome: &Outcome, cause: Bottleneck, project: usize) -> Path {
         }
         Bottleneck::Instances => outcome.design.path(project, "instance_count"),
         Bottleneck::StartUp => outcome.design.path(project, "copies_at_once"),
+        Bottleneck::Timeout => outcome.design.path(project, "copy_timeout"),
         Bottleneck::FullStandby => Path::of("standby.capacity"),
         Bottleneck::Interval => outcome.design.path(project, "scan_meta_interval"),
     }
@@ -152,7 +169,7 @@ pub(super) fn unprotected(outcome: &Outcome) -> Option<Finding> {
         "机房故障将丢失以下项目的全部数据：{projects}。",
         projects = described
     );
-    let has_goal = found.iter().any(|index| design.rpo_goal(&projects[*index]).is_some());
+    let has_goal = found.iter().any(|index| design.rpo_goal(*index).is_some());
     let path = design.path(found[0], if projects[found[0]].multi_cluster { "replicated" } else { "multi_cluster" });
     let switched_off = found.iter().filter(|index| projects[**index].multi_cluster);
     let changes = switched_off.map(|index| Patch::set(design.path(*index, "replicated"), "true"));

@@ -28,7 +28,7 @@ pub(super) fn standby_full(outcome: &Outcome) -> Option<Finding> {
     let (scenario, record) = (&outcome.design.scenario, &outcome.record);
     let capacity = scenario.standby.capacity?;
     let is_lasting = outcome.overload.is_some_and(|overload| overload.limit == Bottleneck::FullStandby);
-    let mut followed = record.metrics.projects.iter().filter_map(|stats| stats.followed);
+    let mut followed = record.metrics.systems.iter().filter_map(|stats| stats.followed);
     let holds_up_the_run = followed.any(|delay| delay.stalled_for > SimTime::ZERO);
     let full_at = record.full_at.filter(|at| *at < scenario.duration || holds_up_the_run);
     let at = full_at.or(is_lasting.then_some(scenario.duration))?;
@@ -74,7 +74,8 @@ fn live_at_most(outcome: &Outcome) -> Bytes {
     for write in &outcome.workload.writes {
         sizes[write.unit as usize] = sizes[write.unit as usize].max(write.bytes);
     }
-    Bytes(sizes.into_iter().map(u128::from).sum())
+    let databases = outcome.design.streams().iter().map(|stream| stream.bytes());
+    Bytes(sizes.into_iter().map(u128::from).chain(databases).sum())
 }
 
 pub(super) fn metadata_latency(outcome: &Outcome) -> Option<Finding> {
@@ -95,5 +96,6 @@ fn latency(outcome: &Outcome, code: &str, most: SimTime, what: Text) -> Option<F
         most,
         latency = Stress(latency),
     );
-    (latency > most).then(|| Finding::new(code, Severity::Error, Path::of("link.latency"), message))
+    (latency > most && outcome.design.has_maxcompute())
+        .then(|| Finding::new(code, Severity::Error, Path::of("link.latency"), message))
 }

@@ -1,6 +1,7 @@
-//! One direction of the link, shared max-min fairly between *senders*. Each project is one sender.
+//! One direction of the link, shared between *senders* and log streams. Each project is one sender. A priority gets
+//! what higher priorities leave, and shares it max-min fairly.
 //!
-//! Senders with the same ceiling always get the same rate. Each such *class* therefore keeps one counter of the work
+//! Senders with the same priority and ceiling always get the same rate. Each such *class* therefore keeps one counter of the work
 //! served to each member, and orders its members by the count at which they next finish a transfer. The cost of an
 //! event then depends on the number of distinct ceilings, not on the number of senders.
 //!
@@ -11,16 +12,22 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::num::Wrapping;
 
+use super::fluids::{StreamPool, UNLIMITED};
 use crate::base::{BitRate, SimTime};
+use crate::labs::replication::scenario::Priority;
 
 /// Rates are in 1/65536 bit/s, and work is such a rate times nanoseconds.
-const FINE: u64 = 1 << 16;
-const BYTE: u128 = 8 * 1_000_000_000 * FINE as u128;
+pub(super) const FINE: u64 = 1 << 16;
+pub(super) const BYTE: u128 = 8 * 1_000_000_000 * FINE as u128;
 
 pub(super) struct Channel<T> {
+    /// What copies may use, and what copies and streams may use together.
     capacity: BitRate,
-    /// By rising ceiling.
+    link_capacity: BitRate,
+    /// By falling priority, and then by rising ceiling.
     classes: Vec<RateClass>,
+    /// One for each priority.
+    pools: [StreamPool; 3],
     senders: Vec<Sender<T>>,
     now: SimTime,
     shares: Shares,
@@ -32,16 +39,18 @@ pub(super) struct Channel<T> {
 pub(super) struct Shares {
     pub next_landing: SimTime,
     landing_class: usize,
-    /// Bits per second in all, and the part spent on transfers that will be thrown away.
+    /// Bits per second in all, the part that streams use, and the part spent on transfers that will be thrown away.
     pub carried: u64,
+    pub streamed: u64,
     pub wasted: f64,
 }
 
 impl Shares {
-    const IDLE: Self = Self { next_landing: SimTime::NEVER, landing_class: 0, carried: 0, wasted: 0.0 };
+    const IDLE: Self = Self { next_landing: SimTime::NEVER, landing_class: 0, carried: 0, streamed: 0, wasted: 0.0 };
 }
 
 struct RateClass {
+    priority: Priority,
     ceiling: BitRate,
     rate: u64,
     served: u128,
@@ -71,12 +80,14 @@ struct Transfer<T> {
 }
 
 impl<T: Copy> Channel<T> {
-    /// Each sender starts with no ceiling.
+    /// Each sender starts with normal priority and no ceiling.
     pub fn new(senders: usize) -> Self {
         let sender = |_| Sender { class: 0, held_offset: Wrapping(0), settled: 0, waste: 0, transfers: Vec::new() };
         Self {
             capacity: BitRate(0),
-            classes: vec![RateClass::new(BitRate::MAX)],
+            link_capacity: BitRate(0),
+            classes: vec![RateClass::new(Priority::Normal, BitRate::MAX)],
+            pools: Default::default(),
             senders: (0..senders).map(sender).collect(),
             now: SimTime::ZERO,
             shares: Shares::IDLE,
@@ -84,13 +95,24 @@ impl<T: Copy> Channel<T> {
         }
     }
 
-    pub fn set_capacity(&mut self, capacity: BitRate) {
-        (self.capacity, self.has_changed) = (capacity, true);
+    pub fn set_capacity(&mut self, copies: BitRate, link: BitRate) {
+        (self.capacity, self.link_capacity, self.has_changed) = (copies, link, true);
     }
 
-    pub fn set_ceiling(&mut self, sender: usize, ceiling: BitRate) {
-        let class = self.classes.binary_search_by_key(&ceiling, |class| class.ceiling).unwrap_or_else(|place| {
-            self.classes.insert(place, RateClass::new(ceiling));
+    /// The streams of each priority. Call `shares` first if they have changed.
+    pub fn pools(&self) -> &[StreamPool; 3] {
+        &self.pools
+    }
+
+    pub fn pool_mut(&mut self, priority: Priority) -> &mut StreamPool {
+        self.has_changed = true;
+        &mut self.pools[priority as usize]
+    }
+
+    pub fn set_class(&mut self, sender: usize, priority: Priority, ceiling: BitRate) {
+        let place = self.classes.binary_search_by_key(&(priority, ceiling), |class| (class.priority, class.ceiling));
+        let class = place.unwrap_or_else(|place| {
+            self.classes.insert(place, RateClass::new(priority, ceiling));
             self.senders.iter_mut().filter(|sender| sender.class >= place).for_each(|sender| sender.class += 1);
             place
         });
@@ -111,6 +133,14 @@ impl<T: Copy> Channel<T> {
         self.change(sender, |sender| {
             let first = (0..sender.transfers.len()).min_by_key(|index| sender.transfers[*index].left)?;
             Some(sender.transfers.remove(first).payload)
+        })
+    }
+
+    /// Stops the first of the sender's transfers that passes the test, and returns the bytes that it had left.
+    pub fn cancel(&mut self, sender: usize, test: impl Fn(&T) -> bool) -> Option<u64> {
+        self.change(sender, |sender| {
+            let index = sender.transfers.iter().position(|transfer| test(&transfer.payload))?;
+            Some(sender.transfers.remove(index).left.div_ceil(BYTE) as u64)
         })
     }
 
@@ -136,29 +166,39 @@ impl<T: Copy> Channel<T> {
     }
 
     fn share_out(&mut self) -> Shares {
-        let total = self.capacity.0 * FINE;
-        let (mut spare, mut unserved) = (total, self.classes.iter().map(|class| class.busy.len() as u64).sum::<u64>());
-        let mut shares = Shares::IDLE;
-        for (index, class) in self.classes.iter_mut().enumerate() {
-            let Some(Reverse((due, _))) = class.busy.peek() else {
-                class.rate = 0;
-                continue;
-            };
-            let senders = class.busy.len() as u64;
-            class.rate = if unserved == 1 { spare } else { spare.div_ceil(unserved) }.min(class.ceiling.0 * FINE);
-            (spare, unserved) = (spare.saturating_sub(class.rate * senders), unserved - senders);
-            if class.waste > 0 {
-                shares.wasted += class.rate as f64 * class.waste as f64 / (FINE * FINE) as f64;
+        let total = self.link_capacity.0 * FINE;
+        let (mut spare, mut copy_room, mut streamed) = (total, self.capacity.0 * FINE, 0);
+        let (mut shares, mut first) = (Shares::IDLE, 0);
+        for (priority, pool) in Priority::ALL.iter().zip(&mut self.pools) {
+            let count = self.classes[first..].iter().take_while(|class| class.priority == *priority).count();
+            let classes = &mut self.classes[first..first + count];
+            if !pool.is_empty() {
+                let taken = pool.share(self.now, spare, |room, streams| level(classes, room, copy_room, streams));
+                (spare, streamed) = (spare - taken, streamed + taken);
             }
-            if class.rate > 0 {
-                let landing = self.now + time_for(due.saturating_sub(class.served), class.rate);
-                if landing < shares.next_landing {
-                    (shares.next_landing, shares.landing_class) = (landing, index);
+            let room = spare.min(copy_room);
+            let (mut left, mut unserved) = (room, busy_senders(classes));
+            for (index, class) in (first..).zip(classes) {
+                let Some(Reverse((due, _))) = class.busy.peek() else {
+                    class.rate = 0;
+                    continue;
+                };
+                let senders = class.busy.len() as u64;
+                class.rate = if unserved == 1 { left } else { left.div_ceil(unserved) }.min(class.ceiling.0 * FINE);
+                (left, unserved) = (left.saturating_sub(class.rate * senders), unserved - senders);
+                if class.waste > 0 {
+                    shares.wasted += class.rate as f64 * class.waste as f64 / (FINE * FINE) as f64;
+                }
+                if class.rate > 0 {
+                    let landing = self.now + time_for(due.saturating_sub(class.served), class.rate);
+                    if landing < shares.next_landing {
+                        (shares.next_landing, shares.landing_class) = (landing, index);
+                    }
                 }
             }
+            (spare, copy_room, first) = (spare - (room - left), copy_room - (room - left), first + count);
         }
-        shares.carried = (total - spare) / FINE;
-        shares
+        Shares { carried: (total - spare) / FINE, streamed: streamed / FINE, ..shares }
     }
 
     /// A clock that runs while the sender is busy and its own ceiling, rather than the link, sets its rate. Only
@@ -214,6 +254,25 @@ impl<T: Copy> Channel<T> {
     }
 }
 
+/// The rate of each of `streams` that are behind, when they share `room` with the classes' busy senders. Those take no
+/// more than `copy_room` together.
+fn level(classes: &[RateClass], room: u64, copy_room: u64, streams: u64) -> u64 {
+    let each = |room: u64, count| if count == 0 { UNLIMITED } else { room.div_ceil(count) };
+    let (mut spare, mut unserved) = (room, streams + busy_senders(classes));
+    for class in classes {
+        let (ceiling, senders) = (class.ceiling.0 * FINE, class.busy.len() as u64);
+        if ceiling >= each(spare, unserved) {
+            break;
+        }
+        (spare, unserved) = (spare.saturating_sub(ceiling * senders), unserved - senders);
+    }
+    each(spare, unserved).max(room.checked_sub(copy_room).map_or(0, |rest| each(rest, streams)))
+}
+
+fn busy_senders(classes: &[RateClass]) -> u64 {
+    classes.iter().map(|class| class.busy.len() as u64).sum()
+}
+
 /// Divides `work` by `rate`, rounding down. 128-bit division is slow, so a float estimates the quotient, which below
 /// 2^50 is out by one at most.
 fn time_for(work: u128, rate: u64) -> SimTime {
@@ -226,8 +285,8 @@ fn time_for(work: u128, rate: u64) -> SimTime {
 }
 
 impl RateClass {
-    fn new(ceiling: BitRate) -> Self {
-        Self { ceiling, rate: 0, served: 0, held: Wrapping(0), busy: BinaryHeap::new(), waste: 0 }
+    fn new(priority: Priority, ceiling: BitRate) -> Self {
+        Self { priority, ceiling, rate: 0, served: 0, held: Wrapping(0), busy: BinaryHeap::new(), waste: 0 }
     }
 }
 
@@ -247,14 +306,14 @@ mod tests {
 
     fn ten_bytes_a_second(senders: usize) -> Channel<char> {
         let mut channel = Channel::new(senders);
-        channel.set_capacity(BitRate(80));
+        channel.set_capacity(BitRate(80), BitRate(80));
         channel
     }
 
     #[test]
     fn what_a_held_sender_leaves_goes_to_the_others() {
         let mut channel = ten_bytes_a_second(3);
-        channel.set_ceiling(0, BitRate(16));
+        channel.set_class(0, Priority::Normal, BitRate(16));
         for (sender, bytes, payload) in [(0, 100, 'a'), (1, 40, 'b'), (2, 120, 'c')] {
             channel.start(sender, bytes, false, payload);
         }

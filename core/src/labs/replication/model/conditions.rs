@@ -16,6 +16,7 @@ choice! {
         Interval = "interval", "the scan interval", "同步间隔";
         StartUp = "start-up", "the start-up time of each copy", "每次复制的启动耗时";
         FullStandby = "full-standby", "the full standby", "备机房存储已满";
+        Timeout = "timeout", "the copy timeout", "复制超时";
     }
 }
 
@@ -28,8 +29,12 @@ pub(crate) struct LinkPeriod {
     pub bandwidth: BitRate,
     /// What other traffic asks for, in each direction.
     pub other: BitRate,
-    /// What replication may use, in each direction.
+    /// What copies and streams may use together, in each direction.
+    pub link_capacity: BitRate,
+    /// What copies may use. They run on the primary, so it may be less.
     pub capacity: BitRate,
+    is_capped: bool,
+    /// What sets `capacity`.
     pub limit: Bottleneck,
     /// For each of `LIMITS`, how long it had been the limit before this period.
     limited_for: [SimTime; 4],
@@ -69,10 +74,21 @@ impl LinkSettings {
                 (capacity, limit) = (ceiling, cause);
             }
         }
+        let mut link_capacity = room.min(self.cap.unwrap_or(room));
+        let is_capped = link_capacity < room;
         if !self.is_up {
-            (capacity, limit) = (BitRate(0), Bottleneck::Outage);
+            (link_capacity, capacity, limit) = (BitRate(0), BitRate(0), Bottleneck::Outage);
         }
-        LinkPeriod { from, bandwidth: self.bandwidth, other, capacity, limit, limited_for: Default::default() }
+        LinkPeriod {
+            from,
+            bandwidth: self.bandwidth,
+            other,
+            link_capacity,
+            capacity,
+            is_capped,
+            limit,
+            limited_for: Default::default(),
+        }
     }
 }
 
@@ -150,13 +166,41 @@ impl Conditions {
         LIMITS.into_iter().rev().max_by_key(time_as_limit).unwrap_or(Bottleneck::Link)
     }
 
-    /// The mean bits per second for a sender that is also limited to `ceiling`.
+    /// The same for a log stream, which does not depend on the primary's load.
+    pub fn link_limit(&self, from: SimTime, until: SimTime) -> Bottleneck {
+        let period = &self.periods[self.periods.partition_point(|period| period.from <= from) - 1];
+        match self.main_limit(from, until) {
+            Bottleneck::BusyPrimary if period.is_capped => Bottleneck::Cap,
+            Bottleneck::BusyPrimary => Bottleneck::Link,
+            limit => limit,
+        }
+    }
+
+    /// The mean bits per second for a project that is also limited to `ceiling`.
     pub fn mean_capacity(&self, ceiling: Option<BitRate>) -> f64 {
-        let ends = self.periods().iter().skip(1).map(|next| next.from).chain([self.end]);
-        let carried = |(period, until): (&LinkPeriod, SimTime)| {
-            u128::from(period.capacity.min(ceiling.unwrap_or(BitRate::MAX)).0) * u128::from((until - period.from).0)
+        let rate = |period: &LinkPeriod| period.capacity.min(ceiling.unwrap_or(BitRate::MAX));
+        self.carried(SimTime::ZERO, self.end, &rate) / self.end.0 as f64
+    }
+
+    /// The mean bits per second for copies and streams together.
+    pub fn mean_link_capacity(&self) -> f64 {
+        self.carried(SimTime::ZERO, self.end, &|period| period.link_capacity) / self.end.0 as f64
+    }
+
+    /// The most that copies can ever use.
+    pub fn peak_capacity(&self) -> BitRate {
+        self.periods().iter().map(|period| period.capacity).max().unwrap_or_default()
+    }
+
+    /// The sum over nanoseconds of a rate that follows the periods. It stops at the end of the run.
+    pub fn carried(&self, from: SimTime, until: SimTime, rate: &dyn Fn(&LinkPeriod) -> BitRate) -> f64 {
+        let periods = &self.periods[self.periods.partition_point(|period| period.from <= from) - 1..];
+        let until = until.min(self.end);
+        let ends = periods.iter().skip(1).map(|next| next.from.min(until)).chain([until]);
+        let carried = |(period, end): (&LinkPeriod, SimTime)| {
+            u128::from(rate(period).0) * u128::from((end - period.from.max(from)).0)
         };
-        self.periods().iter().zip(ends).map(carried).sum::<u128>() as f64 / self.end.0 as f64
+        periods.iter().take_while(|period| period.from < until).zip(ends).map(carried).sum::<u128>() as f64
     }
 
     /// When the link last came back up, if it did.

@@ -22,6 +22,8 @@ pub struct Frame {
     /// Replication to the standby: copies that it needs, and copies that it will throw away.
     pub useful: f64,
     pub wasted: f64,
+    /// The part of `useful` that is log streams.
+    pub streamed: f64,
     /// Replication from the standby, which is always thrown away.
     pub reverse: f64,
     /// What other traffic gets, to the standby and from it.
@@ -41,6 +43,7 @@ pub(super) struct LinkUsage {
     pub period: usize,
     /// Bits per second to the standby and from it.
     pub carried: [u64; 2],
+    pub streamed: u64,
     pub wasted: f64,
 }
 
@@ -63,6 +66,11 @@ impl FrameRecorder {
         Self { exact: Some(Vec::new()), duration, ..Self::default() }
     }
 
+    /// A change that is shorter than this would hardly show.
+    pub fn finest_step(&self) -> SimTime {
+        SimTime(self.duration.0 / (COUNT / 2) as u64)
+    }
+
     /// Records how things stand from `now` until `until`. Each call starts where the last ended.
     pub fn hold(
         &mut self,
@@ -71,13 +79,15 @@ impl FrameRecorder {
         usage: LinkUsage,
         period: &LinkPeriod,
         total: &CopyStats,
+        stream_backlog: u128,
     ) -> &Frame {
         // Within one of the equal frames, steps with the same usage are stored as one.
         if self.usage != Some(usage) || self.exact.is_some() || until > self.end {
             self.store(self.current, now);
             (self.current, self.usage) = (Frame::new(now, usage, period), Some(usage));
         }
-        self.current.worsen(Bytes(total.backlog), total.unsynced_share(), Bytes(total.live), Bytes(total.stored()));
+        let backlog = Bytes(total.backlog + stream_backlog);
+        self.current.worsen(backlog, total.unsynced_share(), Bytes(total.live), Bytes(total.stored()));
         &self.current
     }
 
@@ -120,9 +130,10 @@ impl Frame {
         Self {
             from,
             bandwidth: period.bandwidth.0 as f64,
-            capacity: period.capacity.0 as f64,
+            capacity: period.link_capacity.0.min(period.capacity.0 + usage.streamed) as f64,
             useful: usage.carried[0] as f64 - wasted,
             wasted,
+            streamed: usage.streamed as f64,
             reverse: usage.carried[1] as f64,
             other: other[0] as f64,
             other_reverse: other[1] as f64,
@@ -137,6 +148,7 @@ impl Frame {
         self.capacity += state.capacity * weight;
         self.useful += state.useful * weight;
         self.wasted += state.wasted * weight;
+        self.streamed += state.streamed * weight;
         self.reverse += state.reverse * weight;
         self.other += state.other * weight;
         self.other_reverse += state.other_reverse * weight;

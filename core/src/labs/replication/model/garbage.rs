@@ -10,7 +10,9 @@ use crate::labs::replication::scenario::{Design, Trigger};
 pub(super) fn time_to_fill(design: &Design, workload: &Workload, record: &RunRecord, link: BitRate) -> Option<SimTime> {
     let (standby, total) = (&design.scenario.standby, &record.metrics.total);
     let capacity = standby.capacity?.0;
-    let rate = Some(replaced_per_second(design, workload).min(link.0 as f64 / 8.0)).filter(|rate| *rate > 0.0)?;
+    let compression = design.projects().iter().map(|project| project.compression).fold(1.0, f64::max);
+    let rate = Some(replaced_per_second(design, workload).min(link.0 as f64 / 8.0 * compression))
+        .filter(|rate| *rate > 0.0)?;
     let held = standby.reclaim_after.map_or(f64::INFINITY, |wait| rate * wait.seconds());
     (held > capacity.saturating_sub(total.live) as f64 * (1.0 + 1e-9))
         .then(|| SimTime::from_seconds(capacity.saturating_sub(total.stored()) as f64 / rate))
@@ -31,13 +33,14 @@ fn replaced_per_second(design: &Design, workload: &Workload) -> f64 {
             // This is the unit's last write, but a longer run would write to it again.
             (None, _) => table.is_declared && !workload.is_new(write.unit),
         };
-        if table.has_lasting_writes && is_replaced {
+        if table.has_lasting_writes && is_replaced && design.projects()[table.project].is_maxcompute() {
             bytes[table.project] += write.bytes as f64;
         }
     }
     let per_second = |project: usize| {
         let span = policies[project].queue_time(design.scenario.duration);
-        (bytes[project] / span.seconds()).min(workload.projects[project].demand.every_version.bytes)
+        let most = workload.projects[project].demand.every_version.bytes * design.projects()[project].compression;
+        (bytes[project] / span.seconds()).min(most)
     };
     (0..policies.len()).map(per_second).sum()
 }

@@ -1,4 +1,4 @@
-//! The running statistics of each table, each project and the whole run.
+//! The running statistics of each table, each system and the whole run.
 
 use std::cmp::Reverse;
 
@@ -17,10 +17,13 @@ pub(crate) struct CopyStats {
     pub discarded: u128,
     pub superseded: u128,
     pub copies: u64,
+    /// How many attempts were cut off by a timeout, and the part of `sent` that they took.
+    pub cut_off: u64,
+    pub cut_off_bytes: u128,
     pub writes: u64,
     /// The latest sizes of the units that were written: the least that had to be sent.
     pub changed: u128,
-    /// Bytes bound for the standby. A copy counts whole until it lands.
+    /// Bytes bound for the standby, after compression. A copy counts whole until it lands.
     pub backlog: u128,
     pub backlog_max: u128,
     pub backlog_copies: u32,
@@ -35,7 +38,7 @@ pub(crate) struct CopyStats {
     /// The share of units out of sync, summed over nanoseconds.
     pub unsynced_time: f64,
     pub worst: Option<WriteDelay>,
-    /// The worst delay including the follow-up period. Only a project with a goal has one.
+    /// The worst delay including the follow-up period. Only a system with a goal has one.
     pub followed: Option<WriteDelay>,
     /// The longest that a write spent queued and being copied.
     pub copying_max: SimTime,
@@ -45,8 +48,10 @@ pub(crate) struct CopyStats {
 }
 
 /// How a write spent its time at risk. A step that it never reached has the time at which the run ended.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct WriteDelay {
+    pub system: u32,
+    /// If the system is a project: the unit, and the size of its copy on the link.
     pub unit: u32,
     pub bytes: u64,
     pub written_at: SimTime,
@@ -58,6 +63,8 @@ pub(crate) struct WriteDelay {
     /// How long, once it was queued, its project waited for room on the standby, and spent starting copies.
     pub stalled_for: SimTime,
     pub starting_for: SimTime,
+    /// Its copy was cut off by a timeout while the link was up.
+    pub was_cut_off: bool,
 }
 
 impl WriteDelay {
@@ -90,7 +97,7 @@ impl CopyStats {
     }
 
     /// Accounts for the time since the last change. A level that lasts no time does not count as a peak.
-    fn at(&mut self, now: SimTime) -> &mut Self {
+    pub(super) fn at(&mut self, now: SimTime) -> &mut Self {
         if now > self.since {
             if self.unsynced > 0 {
                 let share = self.unsynced_share();
@@ -105,7 +112,7 @@ impl CopyStats {
         self
     }
 
-    fn add_counts(&mut self, part: &Self) {
+    pub(super) fn add_counts(&mut self, part: &Self) {
         self.sent += part.sent;
         self.under_way += part.under_way;
         self.reverse += part.reverse;
@@ -113,6 +120,8 @@ impl CopyStats {
         self.discarded += part.discarded;
         self.superseded += part.superseded;
         self.copies += part.copies;
+        self.cut_off += part.cut_off;
+        self.cut_off_bytes += part.cut_off_bytes;
         self.writes += part.writes;
         self.changed += part.changed;
         self.copying_max = self.copying_max.max(part.copying_max);
@@ -132,15 +141,16 @@ impl CopyStats {
 #[derive(Clone, Default)]
 pub(crate) struct RunMetrics {
     pub total: CopyStats,
-    pub projects: Vec<CopyStats>,
+    /// The projects. The streams follow them once the run is over.
+    pub systems: Vec<CopyStats>,
     pub tables: Vec<CopyStats>,
 }
 
 impl RunMetrics {
     pub(super) fn new(workload: &Workload) -> Self {
         let blank = |count| vec![CopyStats::default(); count];
-        let (projects, tables) = (blank(workload.projects.len()), blank(workload.tables.len()));
-        let mut metrics = Self { total: CopyStats::default(), projects, tables };
+        let (systems, tables) = (blank(workload.projects.len()), blank(workload.tables.len()));
+        let mut metrics = Self { total: CopyStats::default(), systems, tables };
         for (table, bytes) in workload.units.iter().filter_map(|unit| Some((unit.table as usize, unit.initial?))) {
             metrics.change(table, workload.tables[table].project, SimTime::ZERO, |stats| {
                 stats.units += 1;
@@ -154,16 +164,16 @@ impl RunMetrics {
     /// per table only, and `close` adds them up.
     pub(super) fn change(&mut self, table: usize, project: usize, now: SimTime, change: impl Fn(&mut CopyStats)) {
         change(self.tables[table].at(now));
-        change(self.projects[project].at(now));
+        change(self.systems[project].at(now));
         change(self.total.at(now));
     }
 
     pub(super) fn close(&mut self, workload: &Workload, end: SimTime) {
         for (stats, table) in self.tables.iter().zip(&workload.tables) {
-            self.projects[table.project].add_counts(stats);
+            self.systems[table.project].add_counts(stats);
             self.total.add_counts(stats);
         }
-        for stats in self.tables.iter_mut().chain(&mut self.projects).chain([&mut self.total]) {
+        for stats in self.tables.iter_mut().chain(&mut self.systems).chain([&mut self.total]) {
             stats.at(end);
             // A copy that lands at the very end is on the standby, though for no time.
             stats.stored_max = stats.stored_max.max(stats.stored());

@@ -1,17 +1,22 @@
 //! A finished run, and what follows from it.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use super::conditions::{Bottleneck, Conditions};
+use super::fluids::{LevelChange, StreamBacklog};
 use super::frames::Frame;
 use super::garbage;
+use super::lag::StreamOutcome;
 use super::metrics::{CopyStats, RunMetrics, WriteDelay};
 use super::overload::Overload;
 use super::policy::Policy;
-use super::rpo::{self, RpoRecorder, RpoSegment, RpoStats};
-use super::workload::{UnitWrite, Workload};
+use super::rpo::RpoSegment;
+use super::traffic::Traffic;
+use super::workload::Workload;
 use crate::base::{BitRate, Bytes, SimTime};
 use crate::labs::replication::datasets::LagSample;
+use crate::labs::replication::failure::Failure;
 use crate::labs::replication::scenario::{Design, Trigger};
 
 #[derive(Default)]
@@ -33,6 +38,38 @@ pub(crate) struct RunRecord {
     pub frames: Vec<Frame>,
     /// Present if the frames are means over this long.
     pub frame_length: Option<SimTime>,
+    pub most_at_risk: MostAtRisk,
+    /// When the follow-up period ended, and the copies with a timeout that had not landed by then.
+    pub ended_at: SimTime,
+    pub timed_copies: Vec<TimedCopy>,
+    /// For each priority, and for each stream at the end of the run.
+    pub(super) levels: [Vec<LevelChange>; 3],
+    pub(super) stream_backlogs: Vec<StreamBacklog>,
+}
+
+/// The most bytes that a failure could lose, and a moment at which it would.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct MostAtRisk {
+    pub bytes: u128,
+    pub at: SimTime,
+}
+
+impl MostAtRisk {
+    /// The moment is the last whole second of the period, if it holds one.
+    pub(super) fn offer(&mut self, bytes: u128, from: SimTime, until: SimTime) {
+        if bytes > self.bytes {
+            *self = Self { bytes, at: (until - SimTime(1)).floor(SimTime::SECOND).max(from) };
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TimedCopy {
+    pub project: usize,
+    pub unit: u32,
+    pub bytes: u64,
+    /// How often it has been cut off while the link was up.
+    pub restarts: u32,
 }
 
 pub(crate) struct Outcome {
@@ -43,14 +80,22 @@ pub(crate) struct Outcome {
     /// How long after the end replaced copies will fill the standby.
     pub fills_in: Option<SimTime>,
     pub conditions: Conditions,
-    /// What the link, and then each project, can carry on an ordinary day.
+    /// An ordinary day under the settings that the run ends with.
+    pub day: Conditions,
+    pub streams: Vec<StreamOutcome>,
+    /// The RPO curve of all systems, if a stream ever lags. Otherwise the writes give it.
+    pub(super) curve: Option<Vec<RpoSegment>>,
+    /// These two are worked out when first needed, since most of a plan's runs do without them.
+    pub failures: OnceLock<Vec<Failure>>,
+    traffic: OnceLock<Vec<Traffic>>,
+    /// What the link, and then each system, can carry on an ordinary day.
     capacity: BitRate,
-    project_capacities: Vec<BitRate>,
+    system_capacities: Vec<BitRate>,
 }
 
-/// A protected project whose worst RPO is over its goal.
+/// A protected system whose worst RPO is over its goal.
 #[derive(Clone, Copy)]
-pub(crate) struct LateProject {
+pub(crate) struct LateSystem {
     pub index: usize,
     pub goal: SimTime,
 }
@@ -60,59 +105,33 @@ impl Outcome {
         let day = Conditions::of_last_day(&design);
         let capacity = |ceiling| BitRate(day.mean_capacity(ceiling).round() as u64);
         let ceilings = Policy::at_end(&design).into_iter().map(|policy| design.ceiling(policy.instance_count));
-        let (capacity, project_capacities) = (capacity(None), ceilings.map(capacity).collect());
-        let fills_in = garbage::time_to_fill(&design, &workload, &record, capacity);
+        let link = BitRate(day.mean_link_capacity().round() as u64);
+        let system_capacities = ceilings.map(capacity).chain(design.streams().iter().map(|_| link)).collect();
+        let fills_in = garbage::time_to_fill(&design, &workload, &record, capacity(None));
+        let capacity = if design.streams().is_empty() { capacity(None) } else { link };
         let overload = Overload::find(&design, &workload, &day, &record, fills_in.is_some());
-        let mut outcome =
-            Self { design, workload, record, overload, fills_in, conditions, capacity, project_capacities };
-        outcome.measure_rpo();
+        let (streams, curve, failures, traffic) = Default::default();
+        let mut outcome = Self {
+            design,
+            workload,
+            record,
+            overload,
+            fills_in,
+            conditions,
+            day,
+            streams,
+            curve,
+            failures,
+            traffic,
+            capacity,
+            system_capacities,
+        };
+        outcome.measure_lag();
         outcome
     }
 
     pub fn total(&self) -> &CopyStats {
         &self.record.metrics.total
-    }
-
-    fn measure_rpo(&mut self) {
-        let duration = self.design.scenario.duration;
-        let goals: Vec<_> = self.design.projects().iter().map(|project| self.design.rpo_goal(project)).collect();
-        let (mut whole, mut over_goal) = (RpoRecorder::default(), Vec::new());
-        let mut projects = vec![RpoRecorder::default(); goals.len()];
-        let mut tables = vec![RpoRecorder::default(); self.workload.tables.len()];
-        for (index, (write, landed_at)) in self.landings().enumerate() {
-            let project = self.workload.tables[write.table as usize].project;
-            if index < self.workload.seeds {
-                tables[write.table as usize].seed(landed_at);
-                projects[project].seed(landed_at);
-                over_goal.extend(goals[project].map(|_| SimTime::ZERO..landed_at));
-            }
-            tables[write.table as usize].add(write.at, landed_at);
-            over_goal
-                .extend(projects[project].add(write.at, landed_at).and_then(|segment| segment.over(goals[project]?)));
-            whole.add(write.at, landed_at);
-        }
-        let has_goal =
-            self.design.projects().iter().zip(&goals).any(|(project, goal)| project.is_protected() && goal.is_some());
-        let metrics = &mut self.record.metrics;
-        metrics.total.rpo =
-            RpoStats { over_goal: has_goal.then(|| rpo::union(over_goal)), ..whole.read(duration, None) };
-        for ((stats, recorder), goal) in metrics.projects.iter_mut().zip(projects).zip(&goals) {
-            stats.rpo = recorder.read(duration, *goal);
-        }
-        for ((stats, recorder), table) in metrics.tables.iter_mut().zip(tables).zip(&self.workload.tables) {
-            stats.rpo = recorder.read(duration, goals[table.project]);
-        }
-    }
-
-    /// Each write, with when it landed or else the end of the run.
-    fn landings(&self) -> impl Iterator<Item = (&UnitWrite, SimTime)> {
-        self.workload.writes.iter().zip(self.record.landed_at.iter().map(|at| self.design.scenario.duration.min(*at)))
-    }
-
-    /// The RPO curve of all projects together.
-    pub fn segments(&self) -> impl Iterator<Item = RpoSegment> {
-        let mut covered = SimTime::ZERO;
-        self.landings().filter_map(move |(write, landed_at)| RpoSegment::next(&mut covered, write.at, landed_at))
     }
 
     /// The readings of lag that fall within the run.
@@ -123,41 +142,78 @@ impl Outcome {
 
     /// The write that was at risk for longest, including time in the follow-up period.
     pub fn judged(&self) -> Option<WriteDelay> {
-        self.record.metrics.projects.iter().filter_map(CopyStats::judged).max_by_key(WriteDelay::age)
+        self.record.metrics.systems.iter().filter_map(CopyStats::judged).max_by_key(WriteDelay::age)
     }
 
-    /// The projects that miss their RPO goal, the furthest over first.
-    pub fn late_projects(&self) -> Vec<LateProject> {
-        let excess = |late: &LateProject| self.record.metrics.projects[late.index].judged_rpo() - late.goal;
-        let with_goal = |(index, project)| Some(LateProject { index, goal: self.design.rpo_goal(project)? });
-        let mut late: Vec<_> = self.design.projects().iter().enumerate().filter_map(with_goal).collect();
-        late.retain(|project| excess(project) > SimTime::ZERO);
-        late.sort_by_cached_key(|project| SimTime::NEVER - excess(project));
+    /// The systems that miss their RPO goal, the furthest over first.
+    pub fn late_systems(&self) -> Vec<LateSystem> {
+        let excess = |late: &LateSystem| self.record.metrics.systems[late.index].judged_rpo() - late.goal;
+        let with_goal = |index| Some(LateSystem { index, goal: self.design.rpo_goal(index)? });
+        let mut late: Vec<_> = (0..self.design.systems().len()).filter_map(with_goal).collect();
+        late.retain(|system| excess(system) > SimTime::ZERO);
+        late.sort_by_cached_key(|system| SimTime::NEVER - excess(system));
         late
     }
 
-    /// The projects whose starting data the standby lacks for a time. A failure then loses data of any age.
-    pub fn seeding_projects(&self) -> BTreeSet<usize> {
+    /// The systems whose starting data the standby lacks for a time. A failure then loses data of any age.
+    pub fn seeding_systems(&self) -> BTreeSet<usize> {
         let seeds = self.landings().take(self.workload.seeds).filter(|(_, landed_at)| *landed_at > SimTime::ZERO);
-        seeds.map(|(seed, _)| self.workload.tables[seed.table as usize].project).collect()
+        let streams = self.streams.iter().enumerate().filter(|(_, stream)| stream.seeded_at != Some(SimTime::ZERO));
+        let projects = seeds.map(|(seed, _)| self.workload.tables[seed.table as usize].project);
+        projects.chain(streams.map(|(index, _)| self.design.system_of_stream(index))).collect()
     }
 
-    /// A project that has an RPO goal is unprotected, or replication falls behind.
+    /// Whether anything is written to this system in the run.
+    pub fn is_written(&self, system: usize) -> bool {
+        match system.checked_sub(self.design.projects().len()) {
+            Some(stream) => self.design.rates[stream].written(self.design.scenario.duration) > 0.0,
+            None => self.record.metrics.systems[system].writes > 0,
+        }
+    }
+
+    /// Whether anything is written or seeded in the run.
+    pub fn has_writes(&self) -> bool {
+        !self.workload.writes.is_empty() || self.total().changed > 0
+    }
+
+    /// Whether the system falls behind, or may be held up by one that does.
+    pub fn falls_behind(&self, system: usize) -> bool {
+        self.overload.is_some_and(|overload| overload.priority <= self.design.priority(system))
+    }
+
+    /// For each system.
+    pub fn traffic(&self) -> &[Traffic] {
+        self.traffic.get_or_init(|| Traffic::of_systems(&self.design, &self.workload))
+    }
+
+    /// Whether a system that has an RPO goal falls behind.
+    pub fn falls_behind_a_goal(&self) -> bool {
+        (0..self.design.systems().len())
+            .any(|system| self.falls_behind(system) && self.design.rpo_goal(system).is_some())
+    }
+
+    /// A system that has an RPO goal is unprotected, or falls behind.
     pub fn cannot_meet_rpo(&self) -> bool {
-        let mut with_goals = self.design.projects().iter().filter(|project| self.design.rpo_goal(project).is_some());
-        with_goals.any(|project| !project.is_protected() || self.overload.is_some())
+        let mut systems = self.design.systems().enumerate();
+        systems.any(|(index, system)| !system.is_protected && self.design.rpo_goal(index).is_some())
+            || self.falls_behind_a_goal()
     }
 
     pub fn misses_rpo(&self) -> bool {
-        let has_goal = |index| self.design.rpo_goal(&self.design.projects()[index]).is_some();
-        self.cannot_meet_rpo() || !self.late_projects().is_empty() || self.seeding_projects().into_iter().any(has_goal)
+        let has_goal = |index| self.design.rpo_goal(index).is_some();
+        self.cannot_meet_rpo() || !self.late_systems().is_empty() || self.seeding_systems().into_iter().any(has_goal)
     }
 
-    /// How long some project was over its RPO goal: within the run, and then while its pending writes were followed.
+    /// A copy that has been cut off again and again, and had not landed when the simulation stopped.
+    pub fn stuck_copy(&self) -> Option<TimedCopy> {
+        self.record.timed_copies.iter().copied().filter(|copy| copy.restarts >= 2).max_by_key(|copy| copy.restarts)
+    }
+
+    /// How long some system was over its RPO goal: within the run, and then while its pending writes were followed.
     pub fn time_over_goal(&self) -> Option<SimTime> {
         let duration = self.design.scenario.duration;
-        let after_the_end = self.late_projects().into_iter().filter_map(|LateProject { index, goal }| {
-            let delay = self.record.metrics.projects[index].followed?;
+        let after_the_end = self.late_systems().into_iter().filter_map(|LateSystem { index, goal }| {
+            let delay = self.record.metrics.systems[index].followed?;
             Some(delay.landed_at - duration.max(delay.written_at + goal))
         });
         Some(self.record.metrics.total.rpo.over_goal? + after_the_end.max().unwrap_or_default())
@@ -165,34 +221,40 @@ impl Outcome {
 
     /// When the last of the starting data reached an empty standby.
     pub fn seeded_at(&self) -> Option<SimTime> {
-        self.record.landed_at[..self.workload.seeds].iter().copied().max().filter(|at| *at != SimTime::NEVER)
+        let streams = self.streams.iter().map(|stream| stream.seeded_at.unwrap_or(SimTime::NEVER));
+        let projects = self.record.landed_at[..self.workload.seeds].iter().copied();
+        projects.chain(streams.filter(|at| *at > SimTime::ZERO)).max().filter(|at| *at != SimTime::NEVER)
     }
 
     /// How long the largest backlog in `stats` would take to copy if nothing else were added or sent.
-    pub fn catch_up(&self, stats: &CopyStats, project: Option<usize>) -> Option<SimTime> {
-        let Some(project) = project else {
-            let projects = self.record.metrics.projects.iter().enumerate();
-            let projects = projects.map(|(index, stats)| self.catch_up(stats, Some(index)));
-            return projects.fold(self.capacity.time_for(Bytes(stats.backlog_max)), Option::max);
+    pub fn catch_up(&self, stats: &CopyStats, system: Option<usize>) -> Option<SimTime> {
+        let Some(system) = system else {
+            let systems = self.record.metrics.systems.iter().enumerate();
+            let systems = systems.map(|(index, stats)| self.catch_up(stats, Some(index)));
+            return systems.fold(self.capacity.time_for(Bytes(stats.backlog_max)), Option::max);
         };
-        self.time_alone(stats.backlog_max, stats.backlog_copies_max, project)
+        self.time_alone(stats.backlog_max, stats.backlog_copies_max, system)
     }
 
-    /// How long a project's copies take with the link to themselves.
-    pub fn time_alone(&self, bytes: u128, copies: u32, project: usize) -> Option<SimTime> {
-        let at_once = self.design.copies_at_once(&self.design.projects()[project]);
-        let sending = self.project_capacities[project].time_for(Bytes(bytes))?;
-        Some(sending + self.design.starting_time(copies.into(), at_once))
+    /// How long a system takes to send this much with the link to itself.
+    pub fn time_alone(&self, bytes: u128, copies: u32, system: usize) -> Option<SimTime> {
+        let starting =
+            self.design.projects().get(system).map(|project| self.design.starting_time(project, copies.into()));
+        Some(self.system_capacities[system].time_for(Bytes(bytes))? + starting.unwrap_or_default())
     }
 
     /// Where a write spent most of its time.
     pub fn bottleneck(&self, delay: WriteDelay) -> Bottleneck {
+        if delay.system as usize >= self.design.projects().len() {
+            return self.conditions.link_limit(delay.queued_at, delay.landed_at);
+        }
         let is_most_of_copying = |part: SimTime| part.times(2) > delay.landed_at - delay.queued_at;
         let is_most = |part: SimTime| part.times(2) >= delay.age();
         match self.conditions.main_limit(delay.queued_at, delay.landed_at) {
             _ if is_most(delay.queued_at - delay.written_at) => Bottleneck::Interval,
             _ if is_most_of_copying(delay.stalled_for) => Bottleneck::FullStandby,
             Bottleneck::Outage => Bottleneck::Outage,
+            _ if delay.was_cut_off => Bottleneck::Timeout,
             _ if is_most_of_copying(delay.starting_for) => Bottleneck::StartUp,
             _ if is_most_of_copying(delay.held_for) => Bottleneck::Instances,
             Bottleneck::Link if self.capacity.time_for(Bytes(delay.bytes.into())).is_some_and(is_most) => {
@@ -216,7 +278,7 @@ impl Outcome {
                 Trigger::Scan(_) => continue,
             };
             if std::mem::replace(&mut last_seen[write.unit as usize], scan) != scan {
-                totals[project] += u128::from(write.bytes);
+                totals[project] += u128::from(self.design.projects()[project].compressed(write.bytes));
             }
         }
         totals

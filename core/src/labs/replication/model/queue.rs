@@ -10,7 +10,12 @@ use crate::base::SimTime;
 pub(super) struct CopyJob {
     pub unit: u32,
     pub version: Version,
+    /// What crosses the link, and the unit's size in this version.
     pub bytes: u64,
+    pub size: u64,
+    /// When the present attempt is cut off, and how many attempts have been cut off while the link was up.
+    pub times_out_at: SimTime,
+    pub restarts: u32,
     /// The destination has this version, or will have before the copy lands.
     pub is_wasted: bool,
     pub queued_at: SimTime,

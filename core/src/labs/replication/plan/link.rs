@@ -1,10 +1,11 @@
 //! Advice on which link to order, given the least bandwidth that meets the goals.
 
 use super::bandwidth::{self, FLOOR};
-use super::settings::{describe, name_corrections, rpo_dot, rpo_plot, to_paste};
+use super::settings::{describe, name_corrections, rpo_dot, rpo_plot};
 use super::trials::{ProjectPolicy, Trials};
-use super::{Rerun, passes};
+use super::{Rerun, passes, priorities};
 use crate::base::{BitRate, Message, Path, Problem, SimTime, Stress, Text};
+use crate::labs::replication::configuration::to_paste;
 use crate::labs::replication::scenario::Trigger;
 use crate::report::chart::{Across, Plot};
 use crate::report::{Exhibit, Status};
@@ -14,7 +15,7 @@ const TITLE: Text = Text("The link", "链路");
 
 /// A link, with the cap that leaves other traffic its peak.
 #[derive(Clone, Copy)]
-struct LinkOrder {
+pub(super) struct LinkOrder {
     bandwidth: BitRate,
     cap: Option<BitRate>,
 }
@@ -24,7 +25,7 @@ impl LinkOrder {
         Self { bandwidth, cap: (other.0 > 0).then(|| BitRate(bandwidth.0 - other.0)) }
     }
 
-    fn changes(self) -> Vec<Patch> {
+    pub fn changes(self) -> Vec<Patch> {
         let cap = Patch { path: Path::of("link.cap"), value: self.cap.map(BitRate::literal) };
         vec![Patch::set(Path::of("link.bandwidth"), self.bandwidth.literal()), cap]
     }
@@ -36,8 +37,8 @@ impl LinkOrder {
         }
     }
 
-    fn sentence(self, other: BitRate, rerun: &Rerun) -> Message {
-        let link = Stress(self.bandwidth);
+    pub fn sentence(self, trials: &Trials, rerun: &Rerun) -> Message {
+        let (link, other) = (Stress(self.bandwidth), other_traffic(trials));
         let order = match self.cap {
             Some(cap) => say!(
                 "Order {link} and cap replication at {cap}, which leaves other traffic its peak of {other}.",
@@ -65,7 +66,7 @@ fn ladder(steps: &[u64]) -> impl Iterator<Item = BitRate> {
 
 /// The smallest usual link that a rerun shows to meet the goals, with that rerun. If there is none, the inner error
 /// says why the first candidate missed.
-async fn order(
+pub(super) async fn order(
     trials: &Trials<'_>,
     least: BitRate,
     policies: &[Patch],
@@ -140,9 +141,9 @@ pub(super) async fn advice(
                         "The present link meets the goals only at the expense of other traffic.",
                         "现有链路虽能达标，却要挤占其他流量。"
                     );
-                    (starves.then(order.sentence(other, &rerun)).then(sentence), order.changes())
+                    (starves.then(order.sentence(trials, &rerun)).then(sentence), order.changes())
                 }
-                false => (order.sentence(other, &rerun).then(sentence), order.changes()),
+                false => (order.sentence(trials, &rerun).then(sentence), order.changes()),
             };
             let luck = trials.planner.luck(&changes, passes).await?;
             Exhibit::new("link", TITLE, sentence).offering(order.label(), changes).warning(luck)
@@ -182,12 +183,16 @@ pub(super) async fn with_other_policies(trials: &mut Trials<'_>) -> Result<Optio
         say!("Change both: {policies}.", "两者都要调整：{policies}。", policies = Stress(describe(trials, &settings)));
     let changes = [policies, order.changes()].concat();
     let luck = trials.planner.luck(&changes, passes).await?;
-    let sentence = name_corrections(trials).into_iter().fold(sentence, Message::then);
-    let sentence = sentence.then(needs(least)).then(order.sentence(other_traffic(trials), &rerun));
+    let sentence =
+        priorities::changed(trials).into_iter().chain(name_corrections(trials)).fold(sentence, Message::then);
+    let sentence = sentence.then(needs(least)).then(order.sentence(trials, &rerun));
     let exhibit =
         Exhibit::new("link-and-policies", Text("The link and the policies together", "同时调整链路与策略"), sentence);
     let label = say!("the link and the policies", "链路与策略");
-    Ok(Some(Exhibit { code: Some(to_paste(trials, &settings)), ..exhibit.offering(label, changes).warning(luck) }))
+    Ok(Some(Exhibit {
+        code: to_paste(&rerun.outcome.design, &trials.design),
+        ..exhibit.offering(label, changes).warning(luck)
+    }))
 }
 
 async fn curve(trials: &mut Trials<'_>, settings: &[ProjectPolicy], least: Option<BitRate>) -> Plot {

@@ -1,8 +1,10 @@
-//! The plan: which link to order, and which policies to set. `docs/planning.md` gives the method.
+//! The plan: which link to order, and which policies and priorities to set. `docs/planning.md` gives the method.
 
 mod bandwidth;
 mod link;
 mod policies;
+mod priorities;
+mod savings;
 mod settings;
 mod trials;
 
@@ -42,7 +44,7 @@ impl Solver for ReplicationLab {
             return Ok(Plan { solution: Solution::NeedsGoal, summary: summary([None; 2]), exhibits });
         }
 
-        if planner.now.summary.get("writes").number() == Some(0.0) && !trials.design.scenario.standby.starts_empty {
+        if !planner.outcome.has_writes() && !trials.design.scenario.standby.starts_empty {
             let ask = say!(
                 "No protected table is written in this run, so it cannot size a link or choose a policy. Import the histories, or give the tables their writes.",
                 "本次模拟中，受保护的表没有任何写入，无法据此确定带宽和策略。请导入历史记录，或为各表填写写入方式。"
@@ -55,16 +57,29 @@ impl Solver for ReplicationLab {
         planner.pace.expect(if trials.can_be_erratic(&own) { 700 } else { 180 }, 0.55);
         let least = bandwidth::least(&mut trials, &own, |result| result.holds).await;
         let mostly = bandwidth::least(&mut trials, &own, |result| result.mostly_holds).await;
-        planner.pace.expect(20, 0.62);
-        let mut exhibits =
-            vec![link::advice(&mut trials, least, mostly).await?.warning(storms(&trials)).warning(unproven(&trials))];
-        planner.pace.expect(trials.affordable_runs().min(200), 0.95);
-        exhibits.push(settings::advice(&mut trials).await?.warning(unproven(&trials)));
-        planner.pace.expect(25, 1.0);
-        if least.is_none() && exhibits[1].code.is_none() {
-            exhibits.extend(link::with_other_policies(&mut trials).await?.map(|both| both.warning(unproven(&trials))));
+        planner.pace.expect(20, 0.58);
+        let mut exhibits = vec![link::advice(&mut trials, least, mostly).await?.warning(storms(&trials))];
+        planner.pace.expect(100, 0.68);
+        let better = priorities::best(&mut trials).await;
+        if let Some(better) = &better {
+            exhibits.extend(priorities::advice(&mut trials, better, least).await?);
         }
+        planner.pace.expect(trials.affordable_runs().min(200), 0.9);
+        if trials.projects().iter().any(|project| project.is_protected()) || trials.design.streams().is_empty() {
+            let policies = settings::advice(&mut trials, better.map(|better| better.priorities)).await?;
+            let is_unsolved = least.is_none() && policies.severity == Some(Severity::Error);
+            exhibits.push(policies);
+            if is_unsolved {
+                exhibits.extend(link::with_other_policies(&mut trials).await?);
+            }
+            trials.variant.priorities = trials.own_priorities();
+        }
+        let mut exhibits: Vec<_> = exhibits.into_iter().map(|exhibit| exhibit.warning(unproven(&trials))).collect();
         exhibits.sort_by_key(|exhibit| exhibit.severity == Some(Severity::Error));
+        planner.pace.expect(70, 1.0);
+        if let Some(least) = least {
+            exhibits.extend(savings::advice(&mut trials, least).await);
+        }
         exhibits.extend(settings::trade_off(&mut trials).await);
         let solution = if least.is_some() { Solution::Found } else { Solution::None };
         Ok(Plan { solution, summary: summary([least, mostly]), exhibits })
@@ -78,7 +93,17 @@ fn passes(rerun: &Rerun) -> bool {
 }
 
 fn wants_evidence(finding: &Finding) -> bool {
-    ["no-writes", "protection-unconfirmed", "scan-timing"].contains(&finding.code.as_str())
+    [
+        "no-writes",
+        "protection-unconfirmed",
+        "scan-timing",
+        "stream-rates-partial",
+        "stream-peak-left-out",
+        "stream-size-unknown",
+        "no-failover-steps",
+        "failure-timing",
+    ]
+    .contains(&finding.code.as_str())
 }
 
 /// A warning about the missing evidence that any advice depends on.

@@ -47,8 +47,8 @@ pub(super) async fn best(trials: &mut Trials<'_>) -> Option<BestPolicies> {
     let (own, budget) = (trials.own_settings(), trials.affordable_runs());
     let corrected = trials.corrected_settings();
     let now = trials.read(None, &corrected).await?;
-    let choices = trials.projects().iter().zip(&own).zip(&now.projects).map(|((project, own), now)| {
-        let goal = trials.design.rpo_goal(project).unwrap_or(SimTime::NEVER);
+    let choices = own.iter().zip(&now.projects).enumerate().map(|(index, (own, now))| {
+        let (project, goal) = (&trials.projects()[index], trials.design.rpo_goal(index).unwrap_or(SimTime::NEVER));
         let usual =
             trials.intervals().filter(|interval| *interval < goal).map(Trigger::Scan).chain([Trigger::EveryChange]);
         let choices = usual.filter(|_| project.is_protected() && now.bytes > 0).chain([own.trigger]);
@@ -161,10 +161,9 @@ impl PolicySearch<'_, '_> {
         best: &TrialResult,
     ) -> Option<(Vec<ProjectPolicy>, Rc<TrialResult>)> {
         let (trials, own) = (&mut *self.trials, &self.own);
-        let is_open = |(index, project): (usize, _)| {
-            settings[index].instances != own[index].instances && trials.design.rpo_goal(project).is_some()
-        };
-        let projects = trials.projects().iter().enumerate();
+        let is_open =
+            |index: usize| settings[index].instances != own[index].instances && trials.design.rpo_goal(index).is_some();
+        let projects = 0..settings.len();
         let mut ranges: Vec<_> = projects.map(|project| is_open(project).then_some((0, INSTANCES.len() - 1))).collect();
         let at = |ranges: &[Option<(usize, usize)>], pick: &dyn Fn(usize, usize) -> usize, times: u64| -> Vec<_> {
             let count = |range: Option<_>, own: u64| {

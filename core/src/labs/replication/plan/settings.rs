@@ -1,15 +1,13 @@
 //! The policies that a search found, as settings to paste, and what each usual policy costs.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
-
-use serde_json::Value;
 
 use super::policies::{self, BestPolicies};
 use super::trials::{ProjectPolicy, TrialResult, Trials};
-use super::{Rerun, passes, unproven};
+use super::{Rerun, passes, priorities, unproven};
 use crate::base::{Bytes, Counted, Few, Lang, Localize, Message, Problem, SimTime, Stress, Text};
-use crate::labs::replication::scenario::Trigger;
+use crate::labs::replication::configuration::{policy, to_paste};
+use crate::labs::replication::scenario::{Priority, Project, Trigger};
 use crate::labs::replication::verdict::at_least;
 use crate::report::Exhibit;
 use crate::report::chart::{Across, Dot, Plot, Scale};
@@ -17,8 +15,16 @@ use crate::scenario::Patch;
 
 const TITLE: Text = Text("The policies, on the present link", "现有链路上的复制策略");
 
-pub(super) async fn advice(trials: &mut Trials<'_>) -> Result<Exhibit, Problem> {
-    let found = policies::best(trials).await;
+pub(super) async fn advice(
+    trials: &mut Trials<'_>,
+    better_priorities: Option<Vec<Priority>>,
+) -> Result<Exhibit, Problem> {
+    let mut found = policies::best(trials).await;
+    // Priorities change only if the policies cannot meet the goals without that.
+    if let Some(better) = better_priorities.filter(|_| found.as_ref().is_none_or(|found| !found.result.meets_goal())) {
+        trials.variant.priorities = better;
+        found = policies::best(trials).await;
+    }
     let changes = found.as_ref().map(|found| trials.changes(&found.settings)).unwrap_or_default();
     let rerun = trials.planner.evaluate(&changes).await?;
     let Some(found) = found.filter(|_| passes(&rerun)) else {
@@ -46,6 +52,7 @@ pub(super) async fn advice(trials: &mut Trials<'_>) -> Result<Exhibit, Problem> 
             runs
         ),
     };
+    let opening = priorities::changed(trials).into_iter().fold(opening, Message::then);
     let opening = name_corrections(trials).into_iter().fold(opening, Message::then);
     let mut sentence = opening.then(confirmation(&rerun)).then(method);
     if found.settings.iter().zip(trials.own_settings()).any(|(new, own)| new.instances != own.instances) {
@@ -59,7 +66,7 @@ pub(super) async fn advice(trials: &mut Trials<'_>) -> Result<Exhibit, Problem> 
     let luck = trials.planner.luck(&changes, passes).await?;
     let exhibit = Exhibit::new("policies", TITLE, sentence).offering(summary, changes);
     let exhibit = exhibit.warning(luck).warning(starving(&rerun)).warning(by_timing(trials, &found));
-    Ok(Exhibit { table: table(trials, &found), code: Some(to_paste(trials, &found.settings)), ..exhibit })
+    Ok(Exhibit { table: table(trials, &found), code: to_paste(&rerun.outcome.design, &trials.design), ..exhibit })
 }
 
 fn starving(rerun: &Rerun) -> Option<Message> {
@@ -76,7 +83,7 @@ fn by_timing(trials: &Trials, found: &BestPolicies) -> Option<Message> {
     let is_tight = |project: &AdvisedProject| {
         let longest =
             project.setting.trigger.scan_interval().map(|wait| wait + found.result.projects[project.index].copying);
-        trials.design.rpo_goal(&trials.projects()[project.index]).is_some_and(|goal| longest > Some(goal))
+        trials.design.rpo_goal(project.index).is_some_and(|goal| longest > Some(goal))
     };
     let names: Vec<_> = protected(trials, &found.settings).filter(is_tight).map(|project| project.name).collect();
     (!names.is_empty()).then(|| {
@@ -109,13 +116,6 @@ pub(super) fn name_corrections(trials: &Trials) -> Option<Message> {
     ))
 }
 
-fn policy(trigger: Trigger) -> Message {
-    match trigger {
-        Trigger::EveryChange => say!("copy on every change", "实时复制"),
-        Trigger::Scan(every) => say!("scan every {every}", "每 {every}同步一次", every),
-    }
-}
-
 /// A protected project, with the settings that the plan advises for it.
 struct AdvisedProject<'a> {
     index: usize,
@@ -136,29 +136,6 @@ pub(super) fn describe(trials: &Trials, settings: &[ProjectPolicy]) -> Message {
     }
 }
 
-/// The settings in MaxCompute's own terms. An import can read this text back.
-pub(super) fn to_paste(trials: &Trials, settings: &[ProjectPolicy]) -> String {
-    let mut text = String::new();
-    for AdvisedProject { index, name, setting } in protected(trials, settings) {
-        _ = writeln!(text, "[{}]\nEnableEvent={}", name.localize(Lang::En), setting.trigger.enable_event());
-        setting.trigger.scan_interval().inspect(|every| _ = writeln!(text, "ScanMetaInterval={}", every.seconds()));
-        setting.instances.inspect(|count| _ = writeln!(text, "InstanceCount={count}"));
-        let mut wrong = trials.design.wrong_names(&trials.projects()[index]).peekable();
-        if wrong.peek().is_some() {
-            for [given, cluster] in wrong.map(|name| [name.given, name.cluster].map(Value::from)) {
-                _ = writeln!(text, "# In SyncObject, replace {given} with {cluster}.");
-            }
-            let source = Value::from(trials.design.scenario.clusters.primary.0.as_str());
-            _ = writeln!(text, "# Keep its other entries.\nSyncObject={{\"sourceLocation\": {source}}}");
-        }
-        text.push('\n');
-    }
-    if trials.storms().is_some() {
-        text.push_str("# Then restart the replication service.");
-    }
-    text.trim_end().into()
-}
-
 /// A row for each protected project, the worst RPO first.
 fn table(trials: &Trials, found: &BestPolicies) -> Vec<Vec<Message>> {
     let mut projects: Vec<_> = protected(trials, &found.settings).collect();
@@ -169,7 +146,7 @@ fn table(trials: &Trials, found: &BestPolicies) -> Vec<Vec<Message>> {
             policy(setting.trigger),
             setting.instances.map_or(say!("no limit", "不限"), |count| Message::of(&count)),
             Message::of(&found.result.projects[index].worst),
-            trials.design.rpo_goal(&trials.projects()[index]).map_or(say!("none", "无"), SimTime::exact),
+            trials.design.rpo_goal(index).map_or(say!("none", "无"), SimTime::exact),
         ]
     };
     let headings =
@@ -185,7 +162,8 @@ pub(super) async fn trade_off(trials: &mut Trials<'_>) -> Option<Exhibit> {
         let settings = trials.with_triggers(|_| trigger);
         let Some(result) = trials.read(None, &settings).await else { continue };
         let label = match trigger {
-            Trigger::EveryChange => Message::of("EnableEvent"),
+            Trigger::EveryChange if trials.projects().iter().all(Project::is_maxcompute) => Message::of("EnableEvent"),
+            Trigger::EveryChange => say!("every change", "实时"),
             Trigger::Scan(interval) => Message::of(&interval),
         };
         let mut dot = rpo_dot(trials, label, result.sent as f64, &result, trials.changes(&settings));

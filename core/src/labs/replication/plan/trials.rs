@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::savings::Savings;
 use crate::base::{BitRate, Few, Lang, Problem, SimTime};
 use crate::lab::Planner;
 use crate::labs::replication::model::{Bottleneck, CopyStats, Outcome};
-use crate::labs::replication::scenario::{Design, Project, Trigger};
+use crate::labs::replication::scenario::{Design, Priority, Project, Trigger};
 use crate::labs::replication::{ReplicationLab, bounds, figures};
 use crate::scenario::Patch;
 
@@ -50,8 +51,17 @@ pub(super) struct ProjectResult {
     pub copying: SimTime,
 }
 
+/// What stays the same through one search of links or policies.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Variant {
+    /// For each system.
+    pub priorities: Vec<Priority>,
+    pub savings: Savings,
+}
+
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct TrialKey {
+    variant: Variant,
     bandwidth: Option<BitRate>,
     settings: Vec<ProjectPolicy>,
 }
@@ -60,22 +70,24 @@ pub(super) struct Trials<'a> {
     pub planner: &'a Planner<'a, ReplicationLab>,
     /// The design as the user wrote it.
     pub design: Design,
+    pub variant: Variant,
     /// The last trial's design, which the next reuses instead of reading the scenario again.
     spare: Option<Design>,
-    /// Whether `spare` has had its caps and other traffic removed.
-    is_link_dedicated: bool,
+    /// Whether `spare` has had its caps and other traffic removed, and the savings that it has been given.
+    spare_is: (bool, Savings),
     results: BTreeMap<TrialKey, Option<Rc<TrialResult>>>,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(planner: &'a Planner<'a, ReplicationLab>) -> Result<Self, Problem> {
-        Ok(Self {
-            planner,
-            design: planner.design(&[])?,
-            spare: None,
-            is_link_dedicated: false,
-            results: BTreeMap::new(),
-        })
+        let (design, (variant, spare, spare_is, results)) = (planner.design(&[])?, Default::default());
+        let mut trials = Self { planner, design, variant, spare, spare_is, results };
+        trials.variant.priorities = trials.own_priorities();
+        Ok(trials)
+    }
+
+    pub fn own_priorities(&self) -> Vec<Priority> {
+        self.design.systems().map(|system| system.priority).collect()
     }
 
     pub fn projects(&self) -> &[Project] {
@@ -83,7 +95,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn strictest_goal(&self) -> Option<SimTime> {
-        self.projects().iter().filter_map(|project| self.design.rpo_goal(project)).min()
+        (0..self.design.systems().len()).filter_map(|system| self.design.rpo_goal(system)).min()
     }
 
     pub fn own_settings(&self) -> Vec<ProjectPolicy> {
@@ -108,11 +120,11 @@ impl<'a> Trials<'a> {
 
     /// The corrected settings, with each protected project's trigger chosen from its RPO goal.
     pub fn with_triggers(&self, trigger: impl Fn(Option<SimTime>) -> Trigger) -> Vec<ProjectPolicy> {
-        let setting = |(project, own): (&Project, ProjectPolicy)| match project.is_protected() {
-            true => ProjectPolicy { trigger: trigger(self.design.rpo_goal(project)), ..own },
+        let setting = |(index, own): (usize, ProjectPolicy)| match self.projects()[index].is_protected() {
+            true => ProjectPolicy { trigger: trigger(self.design.rpo_goal(index)), ..own },
             false => own,
         };
-        self.projects().iter().zip(self.corrected_settings()).map(setting).collect()
+        self.corrected_settings().into_iter().enumerate().map(setting).collect()
     }
 
     /// An instance count that no longer holds a project below this rate. No count is ever lowered or taken away,
@@ -132,6 +144,7 @@ impl<'a> Trials<'a> {
             || self.design.events().any(|(_, event)| event.switches_to_scans())
             || scenario.assumptions.merge_queued
             || scenario.standby.capacity.is_some()
+            || scenario.project.iter().any(|project| project.copy_timeout.is_some())
     }
 
     /// The usual intervals that the run is long enough to judge.
@@ -149,10 +162,11 @@ impl<'a> Trials<'a> {
         let count = |name| self.planner.now.summary.get(name).number().unwrap_or(0.0) as usize;
         let declared = self.projects().iter().flat_map(|project| &project.table).map(|table| table.partitions as usize);
         let units = declared.sum::<usize>() + self.design.log().map_or(0, |log| log.unit_count());
-        (WORK / (count("writes") + count("copies") + units + 1)).clamp(40, 5000)
+        let steps = self.design.rates.iter().map(|rates| rates.steps_before(self.design.scenario.duration) as usize);
+        (WORK / (count("writes") + count("copies") + units + steps.sum::<usize>() + 1)).clamp(40, 5000)
     }
 
-    /// The patches that turn the scenario's own settings into these.
+    /// The patches that turn the scenario's own settings into these, and its priorities into those being tried.
     pub fn changes(&self, settings: &[ProjectPolicy]) -> Vec<Patch> {
         let mut changes = Vec::new();
         for (index, (own, new)) in self.own_settings().into_iter().zip(settings).enumerate() {
@@ -171,13 +185,16 @@ impl<'a> Trials<'a> {
                 changes.extend(self.design.correct_names(index));
             }
         }
+        let moved =
+            self.variant.priorities.iter().enumerate().filter(|(index, new)| **new != self.design.priority(*index));
+        changes.extend(moved.map(|(index, new)| Patch::set(self.design.path(index, "priority"), new.choice().word)));
         changes
     }
 
     /// The result of a trial, which is run only once. With a `bandwidth`, replication has a link of that size to
     /// itself, and otherwise the link is the scenario's. A run that passes a limit has no result.
     pub async fn read(&mut self, bandwidth: Option<BitRate>, settings: &[ProjectPolicy]) -> Option<Rc<TrialResult>> {
-        let key = TrialKey { bandwidth, settings: settings.to_vec() };
+        let key = TrialKey { variant: self.variant.clone(), bandwidth, settings: settings.to_vec() };
         if let Some(result) = self.results.get(&key) {
             return result.clone();
         }
@@ -186,9 +203,14 @@ impl<'a> Trials<'a> {
     }
 
     async fn run(&mut self, bandwidth: Option<BitRate>, settings: &[ProjectPolicy]) -> Result<TrialResult, Problem> {
-        let spare = self.spare.take().filter(|_| self.is_link_dedicated == bandwidth.is_some());
+        let kind = (bandwidth.is_some(), self.variant.savings);
+        let spare = self.spare.take().filter(|_| self.spare_is == kind);
         let mut design = spare.map_or_else(|| self.planner.design(&[]), Ok)?;
         let scenario = &mut design.scenario;
+        self.variant.savings.apply(scenario);
+        let priorities = scenario.project.iter_mut().map(|project| &mut project.priority);
+        let priorities = priorities.chain(scenario.stream.iter_mut().map(|stream| &mut stream.priority));
+        priorities.zip(&self.variant.priorities).for_each(|(priority, new)| *priority = *new);
         if let Some(bandwidth) = bandwidth {
             (scenario.link.bandwidth, scenario.link.cap, scenario.link.other_traffic) = (bandwidth, None, None);
             scenario.event.iter_mut().for_each(|event| event.cap = None);
@@ -201,7 +223,7 @@ impl<'a> Trials<'a> {
         }
         let outcome = self.planner.simulate(design).await?;
         let result = TrialResult::of(&outcome);
-        (self.spare, self.is_link_dedicated) = (Some(outcome.design), bandwidth.is_some());
+        (self.spare, self.spare_is) = (Some(outcome.design), kind);
         Ok(result)
     }
 }
@@ -209,10 +231,10 @@ impl<'a> Trials<'a> {
 impl TrialResult {
     fn of(outcome: &Outcome) -> Self {
         let (design, total) = (&outcome.design, outcome.total());
-        let missed = bounds::missed(outcome, &figures::summary(outcome));
+        let missed = bounds::missed(outcome, &figures::bounded(outcome));
         let over_budget = missed.iter().filter(|finding| finding.path.ends_in("monthly_cost")).count();
         let bytes = |stats: &CopyStats| stats.sent - stats.under_way + stats.backlog + stats.reverse;
-        let project = |(project, stats): (&Project, &CopyStats)| {
+        let project = |(project, stats): (usize, &CopyStats)| {
             let worst = stats.judged_rpo();
             let is_late = design.rpo_goal(project).is_some_and(|goal| worst > goal);
             ProjectResult { bytes: bytes(stats), worst, is_late, copying: stats.copying_max }
@@ -221,7 +243,11 @@ impl TrialResult {
         let is_full = outcome.overload.is_some_and(|overload| overload.limit == Bottleneck::FullStandby);
         let judged = outcome.judged();
         Self {
-            holds: !outcome.misses_rpo() && !is_full && !outcome.record.is_unsettled && missed.len() == over_budget,
+            holds: !outcome.misses_rpo()
+                && !is_full
+                && !outcome.record.is_unsettled
+                && outcome.stuck_copy().is_none()
+                && missed.len() == over_budget,
             is_affordable: over_budget == 0,
             mostly_holds: is_mostly_within && !outcome.cannot_meet_rpo(),
             worst: outcome.overload.is_none().then(|| judged.map_or(SimTime::ZERO, |delay| delay.age())),
@@ -229,7 +255,7 @@ impl TrialResult {
             is_still_rising: total.is_still_rising(),
             sent: total.sent,
             bytes: bytes(total),
-            projects: design.projects().iter().zip(&outcome.record.metrics.projects).map(project).collect(),
+            projects: (0..design.projects().len()).zip(&outcome.record.metrics.systems).map(project).collect(),
         }
     }
 

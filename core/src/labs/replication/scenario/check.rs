@@ -1,168 +1,90 @@
-//! The rules that span fields. What passes them is a `Design`, which the model trusts.
+//! The rules that span fields.
 
 use std::sync::Arc;
 
-use super::clusters::{UncheckedName, take_names};
-use super::{Event, EventAction, Project, Scenario, StormRepair, TableFields, Writes};
-use crate::base::{BitRate, Lang, Path, Problem, SimTime, excerpt, limits};
+use super::{Event, EventAction, LogStream, Project, Scenario, TableFields, Writes};
+use crate::base::{Moment, Path, Problem, SimTime, excerpt, limits};
 use crate::labs::replication::datasets::ImportedData;
-use crate::labs::replication::figures;
-use crate::labs::replication::log::WriteLog;
-use crate::report::Bound;
-use crate::scenario::{Node, Patch, Root, Section};
+use crate::labs::replication::rates::{RateRecord, StreamRates};
 
-pub(crate) struct Design {
-    pub scenario: Scenario,
-    pub bounds: Vec<Bound>,
-    pub imported: Option<Arc<ImportedData>>,
-    pub unchecked_names: Vec<UncheckedName>,
-    /// The indices of the events, by time and then file order.
-    schedule: Vec<usize>,
+pub(super) fn check(scenario: &Scenario, imported: Option<&ImportedData>) -> Result<(), Problem> {
+    if scenario.clusters.primary == scenario.clusters.standby {
+        return Err(problem!("The two clusters need different names.", "两个集群的名称不能相同。")
+            .at(Path::of("clusters.standby")));
+    }
+    if scenario.primary.busy.is_some() && scenario.primary.copy_rate.is_none() {
+        let cause = say!(
+            "A busy share needs the copy rate that it is a share of.",
+            "设置繁忙比例时，必须同时给出空闲时复制速率。"
+        );
+        let hint = say!("For example: 2 GB/s.", "例如：2 GB/s。");
+        return Err(Problem::new(cause).hint(hint).at(Path::of("primary.copy_rate")));
+    }
+    for (index, project) in scenario.project.iter().enumerate() {
+        check_project(project, &scenario.project[..index], imported)
+            .map_err(|problem| problem.within(index).within("project"))?;
+    }
+    for (index, event) in scenario.event.iter().enumerate() {
+        check_event(event, &scenario.project).map_err(|problem| problem.within(index).within("event"))?;
+    }
+    limits::FAILURES.check(scenario.failure.len() as f64).map_err(|problem| problem.within("failure"))?;
+    if let Some(index) = scenario.failure.iter().position(|failure| failure.at.0 > scenario.duration) {
+        let cause = say!(
+            "The failure at {at} comes after the run, which ends at {end}.",
+            "{at} 的故障发生在模拟结束（{end}）之后。",
+            at = scenario.failure[index].at,
+            end = Moment(scenario.duration)
+        );
+        let hint = say!("Choose an earlier time, or make the run longer.", "请改用更早的时刻，或延长模拟时长。");
+        return Err(Problem::new(cause).hint(hint).at(Path::of("failure").join(index).join("at")));
+    }
+    Ok(())
 }
 
-/// A cluster name in a project's `SyncObject` that differs from the real one.
-pub(crate) struct WrongName<'a> {
-    pub key: &'static str,
-    pub given: &'a str,
-    pub cluster: &'a str,
-}
-
-impl Design {
-    pub fn read(root: &Root) -> Result<Self, Problem> {
-        let projects = root.get("project").and_then(Node::items).map_or(0, <[_]>::len);
-        limits::PROJECTS.check(projects as f64).map_err(|problem| problem.within("project"))?;
-        let mut scenario = Scenario::from_node(root)?;
-        let unchecked_names = take_names(&mut scenario, root);
-        let imported = scenario.imported.as_ref().map(|imported| root.datasets(&imported.rows));
-        let imported = imported.transpose().map_err(|problem| problem.at(Path::of("imported.rows")))?;
-        if scenario.clusters.primary == scenario.clusters.standby {
-            return Err(problem!("The two clusters need different names.", "两个集群的名称不能相同。")
-                .at(Path::of("clusters.standby")));
+/// Checks each stream, and gives its rates.
+pub(super) fn stream_rates(scenario: &Scenario, imported: Option<&ImportedData>) -> Result<Vec<StreamRates>, Problem> {
+    limits::STREAMS.check(scenario.stream.len() as f64).map_err(|problem| problem.within("stream"))?;
+    let (mut all, mut steps) = (Vec::new(), 0.0);
+    for (index, stream) in scenario.stream.iter().enumerate() {
+        let place = |problem: Problem| problem.within(index).within("stream");
+        if scenario.project.iter().any(|project| project.name == stream.name) {
+            let cause =
+                say!("A project is also named “{name}”.", "已有项目名为“{name}”。", name = excerpt(&stream.name.0));
+            let hint = say!("Rename one of the two.", "请修改其中一个。");
+            return Err(place(Problem::new(cause).hint(hint).within("name")));
         }
-        if scenario.primary.busy.is_some() && scenario.primary.copy_rate.is_none() {
+        let rates = rates_of(stream, imported).map_err(place)?;
+        steps += rates.steps_before(scenario.duration);
+        limits::RATE_STEPS.check(steps).map_err(|problem| place(problem.within("rate")))?;
+        all.push(rates);
+    }
+    Ok(all)
+}
+
+fn rates_of(stream: &LogStream, imported: Option<&ImportedData>) -> Result<StreamRates, Problem> {
+    match (&stream.rate, &stream.imported_as) {
+        (Some(daily), None) => Ok(StreamRates::new(Arc::new(RateRecord::daily(daily.steps())), 0)),
+        (None, Some(name)) => imported.and_then(|data| data.rates_of(name)).ok_or_else(|| {
             let cause = say!(
-                "A busy share needs the copy rate that it is a share of.",
-                "设置繁忙比例时，必须同时给出空闲时复制速率。"
+                "No imported rates belong to a stream “{name}”.",
+                "导入的速率中没有日志流“{name}”。",
+                name = excerpt(name)
             );
-            let hint = say!("For example: 2 GB/s.", "例如：2 GB/s。");
-            return Err(Problem::new(cause).hint(hint).at(Path::of("primary.copy_rate")));
+            let hint = say!("Import its rates, or type a rate.", "请导入它的速率，或直接填写速率。");
+            let known = imported.into_iter().flat_map(|data| &data.rates).map(|record| record.name.as_str());
+            Problem::new(cause).hint(hint).suggest(name, known).within("imported_as")
+        }),
+        (None, None) => Err(problem!("A log stream needs a rate.", "日志流必须有写入速率。")
+            .hint(say!(
+                "Give one, as in 20 MB/s, or import a CSV file of time and bytes.",
+                "请填写速率（例如 20 MB/s），或导入含时间和字节数的 CSV 文件。"
+            ))
+            .within("rate")),
+        (Some(_), Some(_)) => {
+            Err(problem!("This stream has both a rate and imported rates.", "该日志流同时有填写的速率和导入的速率。")
+                .hint(say!("Clear either rate or imported_as.", "请清空 rate 或 imported_as 其中之一。"))
+                .within("rate"))
         }
-        for (index, project) in scenario.project.iter().enumerate() {
-            check_project(project, &scenario.project[..index], imported.as_deref())
-                .map_err(|problem| problem.within(index).within("project"))?;
-        }
-        for (index, event) in scenario.event.iter().enumerate() {
-            check_event(event, &scenario.project).map_err(|problem| problem.within(index).within("event"))?;
-        }
-        let goal = &scenario.goal;
-        let bounds = Bound::check([&goal.at_most, &goal.at_least, &goal.equals], &figures::FIGURES)?;
-        let mut schedule: Vec<_> = (0..scenario.event.len()).collect();
-        schedule.sort_by_cached_key(|index| scenario.event[*index].at.0);
-        Ok(Self { scenario, bounds, imported, unchecked_names, schedule })
-    }
-
-    pub fn projects(&self) -> &[Project] {
-        &self.scenario.project
-    }
-
-    pub fn log(&self) -> Option<&WriteLog> {
-        self.imported.as_ref().map(|imported| &imported.writes)
-    }
-
-    /// The events that happen within the run, in order, each with its index in the file.
-    pub fn events(&self) -> impl Iterator<Item = (usize, &Event)> {
-        (0..).map_while(|turn| self.event(turn).filter(|(_, event)| event.at.0 < self.scenario.duration))
-    }
-
-    /// The event at this position in time order, with its index in the file. It may come after the end of the run.
-    pub fn event(&self, turn: usize) -> Option<(usize, &Event)> {
-        self.schedule.get(turn).map(|index| (*index, &self.scenario.event[*index]))
-    }
-
-    pub fn rpo_goal(&self, project: &Project) -> Option<SimTime> {
-        project.rpo.or(self.scenario.goal.rpo)?.0
-    }
-
-    /// With no project at all, a stated RPO is still a goal, which nothing can prove.
-    pub fn has_rpo_goal(&self) -> bool {
-        match &self.scenario.project[..] {
-            [] => self.scenario.goal.rpo.is_some_and(|goal| goal.0.is_some()),
-            projects => projects.iter().any(|project| self.rpo_goal(project).is_some()),
-        }
-    }
-
-    pub fn has_goal(&self) -> bool {
-        self.has_rpo_goal() || !self.bounds.is_empty()
-    }
-
-    /// How long one of the project's writes is followed past the end, from when it was made: to its goal, or to a
-    /// bound on the worst RPO, and then for a tenth of the run, which tells a near miss from a far one.
-    pub fn follows_for(&self, project: &Project) -> Option<SimTime> {
-        let bound = self.bounds.iter().find_map(|bound| bound.upper_limit("rpo_max_s")).map(SimTime::from_seconds);
-        let longest = self.rpo_goal(project).max(bound).filter(|_| project.is_protected())?;
-        Some(longest + SimTime(self.scenario.duration.0 / 10 + 1))
-    }
-
-    /// No write is followed past this.
-    pub fn horizon(&self) -> SimTime {
-        let longest = self.scenario.project.iter().filter_map(|project| self.follows_for(project)).max();
-        self.scenario.duration + longest.unwrap_or_default()
-    }
-
-    pub fn copies_at_once(&self, project: &Project) -> u64 {
-        project.copies_at_once.unwrap_or(self.scenario.assumptions.copies_at_once)
-    }
-
-    /// What each copy spends on round trips before it sends anything.
-    pub fn start_up(&self) -> SimTime {
-        self.scenario.link.latency.times(self.scenario.assumptions.round_trips)
-    }
-
-    /// The total start-up time of `copies` copies, when `at_once` of them start together.
-    pub fn starting_time(&self, copies: u64, at_once: u64) -> SimTime {
-        match self.start_up() {
-            SimTime::ZERO => SimTime::ZERO,
-            each => each.times(copies.div_ceil(at_once)),
-        }
-    }
-
-    /// The path of a project's field, by the project's name.
-    pub fn path(&self, project: usize, key: &str) -> Path {
-        Path::of("project").join(self.scenario.project[project].name.0.as_str()).join(key)
-    }
-
-    pub fn set_interval(&self, project: usize, interval: SimTime) -> Patch {
-        Patch::set(self.path(project, "scan_meta_interval"), interval.exact().get(Lang::En))
-    }
-
-    pub fn correct_names(&self, project: usize) -> impl Iterator<Item = Patch> {
-        let names = self.wrong_names(&self.projects()[project]);
-        names.map(move |wrong| Patch::set_text(self.path(project, wrong.key), wrong.cluster))
-    }
-
-    pub fn ceiling(&self, instance_count: Option<u64>) -> Option<BitRate> {
-        instance_count
-            .map(|count| BitRate(self.scenario.assumptions.instance_rate.0.saturating_mul(count)).min(BitRate::MAX))
-    }
-
-    pub fn wrong_names<'a>(&'a self, project: &'a Project) -> impl Iterator<Item = WrongName<'a>> {
-        let check = |key, given: &'a Option<String>, cluster: &'a str| {
-            given.as_deref().filter(|given| *given != cluster).map(|given| WrongName { key, given, cluster })
-        };
-        let source = check("source_location", &project.source_location, &self.scenario.clusters.primary.0);
-        source.into_iter().chain(check("dest_location", &project.dest_location, &self.scenario.clusters.standby.0))
-    }
-
-    /// If the project starts in a name storm, how far the repair gets.
-    pub fn storm(&self, project: &Project) -> Option<StormRepair> {
-        self.wrong_names(project).next().filter(|_| project.is_protected())?;
-        Some(self.events().fold(StormRepair::NotBegun, |repair, (index, event)| match (repair, event.action) {
-            (StormRepair::NotBegun, EventAction::FixNames) if event.applies_to(&project.name.0) => {
-                StormRepair::NamesFixed(index)
-            }
-            (StormRepair::NamesFixed(_), EventAction::RestartService) => StormRepair::Restarted(index),
-            _ => repair,
-        }))
     }
 }
 

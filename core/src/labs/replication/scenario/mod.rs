@@ -2,13 +2,17 @@
 
 mod check;
 mod clusters;
+mod design;
 mod event;
+mod needs;
 mod project;
+mod system;
 mod trigger;
 
-pub(super) use check::Design;
+pub(super) use design::Design;
 pub(super) use event::{Event, EventAction, StormRepair};
-pub(super) use project::{Project, TableFields, Writes};
+pub(super) use project::{CopyKind, Project, TableFields, Writes};
+pub(super) use system::{FailureTime, LogStream, Priority, System};
 pub(super) use trigger::{CopyModel, Trigger};
 
 use crate::base::{BitRate, Bytes, Share, SimTime, Text};
@@ -27,8 +31,15 @@ section! {
         goal: GoalFields = field("Goal", "目标", "What the design must meet.", "方案必须满足的条件。").main(),
         link: Link = field("Link", "链路", "The network between the two sites.", "两个机房之间的网络。").main(),
         project: Vec<Project> = field("Project", "项目",
-            "A MaxCompute project, with its own policy.", "一个 MaxCompute 项目，有各自的复制策略。")
+            "Tables or files that are copied: a MaxCompute project, or a store with incremental copies.",
+            "按副本复制的一组表或文件：MaxCompute 项目，或支持增量复制的存储。")
             .main().fresh("Add project", "添加项目", r#"{ name = "project_#" }"#),
+        stream: Vec<LogStream> = field("Log stream", "日志流",
+            "A log that is sent as it is written, such as a database's redo log.", "边写边传的日志，例如数据库的 redo 日志。")
+            .main().fresh("Add log stream", "添加日志流", r#"{ name = "log_#", rate = "10 MB/s" }"#),
+        failure: Vec<FailureTime> = field("Failure times", "故障时刻",
+            "When the primary site is lost. With none, the worst moments are examined.", "主机房何时发生故障；不填则分析最差时刻。")
+            .absent("the worst", "最差时刻").fresh("Add failure time", "添加故障时刻", r#"{ at = "14:00" }"#),
         clusters: Clusters = field("Cluster names", "集群名称",
             "The names that each project's SyncObject must match exactly.", "各项目的 SyncObject 必须与这些名称完全一致。"),
         event: Vec<Event> = field("Events", "事件", "What happens in mid-run.", "模拟过程中发生的事。")
@@ -37,7 +48,8 @@ section! {
             "Copies run as jobs on the primary, so its other work slows them.", "复制以作业形式在主集群运行，会被其他作业拖慢。"),
         standby: StandbyFields = field("Standby storage", "备机房存储", "What the standby holds.", "备机房保存的数据。"),
         failover: FailoverFields = field("Failover steps", "切换步骤",
-            "RTO is the sum of these. Take them from your own drills.", "RTO 是各步骤耗时之和，请以实际演练为准。"),
+            "They come one after another, before any system starts. Take them from your own drills.",
+            "这些步骤依次完成后，各系统才开始启动。耗时请以实际演练为准。"),
         prices: Prices = field("Prices", "价格", "Your own prices, in any one currency.", "你自己的价格，币种须统一。"),
         assumptions: Assumptions = field("Assumptions", "假设",
             "Guesses at behaviour that the vendor does not document.", "厂商文档未说明、只能推测的行为。"),
@@ -64,7 +76,7 @@ section! {
             "In each direction. One rate, or steps over the day: 08:00 3 Gbit/s; 20:00 1 Gbit/s",
             "每个方向的流量。可填一个速率，或按时段填写：08:00 3 Gbit/s; 20:00 1 Gbit/s"),
         latency: SimTime = field("Latency", "时延",
-            "Metadata needs 5 ms or less, and data 20 ms or less.", "元数据要求不超过 5 ms，数据要求不超过 20 ms。").or("2 ms"),
+            "MaxCompute needs 5 ms or less for metadata, and 20 ms or less for data.", "MaxCompute 的元数据要求不超过 5 ms，数据要求不超过 20 ms。").or("2 ms"),
     }
 
     struct Clusters {
@@ -98,7 +110,8 @@ section! {
         detect: Option<SimTime> = field("Detect the failure", "发现故障", "Until someone knows.", "从故障发生到有人知晓。"),
         decide: Option<SimTime> = field("Decide to switch", "决定切换", "Until the order is given.", "从知晓到下达切换指令。"),
         repoint: Option<SimTime> = field("Repoint the domains", "切换域名",
-            "Point the command and Tunnel domains at the standby's virtual IPs.", "把命令和 Tunnel 两个域名指向备机房的 VIP。"),
+            "Point the domains at the standby's virtual IPs. MaxCompute has two: commands and Tunnel.",
+            "把域名指向备机房的 VIP；MaxCompute 有命令和 Tunnel 两个域名。"),
         dns_expiry: Option<SimTime> = field("Let DNS expire", "等待 DNS 过期",
             "Until clients drop the old addresses.", "直到客户端不再使用旧地址。"),
         resume_jobs: Option<SimTime> = field("Resume jobs", "恢复作业",
@@ -116,7 +129,7 @@ section! {
 
     struct Assumptions {
         merge_queued: bool = field("Merge waiting copies", "合并排队中的复制",
-            "Under EnableEvent, a waiting copy takes a newer version instead of another copy being queued.",
+            "When every change is copied, a waiting copy takes a newer version instead of another copy being queued.",
             "实时复制时，排队中的任务直接改传新版本，而不再另排一次。").or("false"),
         copies_at_once: u64 = field("Copies at once", "并发复制数",
             "In each project and direction. They share the project's rate equally.", "每个项目每个方向同时进行的复制数，平分该项目的带宽。")
@@ -156,8 +169,8 @@ impl FailoverFields {
         Self::FIELDS.iter().zip(times).filter_map(|(field, time)| Some((field.label, time?)))
     }
 
-    /// The RTO is unknown until the user gives the time of at least one step.
-    pub fn rto(&self) -> Option<SimTime> {
+    /// It is unknown until the user gives the time of at least one step.
+    pub fn total(&self) -> Option<SimTime> {
         self.steps().map(|(_, time)| time).reduce(|sum, time| sum + time)
     }
 }

@@ -1,11 +1,15 @@
 //! The fields of projects and their tables.
 
-use crate::base::{Bytes, EventRate, Message, Moment, SimTime, Stress, Text};
+use super::system::{COMPRESSION, NEEDS, OWN_RPO, PRIORITY, Priority, START_UP};
+use crate::base::{Bytes, EventRate, Message, Moment, Share, SimTime, Stress, Text};
 use crate::scenario::{Name, OrNone, Stated, choice, field, section};
 
 section! {
     struct Project {
         name: Name = field("Name", "名称", "The project's name.", "项目的名称。").identity(),
+        copy: CopyKind = field("What a copy sends", "复制内容",
+            "MaxCompute sends the whole table or partition. Tools such as rsync send only what changed.",
+            "MaxCompute 传输整张表或整个分区；rsync 等工具只传输变化的部分。").or("whole").main().brief("{}", "{}"),
         enable_event: bool = field("When to copy", "复制方式",
             "On every change (true), the scan interval is ignored.", "实时复制（true）时，同步间隔不生效。")
             .or("false").sides(Text("On every change", "实时复制"), Text("On a schedule", "定时复制"))
@@ -13,12 +17,23 @@ section! {
         scan_meta_interval: Stated<SimTime> = field("Scan interval", "同步间隔",
             "The time between scans for changed tables and partitions.", "每隔多久扫描一次有变更的表和分区。")
             .or("6 h").least("1 ns").slider("1 min", "24 h").setting("ScanMetaInterval")
-            .ignored_when("enable_event", Text("Ignored while EnableEvent=true", "EnableEvent=true 时不生效")),
-        table: Vec<TableFields> = field("Tables", "表", "A copy always moves a whole table or partition.", "每次复制都会传输整张表或整个分区。")
+            .ignored_when("enable_event", Text("Ignored while every change is copied", "实时复制时不生效")),
+        table: Vec<TableFields> = field("Tables", "表", "Each table or partition is copied on its own. A bucket or a folder is a table too.",
+            "每张表或每个分区单独复制；存储桶或目录也按表填写。")
             .main().fresh("Add table", "添加表", r#"{ name = "table_#", size = "100 GB", writes = { every = "1 h" } }"#),
-        rpo: Option<OrNone<SimTime>> = field("Own RPO goal", "项目 RPO 目标",
-            "Replaces the overall goal for this project. Write none to exempt it.", "取代总体目标；填 none 表示不作要求。")
-            .absent("overall goal", "同总体目标"),
+        rpo: Option<OrNone<SimTime>> = OWN_RPO,
+        priority: Priority = PRIORITY,
+        compression: f64 = COMPRESSION,
+        needs: Option<Vec<String>> = NEEDS,
+        start_up: Option<SimTime> = START_UP,
+        changed_share: Option<Share> = field("Share changed per write", "每次写入的变化比例",
+            "For imported tables, and tables that do not say how much a write changes.", "适用于导入的表，以及未填写“每次写入的变化量”的表。")
+            .absent("all of it", "全部"),
+        copy_overhead: SimTime = field("Fixed time per copy", "每次复制的固定耗时",
+            "Spent before any data is sent, as in starting a job or listing files.", "传输数据之前花费的时间，例如启动作业或列举文件。").or("0 s"),
+        copy_timeout: Option<SimTime> = field("Copy timeout", "复制超时",
+            "A copy that takes longer is cut off, and starts again from byte 0.", "超过这个时间的复制会被中断，并从头重传。")
+            .least("1 s").absent("no limit", "不限"),
         instance_count: Option<u64> = field("Copy instances", "复制实例数",
             "Holds the project to this many times the rate of one instance.", "项目的复制速率不超过实例数乘以单实例速率。")
             .range("1", "100000").absent("no limit", "不限").setting("InstanceCount"),
@@ -54,6 +69,10 @@ section! {
             "每个周期的写入落在一个新分区：它从零开始增长；未设增量时，大小与其他分区相同。").least("1 s").absent("never", "不新建"),
         growth: Option<Bytes> = field("Growth per write", "每次写入增量",
             "What a write adds to its table or partition.", "每次写入使表或分区增大多少。"),
+        changed: Option<Bytes> = field("Changed per write", "每次写入的变化量",
+            "An incremental copy sends only this much for each write, and a failure loses only this much.",
+            "增量复制时每次写入只需传输这么多；故障时每次写入也只丢失这么多。")
+            .absent("not known", "未知").brief("{} changed", "每次变化 {}"),
         writes: Option<Writes> = field("Writes", "写入",
             "Give one of: a period, an average rate, or a list of times.", "固定间隔、平均频率、指定时刻，三者选填其一。").main(),
         backfill: Vec<Backfill> = field("Backfills", "补数据", "Rewrites of old partitions.", "对历史分区的重写。")
@@ -84,6 +103,13 @@ section! {
 }
 
 choice! {
+    enum CopyKind {
+        Whole = "whole", "Whole tables (MaxCompute)", "整表（MaxCompute）";
+        Incremental = "incremental", "Only changes", "仅增量";
+    }
+}
+
+choice! {
     /// Why a project has no copy on the standby.
     enum Unprotected {
         SingleCluster = "single-cluster", "single-cluster, so it must be recreated", "单集群项目，需要重建";
@@ -92,6 +118,37 @@ choice! {
 }
 
 impl Project {
+    /// Only such a project gets advice in MaxCompute's terms.
+    pub fn is_maxcompute(&self) -> bool {
+        self.copy == CopyKind::Whole
+    }
+
+    /// Whether a write can change less than its whole table or partition.
+    pub fn knows_changes(&self) -> bool {
+        let says_so =
+            |table: &TableFields| table.changed.is_some() || (table.growth.is_some() && !self.is_maxcompute());
+        self.changed_share.is_some() || self.table.iter().any(says_so)
+    }
+
+    /// How much an ordinary write changes of a table or partition that then has this size. Under incremental copies, a
+    /// table that gives only its growth is taken to be appended to.
+    pub fn changed(&self, table: &TableFields, size: u64) -> u64 {
+        let growth = table.growth.map(|growth| growth.0 as u64).filter(|growth| *growth > 0);
+        let stated = table.changed.map(|changed| changed.0 as u64).or(self.share_changed(size));
+        stated
+            .or(growth.filter(|_| !self.is_maxcompute()))
+            .map_or(size, |bytes| bytes.max(growth.unwrap_or(0)).min(size))
+    }
+
+    pub fn share_changed(&self, size: u64) -> Option<u64> {
+        self.changed_share.map(|share| (size as f64 * share.0).ceil() as u64)
+    }
+
+    /// The bytes that cross the link for this much data.
+    pub fn compressed(&self, bytes: u64) -> u64 {
+        if self.compression == 1.0 { bytes } else { (bytes as f64 / self.compression).ceil() as u64 }
+    }
+
     pub fn unprotected(&self) -> Option<Unprotected> {
         match (self.multi_cluster, self.replicated) {
             (false, _) => Some(Unprotected::SingleCluster),

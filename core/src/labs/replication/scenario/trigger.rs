@@ -1,4 +1,4 @@
-//! When a project copies, and what a copy moves. Only this module gives the field `enable_event` its meaning.
+//! When a project copies, and which version. Only this module gives the field `enable_event` its meaning.
 
 use super::{Assumptions, Event, Project};
 use crate::base::SimTime;
@@ -11,12 +11,12 @@ pub(crate) enum Trigger {
     Scan(SimTime),
 }
 
-/// What a copy moves.
-#[derive(Clone, Copy)]
+/// Which version a copy brings the standby to. The project's `CopyKind` says how much is sent for that.
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum CopyModel {
-    /// The whole unit, in the version that one write made. Every version is sent.
+    /// The version that one write made. Every version is sent.
     WrittenVersion,
-    /// The whole unit, in the latest version that was queued. A waiting copy keeps its place and takes that version.
+    /// The latest version that was queued. A waiting copy keeps its place and takes that version.
     LatestVersion,
 }
 

@@ -1,6 +1,6 @@
 //! The life of a copy: written, queued, started, landed, replaced, reclaimed.
 
-use super::{Engine, Handshake, Reclaim, TO_PRIMARY, TO_STANDBY};
+use super::{Engine, Reclaim, TO_PRIMARY, TO_STANDBY};
 use crate::base::SimTime;
 use crate::labs::replication::model::metrics::{CopyStats, WriteDelay};
 use crate::labs::replication::model::queue::CopyJob;
@@ -19,6 +19,11 @@ impl Engine {
         }
         self.writes_done += 1;
         let (version, is_seed) = (self.writes_done as Version, self.writes_done <= self.workload.seeds);
+        self.at_risk -= self.at_risk(write.unit);
+        if let Some(changes) = self.changes.get_mut(write.unit as usize) {
+            changes.unqueued = changes.unqueued.saturating_add(write.changed);
+            changes.unlanded += u128::from(write.changed);
+        }
         let state = &mut self.units[write.unit as usize];
         let before = *state;
         (state.latest, state.latest_bytes, state.is_on_primary) = (version, write.bytes, true);
@@ -27,6 +32,7 @@ impl Engine {
         } else {
             self.successors[before.latest as usize - 1] = version;
         }
+        self.at_risk += self.at_risk(write.unit);
         let counts = self.counts(write.unit);
         counts.writes += u64::from(!is_seed);
         exchange(&mut counts.changed, if before.latest > 0 { before.latest_bytes } else { 0 }, write.bytes);
@@ -53,34 +59,40 @@ impl Engine {
     /// Queues the unit's latest version, as a new copy or by updating one that still waits.
     pub(super) fn queue_for_standby(&mut self, unit: u32, model: CopyModel) {
         let job = self.job(unit);
+        let whole = self.compressed(unit, job.size);
         let state = &mut self.units[unit as usize];
         if !state.is_on_primary {
             return;
         }
         state.queued = job.version;
-        let queue = &mut self.projects[state.project as usize].queues[TO_STANDBY];
+        if let Some(changes) = self.changes.get_mut(unit as usize) {
+            changes.unqueued = 0;
+        }
+        let (queue, mut bytes) = (&mut self.projects[state.project as usize].queues[TO_STANDBY], job.bytes);
         let mut counted = std::mem::take(&mut state.is_unscanned).then_some(state.unscanned);
         match (model, queue.waiting(state.positions[TO_STANDBY])) {
             (CopyModel::LatestVersion, Some(waiting)) => {
                 counted = Some(waiting.bytes);
-                (waiting.version, waiting.bytes) = (job.version, job.bytes);
+                bytes = whole.min(waiting.bytes.saturating_add(job.bytes));
+                (waiting.version, waiting.bytes, waiting.size) = (job.version, bytes, job.size);
                 waiting.is_wasted &= job.is_wasted;
             }
             (CopyModel::LatestVersion, None) | (CopyModel::WrittenVersion, _) => {
                 state.positions[TO_STANDBY] = queue.push(job)
             }
         }
-        self.count_backlog(unit, counted, Some(job.bytes));
+        self.count_backlog(unit, counted, Some(bytes));
     }
 
     /// Queues the standby's version for the primary, unless such a copy already waits. Only a name storm does this.
     pub(super) fn queue_for_primary(&mut self, unit: u32) {
-        let job = self.job(unit);
+        let (job, size) = (self.job(unit), self.units[unit as usize].landed_bytes);
+        let bytes = self.compressed(unit, size);
         let state = &mut self.units[unit as usize];
         let queue = &mut self.projects[state.project as usize].queues[TO_PRIMARY];
         if state.is_on_standby && queue.waiting(state.positions[TO_PRIMARY]).is_none() {
             state.positions[TO_PRIMARY] =
-                queue.push(CopyJob { version: state.landed, bytes: state.landed_bytes, is_wasted: true, ..job });
+                queue.push(CopyJob { version: state.landed, bytes, size, is_wasted: true, ..job });
         }
     }
 
@@ -91,7 +103,10 @@ impl Engine {
         CopyJob {
             unit,
             version: state.latest,
-            bytes: state.latest_bytes,
+            bytes: self.copy_bytes(unit),
+            size: state.latest_bytes,
+            times_out_at: SimTime::NEVER,
+            restarts: 0,
             is_wasted: state.queued == state.latest,
             queued_at: self.now,
             held_at: self.channels[TO_STANDBY].held_clock(project),
@@ -104,37 +119,29 @@ impl Engine {
         while self.now < self.design.scenario.duration || self.follow_up.is_some() {
             let state = &self.projects[project];
             let Some(job) = state.queues[direction].next(state.copies_at_once) else { break };
-            if direction == TO_STANDBY && !self.take_room(project, &job) {
-                break;
+            if direction == TO_STANDBY {
+                if self.units[job.unit as usize].is_being_changed || !self.take_room(project, &job) {
+                    break;
+                }
+                self.units[job.unit as usize].is_being_changed = self.projects[project].is_incremental;
             }
             self.projects[project].queues[direction].start_next();
             if self.projects[project].policy.storm.is_some() {
                 self.mark_for_scan(job.unit);
             }
             self.count_unscanned(job.unit);
-            match self.design.start_up() {
-                SimTime::ZERO => self.send(direction, job),
-                delay => self.handshakes.push_back(Handshake { ends_at: self.now + delay, direction, job }),
-            }
+            self.attempt(direction, job);
         }
         let state = &mut self.projects[project];
         state.queued_since = state.queues[TO_STANDBY].all_waiting().next().and(state.queued_since.or(Some(self.now)));
     }
 
-    pub(super) fn end_handshake(&mut self) {
-        if let Some(Handshake { direction, job, .. }) = self.handshakes.pop_front() {
-            self.send(direction, job);
-        }
-    }
-
-    fn send(&mut self, direction: usize, job: CopyJob) {
-        self.channels[direction].start(self.units[job.unit as usize].project as usize, job.bytes, job.is_wasted, job);
-    }
-
     pub(super) fn land(&mut self, direction: usize) {
         let Some(job) = self.channels[direction].land() else { return };
-        let state = &self.units[job.unit as usize];
+        self.clear_timeout(direction, &job);
+        let state = &mut self.units[job.unit as usize];
         let project = state.project as usize;
+        state.is_being_changed &= direction != TO_STANDBY;
         if direction == TO_STANDBY && job.version > state.landed {
             self.install(&job);
         } else {
@@ -151,16 +158,22 @@ impl Engine {
     /// Makes a landed copy the standby's version. It carries every write up to its own.
     fn install(&mut self, job: &CopyJob) {
         let delay = self.delay(job);
+        self.at_risk -= self.at_risk(job.unit);
         let state = &mut self.units[job.unit as usize];
         let before = *state;
         while (1..=job.version).contains(&state.oldest_unlanded) {
             let write = state.oldest_unlanded as usize - 1;
             self.record.landed_at[write] = self.now;
             state.oldest_unlanded = self.successors[write];
+            if let Some(changes) = self.changes.get_mut(job.unit as usize) {
+                changes.unlanded -= u128::from(self.workload.writes[write].changed);
+            }
         }
-        (state.landed, state.landed_bytes, state.is_on_standby) = (job.version, job.bytes, true);
-        let garbage = if before.landed > 0 { before.landed_bytes } else { 0 };
+        (state.landed, state.landed_bytes, state.is_on_standby) = (job.version, job.size, true);
+        let is_replaced = before.landed > 0 && !self.projects[before.project as usize].is_incremental;
+        let garbage = if is_replaced { before.landed_bytes } else { 0 };
         let is_in_sync = state.oldest_unlanded == 0;
+        self.at_risk += self.at_risk(job.unit);
         let counts = self.counts(job.unit);
         counts.sent += u128::from(job.bytes);
         counts.superseded += u128::from(garbage);
@@ -168,7 +181,7 @@ impl Engine {
         self.change_level(job.unit, |stats| {
             stats.backlog -= u128::from(job.bytes);
             stats.backlog_copies -= 1;
-            exchange(&mut stats.live, before.landed_bytes, job.bytes);
+            exchange(&mut stats.live, before.landed_bytes, job.size);
             stats.garbage += u128::from(garbage);
             stats.unsynced -= u32::from(is_in_sync);
         });
@@ -195,6 +208,7 @@ impl Engine {
         let (written_at, now) = (self.workload.writes[oldest as usize - 1].at, self.job(job.unit));
         let started = u64::from(now.started_before - job.started_before);
         Some(WriteDelay {
+            system: state.project,
             unit: job.unit,
             bytes: job.bytes,
             written_at,
@@ -203,17 +217,19 @@ impl Engine {
             has_landed: true,
             held_for: SimTime((now.held_at - job.held_at).0),
             stalled_for: now.stalled_at - job.stalled_at,
-            starting_for: self.design.starting_time(started, self.projects[state.project as usize].copies_at_once),
+            starting_for: self.design.starting_time(&self.design.projects()[state.project as usize], started),
+            was_cut_off: job.restarts > 0,
         })
     }
 
     /// A change that awaits a scan is backlog, unless a waiting copy, which will take it, is counted already.
     fn count_unscanned(&mut self, unit: u32) {
+        let bytes = self.copy_bytes(unit);
         let state = &mut self.units[unit as usize];
         let queue = &mut self.projects[state.project as usize].queues[TO_STANDBY];
         let before = state.is_unscanned.then_some(state.unscanned);
         state.is_unscanned = state.latest > state.queued && queue.waiting(state.positions[TO_STANDBY]).is_none();
-        state.unscanned = state.latest_bytes;
+        state.unscanned = bytes;
         let now = state.is_unscanned.then_some(state.unscanned);
         self.count_backlog(unit, before, now);
     }

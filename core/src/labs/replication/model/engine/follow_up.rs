@@ -29,6 +29,7 @@ impl Engine {
     pub(super) fn end(&mut self) -> bool {
         self.record.queued_since = self.projects.iter().map(|project| project.queued_since).collect();
         self.record.is_full_for_good = self.is_full_for_good();
+        self.end_streams();
         let pending = self.next_to_follow(0).map(|next| (next, self.record.metrics.clone()));
         self.count_unfinished();
         self.record.metrics.close(&self.workload, self.now);
@@ -55,11 +56,13 @@ impl Engine {
 
     fn next_to_follow(&self, from: usize) -> Option<FollowedWrite> {
         let is_pending = |index: &usize| self.record.landed_at[*index] == SimTime::NEVER;
-        (from..self.workload.writes_in_run).filter(is_pending).find_map(|index| {
+        let write = (from..self.workload.writes_in_run).filter(is_pending).find_map(|index| {
             let write = &self.workload.writes[index];
             let deadline = write.at + self.projects[self.workload.tables[write.table as usize].project].follows_for?;
             (deadline > self.now).then_some(FollowedWrite { index, deadline })
-        })
+        });
+        let streams = FollowedWrite { index: self.workload.writes_in_run, deadline: self.streams.followed_until };
+        write.or(self.is_following_streams().then_some(streams))
     }
 
     /// Keeps each followed project's worst write, and restores everything else to its state at the end of the run.
@@ -67,10 +70,10 @@ impl Engine {
         if let Some(FollowUp { metrics, .. }) = self.follow_up.take() {
             self.count_unfinished();
             self.record.metrics.close(&self.workload, self.now);
-            let followed = std::mem::replace(&mut self.record.metrics, metrics).projects;
+            let followed = std::mem::replace(&mut self.record.metrics, metrics).systems;
             for (index, stats) in followed.into_iter().enumerate() {
                 if self.projects[index].follows_for.is_some() {
-                    let closed = &mut self.record.metrics.projects[index];
+                    let closed = &mut self.record.metrics.systems[index];
                     (closed.followed, closed.copying_max) = (stats.worst, stats.copying_max);
                 }
             }
@@ -93,7 +96,7 @@ impl Engine {
             }
         }
         // Copies that are further along come first, so they win ties. Changes that no scan has seen come last.
-        jobs.extend(self.handshakes.iter().map(|handshake| handshake.job));
+        jobs.extend(self.handshakes.iter().chain(&self.timeouts).map(|timer| timer.job));
         jobs.extend(self.projects.iter().flat_map(|project| project.queues[TO_STANDBY].all_waiting()));
         let unscanned = (0..).zip(&self.units).filter(|(_, state)| state.latest > state.queued);
         jobs.extend(unscanned.map(|(unit, _)| self.job(unit)));

@@ -1,19 +1,25 @@
 //! The event loop, which picks the next event and advances the clock. The submodules handle each kind of event.
 
+mod attempts;
+mod changes;
 mod copies;
 mod follow_up;
 #[cfg(test)]
 mod reference;
 mod scans;
 mod storage;
+mod streams;
 #[cfg(test)]
 mod tests;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+use self::attempts::Timer;
+use self::changes::UnitChanges;
 use self::follow_up::FollowUp;
 use self::storage::StandbySpace;
+use self::streams::Streams;
 use super::channel::Channel;
 use super::conditions::Conditions;
 use super::frames::{FrameRecorder, LinkUsage};
@@ -24,7 +30,7 @@ use super::queue::{CopyJob, CopyQueue, QueuePosition};
 use super::workload::{CopyUnit, Version, Workload};
 use crate::base::{Problem, SimTime, limits};
 use crate::lab;
-use crate::labs::replication::scenario::Design;
+use crate::labs::replication::scenario::{Design, Priority, Project};
 
 /// Indices into the arrays that have one entry per direction.
 const TO_STANDBY: usize = 0;
@@ -44,13 +50,20 @@ pub(crate) struct Engine {
     planned: ScheduledEvent,
     projects: Vec<ProjectState>,
     units: Vec<UnitState>,
+    /// For each unit. It is empty if every write changes its whole unit.
+    changes: Vec<UnitChanges>,
+    /// What a failure would lose of all units now.
+    at_risk: u128,
+    streams: Streams,
     /// For each write, the unit's next version, or 0.
     successors: Vec<Version>,
     channels: [Channel<CopyJob>; 2],
     /// The time and project of each scheduled scan. An entry is stale unless it equals that project's `next_scan`.
     scans: BinaryHeap<Reverse<(SimTime, usize)>>,
-    /// Copies that are making their round trips, and replaced copies that await reclaim. Each is in time order.
-    handshakes: VecDeque<Handshake>,
+    /// Copies that are starting, copies that have a timeout, and replaced copies that await reclaim. Each is in time
+    /// order.
+    handshakes: VecDeque<Timer>,
+    timeouts: VecDeque<Timer>,
     reclaims: VecDeque<Reclaim>,
     /// Present if the standby has a capacity.
     storage: Option<StandbySpace>,
@@ -62,12 +75,6 @@ pub(crate) struct Engine {
     record: RunRecord,
 }
 
-struct Handshake {
-    ends_at: SimTime,
-    direction: usize,
-    job: CopyJob,
-}
-
 struct Reclaim {
     at: SimTime,
     unit: u32,
@@ -77,6 +84,10 @@ struct Reclaim {
 struct ProjectState {
     policy: Policy,
     copies_at_once: u64,
+    is_incremental: bool,
+    /// What each copy spends before it sends, and how long it may take in all.
+    start_up: SimTime,
+    timeout: SimTime,
     queues: [CopyQueue; 2],
     /// Since when copies to the standby have waited without a break.
     queued_since: Option<SimTime>,
@@ -112,6 +123,8 @@ struct UnitState {
     is_unscanned: bool,
     unscanned: u64,
     is_to_scan: bool,
+    /// An incremental copy is under way. It must land before the next one starts.
+    is_being_changed: bool,
 }
 
 impl UnitState {
@@ -127,12 +140,15 @@ impl UnitState {
 #[derive(Clone, Copy)]
 enum EngineEvent {
     Landing(usize),
+    CatchUp(Priority),
     End,
     LinkChange,
     Event,
+    RateChange,
     Write,
     Scan,
     Handshake,
+    Timeout,
     Reclaim,
     Deadline,
 }
@@ -157,11 +173,14 @@ impl lab::Engine for Engine {
             self.pass_time(at);
             match event {
                 EngineEvent::Landing(direction) => self.land(direction),
+                EngineEvent::CatchUp(priority) => self.channels[TO_STANDBY].pool_mut(priority).catch_up(self.now),
                 EngineEvent::End if self.end() => return Ok(true),
                 EngineEvent::End | EngineEvent::Deadline => {}
                 EngineEvent::LinkChange => {
-                    let capacity = self.conditions.period(self.periods_begun).capacity;
-                    self.channels.iter_mut().for_each(|channel| channel.set_capacity(capacity));
+                    let period = self.conditions.period(self.periods_begun);
+                    self.channels
+                        .iter_mut()
+                        .for_each(|channel| channel.set_capacity(period.capacity, period.link_capacity));
                     self.periods_begun += 1;
                     self.schedule_next();
                 }
@@ -169,9 +188,11 @@ impl lab::Engine for Engine {
                     self.event();
                     self.schedule_next();
                 }
+                EngineEvent::RateChange => self.change_rates(),
                 EngineEvent::Write => self.write(),
                 EngineEvent::Scan => self.scheduled_scan(),
                 EngineEvent::Handshake => self.end_handshake(),
+                EngineEvent::Timeout => self.time_out(),
                 EngineEvent::Reclaim => self.reclaim(),
             }
             if self.follow() {
@@ -186,6 +207,12 @@ impl lab::Engine for Engine {
     }
 
     fn finish(mut self) -> Outcome {
+        self.record.timed_copies = self.timed_copies();
+        self.record.ended_at = self.now;
+        self.channels[TO_STANDBY].shares();
+        for (levels, priority) in self.record.levels.iter_mut().zip(Priority::ALL) {
+            *levels = std::mem::take(&mut self.channels[TO_STANDBY].pool_mut(*priority).levels);
+        }
         self.end_follow_up();
         self.recorder.finish(&mut self.record);
         Outcome::new(self.design, self.workload, self.conditions, self.record)
@@ -197,16 +224,20 @@ impl Engine {
         let scenario = &design.scenario;
         let workload = Workload::new(&design)?;
         let conditions = Conditions::of_run(&design);
-        let projects = scenario.project.iter().map(|project| ProjectState {
+        let projects = scenario.project.iter().enumerate().map(|(index, project)| ProjectState {
             policy: Policy::initial(&design, project),
             copies_at_once: design.copies_at_once(project),
+            is_incremental: !project.is_maxcompute(),
+            start_up: design.copy_start_up(project),
+            timeout: project.copy_timeout.unwrap_or(SimTime::NEVER),
             queues: Default::default(),
             queued_since: None,
-            follows_for: design.follows_for(project),
+            follows_for: design.follows_for(index),
             to_scan: Vec::new(),
             next_scan: None,
             scans_from: SimTime::ZERO,
         });
+        let knows_changes = scenario.project.iter().any(Project::knows_changes);
         let mut engine = Self {
             now: SimTime::ZERO,
             steps: 0,
@@ -216,10 +247,14 @@ impl Engine {
             planned: ScheduledEvent { at: SimTime::ZERO, event: EngineEvent::LinkChange },
             projects: projects.collect(),
             units: workload.units.iter().map(|unit| UnitState::new(&workload, unit)).collect(),
+            changes: vec![UnitChanges::default(); if knows_changes { workload.units.len() } else { 0 }],
+            at_risk: 0,
+            streams: Streams::default(),
             successors: vec![0; workload.writes.len()],
             channels: [(); 2].map(|()| Channel::new(scenario.project.len())),
             scans: BinaryHeap::new(),
             handshakes: VecDeque::new(),
+            timeouts: VecDeque::new(),
             reclaims: VecDeque::new(),
             storage: (scenario.standby.capacity)
                 .map(|capacity| StandbySpace::new(capacity, workload.units.len(), scenario.project.len())),
@@ -235,7 +270,8 @@ impl Engine {
             workload,
             conditions,
         };
-        (0..engine.projects.len()).for_each(|project| engine.hold_to_instances(project));
+        (0..engine.projects.len()).for_each(|project| engine.set_class(project));
+        engine.begin_streams();
         engine.begin_storms()?;
         while engine.writes_done < engine.workload.seeds {
             engine.write();
@@ -252,10 +288,17 @@ impl Engine {
         };
         offer(self.channels[TO_STANDBY].shares().next_landing, EngineEvent::Landing(TO_STANDBY));
         offer(self.channels[TO_PRIMARY].shares().next_landing, EngineEvent::Landing(TO_PRIMARY));
+        if !self.streams.is_empty() {
+            for (pool, priority) in self.channels[TO_STANDBY].pools().iter().zip(Priority::ALL) {
+                offer(pool.next_catch_up, EngineEvent::CatchUp(*priority));
+            }
+        }
         offer(self.planned.at, self.planned.event);
+        offer(self.streams.next_change(), EngineEvent::RateChange);
         self.workload.writes.get(self.writes_done).inspect(|write| offer(write.at, EngineEvent::Write));
         self.scans.peek().inspect(|Reverse((at, _))| offer(*at, EngineEvent::Scan));
-        self.handshakes.front().inspect(|handshake| offer(handshake.ends_at, EngineEvent::Handshake));
+        self.handshakes.front().inspect(|handshake| offer(handshake.at, EngineEvent::Handshake));
+        self.timeouts.front().inspect(|timeout| offer(timeout.at, EngineEvent::Timeout));
         self.reclaims.front().inspect(|reclaim| offer(reclaim.at, EngineEvent::Reclaim));
         self.follow_up.as_ref().inspect(|follow_up| offer(follow_up.next.deadline, EngineEvent::Deadline));
         first
@@ -284,20 +327,27 @@ impl Engine {
     }
 
     fn record_until(&mut self, until: SimTime) {
-        let total = &self.record.metrics.total;
-        if total.unsynced == 0
+        let has_streams_behind = !self.streams.is_empty() && self.count_streams_behind();
+        if self.record.metrics.total.unsynced == 0
             && let Some(recovery) = self.recovery.take_if(|recovery| *recovery <= self.now)
         {
             self.record.outage_catch_up = Some(self.now - recovery);
         }
-        if until == self.now {
-            return;
-        }
-        let [forward, reverse] = self.channels.each_mut().map(Channel::shares);
-        let period = self.periods_begun - 1;
-        let usage = LinkUsage { period, carried: [forward.carried, reverse.carried], wasted: forward.wasted };
-        if self.recorder.hold(self.now, until, usage, self.conditions.period(usage.period), total).is_starved {
-            self.record.starved += until - self.now;
+        let [forward, reverse] = self.channels.each_mut().map(|channel| *channel.shares());
+        let (carried, period) = ([forward.carried, reverse.carried], self.periods_begun - 1);
+        let usage = LinkUsage { period, carried, streamed: forward.streamed, wasted: forward.wasted };
+        // A stream's backlog changes all the time, so it is recorded in parts.
+        let part = if has_streams_behind { self.recorder.finest_step() } else { SimTime::NEVER };
+        let mut from = self.now;
+        while from < until {
+            let to = until.min(from + part);
+            let stream_backlog = if has_streams_behind { self.note_unsent([from, to]) } else { 0 };
+            self.record.most_at_risk.offer(self.at_risk, from, to);
+            let (period, total) = (self.conditions.period(usage.period), &self.record.metrics.total);
+            if self.recorder.hold(from, to, usage, period, total, stream_backlog).is_starved {
+                self.record.starved += to - from;
+            }
+            from = to;
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{Engine, TO_PRIMARY, TO_STANDBY};
-use crate::base::{Problem, SimTime, limits};
-use crate::labs::replication::scenario::{CopyModel, EventAction, ScanOrder, StormRepair, Trigger};
+use crate::base::{BitRate, Problem, SimTime, limits};
+use crate::labs::replication::scenario::{CopyModel, EventAction, Priority, ScanOrder, StormRepair, Trigger};
 
 impl Engine {
     /// Where a project's cluster names are wrong, its first scan finds everything missing.
@@ -103,15 +103,19 @@ impl Engine {
             if event.action == EventAction::SyncNow || stops_scanning {
                 self.scan(project);
             }
-            self.hold_to_instances(project);
+            self.set_class(project);
             self.schedule_scan(project);
         }
         self.events_done += 1;
     }
 
-    pub(super) fn hold_to_instances(&mut self, project: usize) {
-        if let Some(ceiling) = self.design.ceiling(self.projects[project].policy.instance_count) {
-            self.channels.iter_mut().for_each(|channel| channel.set_ceiling(project, ceiling));
+    /// Gives the project its priority on the link, and holds it to the rate of its instances.
+    pub(super) fn set_class(&mut self, project: usize) {
+        let ceiling = self.design.ceiling(self.projects[project].policy.instance_count);
+        let priority = self.design.projects()[project].priority;
+        if ceiling.is_some() || priority != Priority::Normal {
+            let ceiling = ceiling.unwrap_or(BitRate::MAX);
+            self.channels.iter_mut().for_each(|channel| channel.set_class(project, priority, ceiling));
         }
     }
 }

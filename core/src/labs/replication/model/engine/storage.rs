@@ -63,10 +63,13 @@ impl StandbySpace {
 }
 
 impl Engine {
-    /// What a landing takes off the standby at once: the version from time 0, or one that is reclaimed with no delay.
+    /// What a landing takes off the standby at once: the version from time 0, one that is reclaimed with no delay, or
+    /// one that is changed in place.
     fn freed_by_landing(&self, unit: u32) -> u128 {
         let state = &self.units[unit as usize];
-        let is_freed = state.landed == 0 || self.design.scenario.standby.reclaim_after == Some(SimTime::ZERO);
+        let is_freed = state.landed == 0
+            || self.projects[state.project as usize].is_incremental
+            || self.design.scenario.standby.reclaim_after == Some(SimTime::ZERO);
         if is_freed { state.landed_bytes.into() } else { 0 }
     }
 
@@ -78,7 +81,7 @@ impl Engine {
         let (stored, freed) = (self.record.metrics.total.stored(), self.freed_by_landing(job.unit));
         let Some(storage) = &mut self.storage else { return true };
         let unit = storage.units[job.unit as usize];
-        let under_way = unit.under_way + u128::from(job.bytes);
+        let under_way = unit.under_way + u128::from(job.size);
         let fits = job.is_wasted || stored + storage.reserved - unit.reserved + under_way <= storage.capacity + freed;
         if fits && !job.is_wasted {
             storage.reserve(job.unit, under_way, freed);
@@ -91,7 +94,7 @@ impl Engine {
     pub(super) fn release_room(&mut self, job: &CopyJob) {
         let freed = self.freed_by_landing(job.unit);
         if let Some(storage) = self.storage.as_mut().filter(|_| !job.is_wasted) {
-            storage.reserve(job.unit, storage.units[job.unit as usize].under_way - u128::from(job.bytes), freed);
+            storage.reserve(job.unit, storage.units[job.unit as usize].under_way - u128::from(job.size), freed);
             self.resume_stalled();
         }
     }
@@ -109,6 +112,6 @@ impl Engine {
         let next_copy = |project: &usize| self.projects[*project].queues[TO_STANDBY].all_waiting().next();
         let mut stalled = storage.stalled.iter().filter_map(next_copy);
         lasting > storage.capacity
-            || stalled.any(|job| lasting + u128::from(job.bytes) > storage.capacity + self.freed_by_landing(job.unit))
+            || stalled.any(|job| lasting + u128::from(job.size) > storage.capacity + self.freed_by_landing(job.unit))
     }
 }

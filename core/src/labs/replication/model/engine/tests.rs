@@ -93,7 +93,7 @@ fn bytes_are_conserved() {
         assert!(total.garbage <= total.superseded, "seed {seed}");
         assert!(total.superseded + total.discarded <= total.sent + total.reverse, "seed {seed}");
 
-        for parts in [&metrics.projects, &metrics.tables] {
+        for parts in [&metrics.systems, &metrics.tables] {
             let sums = parts.iter().fold([0; 4], |sums, part| {
                 [sums[0] + part.sent, sums[1] + part.reverse, sums[2] + part.live, sums[3] + part.backlog]
             });

@@ -10,7 +10,7 @@ use self::imported::{Replay, find_logged};
 use crate::base::random::Stream;
 use crate::base::{Bytes, Message, Moment, Path, Problem, SimTime, limits};
 use crate::labs::replication::log::WriteLog;
-use crate::labs::replication::scenario::{Design, TableFields};
+use crate::labs::replication::scenario::{Design, Project, TableFields};
 
 /// A unit's content: 0 as at the start, otherwise one more than the index of the write that made it.
 pub(crate) type Version = u32;
@@ -45,8 +45,9 @@ pub(crate) struct UnitWrite {
     pub at: SimTime,
     pub unit: u32,
     pub table: u32,
-    /// The unit's size after the write.
+    /// The unit's size after the write, and how much of that the write changed.
     pub bytes: u64,
+    pub changed: u64,
 }
 
 pub(crate) struct ProjectWorkload {
@@ -55,7 +56,7 @@ pub(crate) struct ProjectWorkload {
     pub demand: Demand,
 }
 
-/// What lasting writes need copied.
+/// What lasting writes need copied, after compression.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Demand {
     pub every_version: CopyRate,
@@ -83,6 +84,8 @@ pub(crate) struct TableInfo {
     /// Declared in the scenario, not imported.
     pub is_declared: bool,
     pub has_lasting_writes: bool,
+    /// Lasting writes keep rewriting its units, and `Demand::new_data` leaves that out.
+    pub is_rewritten: bool,
 }
 
 pub(crate) struct CopyUnit {
@@ -114,10 +117,16 @@ impl Workload {
                 let has_lasting_writes =
                     table.writes.as_ref().is_some_and(|writes| writes.lasting_rate(scenario.duration) > 0.0);
                 let name = table.name.0.clone();
-                workload.tables.push(TableInfo { name, project: index, is_declared: true, has_lasting_writes });
+                workload.tables.push(TableInfo {
+                    name,
+                    project: index,
+                    is_declared: true,
+                    has_lasting_writes,
+                    is_rewritten: false,
+                });
                 let stream = Stream::new(scenario.seed, &[&project.name.0, &table.name.0]);
                 workload
-                    .add_table(table, scenario.duration..horizon, stream, &mut demand)
+                    .add_table(project, table, scenario.duration..horizon, stream, &mut demand)
                     .map_err(|problem| problem.at(table_path(index, position)))?;
             }
             if let Some((first, logged)) = design.log().and_then(|log| find_logged(log, project)) {
@@ -133,7 +142,11 @@ impl Workload {
             workload.projects.push(ProjectWorkload { tables, units, demand });
         }
         if let Some(log) = design.log() {
-            workload.replay(log, &mut replayed, scenario.duration..design.horizon());
+            workload.replay(design, log, &mut replayed);
+        }
+        for (ProjectWorkload { demand, .. }, project) in workload.projects.iter_mut().zip(design.projects()) {
+            demand.every_version.bytes /= project.compression;
+            demand.new_data.bytes /= project.compression;
         }
         limits::UNITS.check((workload.units.len() - workload.late_units) as f64)?;
         if scenario.standby.starts_empty {
@@ -146,6 +159,7 @@ impl Workload {
 
     fn add_table(
         &mut self,
+        project: &Project,
         table: &TableFields,
         follow_up: Range<SimTime>,
         stream: Stream,
@@ -175,7 +189,8 @@ impl Workload {
         let (mut opened, mut ordinary_bytes) = (None, 0.0);
         for (at, backfilled) in writes {
             let period = table.new_partition_every.map(|every| at.floor(every));
-            if let Some(start) = period.filter(|_| backfilled.is_none() && period != opened) {
+            let opens = period.filter(|_| backfilled.is_none() && period != opened);
+            if let Some(start) = opens {
                 self.late_units += usize::from(at >= follow_up.start);
                 limits::UNITS.check((self.units.len() + 1 - self.late_units) as f64)?;
                 opened = period;
@@ -193,7 +208,9 @@ impl Workload {
                 }
                 return Err(problem!("The table grows past {most}.", "该表会增长到超过 {most}。", most = Bytes::MAX));
             }
-            self.writes.push(UnitWrite { at, unit: (first + position) as u32, table: index, bytes: sizes[position] });
+            let bytes = sizes[position];
+            let changed = if opens.is_some() || backfilled.is_some() { bytes } else { project.changed(table, bytes) };
+            self.writes.push(UnitWrite { at, unit: (first + position) as u32, table: index, bytes, changed });
         }
 
         let rate = table.writes.as_ref().map_or(0.0, |writes| writes.lasting_rate(follow_up.start));
@@ -203,16 +220,26 @@ impl Workload {
             Some(_) => ordinary_bytes / in_run.max(1) as f64,
             None => each as f64 + growth as f64 * in_run as f64,
         };
-        demand.every_version.add(rate, size);
         let opening = table.new_partition_every.map_or(0.0, |every| rate.min(1.0 / every.seconds()));
-        demand.new_data.add(opening, if growth == 0 { each as f64 } else { 0.0 });
-        demand.new_data.bytes += rate * growth as f64;
+        let (opened_size, growth) = (if growth == 0 { each as f64 } else { 0.0 }, growth as f64);
+        let copied = if project.is_maxcompute() { size } else { project.changed(table, size as u64) as f64 };
+        demand.every_version.add(rate, copied);
+        // Merging saves nothing until the changes cover the unit. Unless that comes early, the run would not show it.
+        let is_rewritten = project.is_maxcompute() || rate * copied * follow_up.start.seconds() / 4.0 >= size;
+        if copied < size {
+            demand.every_version.bytes += opening * (opened_size - copied).max(0.0);
+        }
+        demand.new_data.add(opening, opened_size);
+        demand.new_data.bytes +=
+            if is_rewritten { rate * growth } else { (rate - opening) * copied + opening * growth };
+        self.tables[index as usize].is_rewritten = is_rewritten && rate > 0.0;
         Ok(())
     }
 
     fn seed(&mut self) {
         let seed = |(unit, entry): (u32, &mut CopyUnit)| {
-            Some(UnitWrite { at: SimTime::ZERO, unit, table: entry.table, bytes: entry.initial.take()? })
+            let bytes = entry.initial.take()?;
+            Some(UnitWrite { at: SimTime::ZERO, unit, table: entry.table, bytes, changed: bytes })
         };
         let seeds: Vec<_> = (0..).zip(&mut self.units).filter_map(seed).collect();
         self.seeds = seeds.len();

@@ -1,13 +1,16 @@
-//! "The site fails now": what a failure of the primary at one instant loses.
+//! "The site fails now": a failure at any instant, with the version records of its tables and partitions.
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::model::Outcome;
-use crate::base::{Bytes, Counted, Few, Lang, Message, Moment, SimTime, Stress, list};
+use super::losses::{UnitHistory, histories};
+use super::{Failure, JsonFailure, Occasion};
+use crate::base::{Bytes, Lang, Message, Moment, SimTime, list};
 use crate::lab::Question;
+use crate::labs::replication::model::Outcome;
 use crate::report::Appendix;
 
 const MOST_UNITS: usize = 200;
@@ -15,16 +18,7 @@ const MOST_TIMES: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Loss {
-    pub at: Moment,
-    pub rpo: SimTime,
-    pub lost_writes: usize,
-    pub stale_units: usize,
-    /// The stale units' sizes on the primary.
-    pub stale_bytes: Bytes,
-    pub rto: Option<SimTime>,
-    pub failover: Vec<(Message, SimTime)>,
-    /// Projects that are lost whole, each with the reason.
-    pub unprotected: Vec<Message>,
+    pub failure: Failure,
     /// Of the units that match the filter: the stale ones, oldest loss first, and then those in sync.
     pub units: Vec<UnitRecord>,
     pub matching_units: usize,
@@ -43,14 +37,12 @@ pub struct UnitRecord {
     pub versions: String,
 }
 
-#[derive(Clone, Copy, Default)]
-struct UnitHistory {
-    writes: u32,
-    lost: u32,
-    size: Option<u64>,
-    /// The index of its first write that has not landed, seeding included.
-    first_lost: Option<u32>,
-    awaits_seed: bool,
+impl Deref for Loss {
+    type Target = Failure;
+
+    fn deref(&self) -> &Failure {
+        &self.failure
+    }
 }
 
 /// What does a failure of the primary site at this instant lose?
@@ -78,18 +70,7 @@ impl Loss {
 
         let writes = &workload.writes[..workload.writes.partition_point(|write| write.at <= at)];
         let is_lost = |index: usize| outcome.record.landed_at[index] > at;
-        let mut histories: Vec<_> =
-            workload.units.iter().map(|unit| UnitHistory { size: unit.initial, ..UnitHistory::default() }).collect();
-        for (index, write) in writes.iter().enumerate() {
-            let (history, is_seed) = (&mut histories[write.unit as usize], index < workload.seeds);
-            history.size = Some(write.bytes);
-            history.writes += u32::from(!is_seed);
-            if is_lost(index) {
-                history.first_lost.get_or_insert(index as u32);
-                history.lost += u32::from(!is_seed);
-                history.awaits_seed |= is_seed;
-            }
-        }
+        let histories = histories(outcome, at);
 
         let filter = filter.trim().to_lowercase();
         let matches = |unit: u32| {
@@ -110,61 +91,10 @@ impl Loss {
 
         let unit_record =
             |unit: u32| record(outcome, unit, histories[unit as usize], lost_at.remove(&unit).unwrap_or_default());
-        let stale = || histories.iter().filter(|history| history.first_lost.is_some());
-        let oldest = stale().filter_map(|history| history.first_lost).min().map(|index| writes[index as usize].at);
         Self {
-            at: Moment(at),
-            rpo: at - oldest.unwrap_or(at),
-            lost_writes: stale().map(|history| history.lost as usize).sum(),
-            stale_units: stale().count(),
-            stale_bytes: Bytes(stale().filter_map(|history| history.size).map(u128::from).sum()),
-            rto: design.scenario.failover.rto(),
-            failover: design.scenario.failover.steps().map(|(label, time)| (Message::of(&label), time)).collect(),
-            unprotected: design.projects().iter().filter_map(|project| project.describe_unprotected()).collect(),
+            failure: Failure::at(outcome, at, Occasion::Chosen, &histories).abridged(),
             units: listed.into_iter().map(|(_, unit)| unit).map(unit_record).collect(),
             matching_units,
-        }
-    }
-
-    /// What is lost.
-    pub fn sentence(&self) -> Message {
-        let units = Counted(self.stale_units, ["table or partition", "tables or partitions", "个表或分区"]);
-        let sentence = match self.stale_units {
-            0 => say!(
-                "A failure at {at} loses nothing that is replicated.",
-                "若在 {at} 发生故障，已开启复制的数据不会丢失。",
-                at = self.at
-            ),
-            _ => say!(
-                "A failure at {at} loses {writes} and leaves {units} ({bytes}) stale. The oldest loss is {rpo} old.",
-                "若在 {at} 发生故障，将丢失 {writes}，{units}（{bytes}）不是最新版本；最早丢失的数据写于 {rpo}前。",
-                at = self.at,
-                writes = Stress(Counted(self.lost_writes, ["write", "writes", "次写入"])),
-                units,
-                bytes = self.stale_bytes,
-                rpo = Stress(self.rpo),
-            ),
-        };
-        if self.unprotected.is_empty() {
-            return sentence;
-        }
-        let projects = Few(self.unprotected.clone());
-        sentence.then(say!("It loses all of {projects}.", "以下项目将全部丢失：{projects}。", projects))
-    }
-
-    /// When service returns.
-    pub fn recovery(&self) -> Message {
-        match self.rto {
-            Some(rto) => say!(
-                "RTO is {rto}: service returns at {back}.",
-                "RTO 为 {rto}，服务在 {back} 恢复。",
-                rto = Stress(rto),
-                back = Moment(self.at.0 + rto)
-            ),
-            None => say!(
-                "RTO is unknown until you give the times of the failover steps.",
-                "填写各切换步骤的耗时后，才能得出 RTO。"
-            ),
         }
     }
 }
@@ -182,26 +112,14 @@ impl Appendix for Loss {
                 "versions": versions,
             })
         };
-        JsonLoss {
-            at_s: self.at.0.seconds(),
-            rpo_s: self.rpo.seconds(),
-            rto_s: self.rto.map(SimTime::seconds),
-            lost_writes: self.lost_writes,
-            stale_units: self.stale_units,
-            stale_bytes: self.stale_bytes.0,
-            units: self.units.iter().map(unit).collect(),
-        }
+        JsonLoss { failure: JsonFailure::new(self), units: self.units.iter().map(unit).collect() }
     }
 }
 
 #[derive(Serialize)]
-struct JsonLoss {
-    at_s: f64,
-    rpo_s: f64,
-    rto_s: Option<f64>,
-    lost_writes: usize,
-    stale_units: usize,
-    stale_bytes: u128,
+struct JsonLoss<'a> {
+    #[serde(flatten)]
+    failure: JsonFailure<'a>,
     units: Vec<serde_json::Value>,
 }
 

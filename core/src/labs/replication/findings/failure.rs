@@ -1,0 +1,63 @@
+//! Failures whose figures may look better than the real thing.
+
+use crate::base::{Lang, Localize, Message, Moment, Path, SimTime, Stress};
+use crate::labs::replication::model::Outcome;
+use crate::report::{Finding, Severity};
+use crate::scenario::Patch;
+
+pub(super) fn no_steps(outcome: &Outcome) -> Option<Finding> {
+    let design = &outcome.design;
+    if design.scenario.failover.total().is_some() || !outcome.failures().first()?.is_timed {
+        return None;
+    }
+    let message = say!(
+        "No failover step has a time, so RTO assumes that the failure is noticed and the switch is made at once.",
+        "没有填写任何切换步骤的耗时，因此 RTO 假定故障被立即发现并立即切换。"
+    );
+    let finding = Finding::new("no-failover-steps", Severity::Warning, Path::of("failover"), message);
+    Some(if design.upper_limit("failure_rto_s").is_some() { finding.unproven() } else { finding })
+}
+
+/// A listed time stands for that time of any day, but the run starts with nothing at risk.
+pub(super) fn timing(outcome: &Outcome) -> Option<Finding> {
+    let (design, duration) = (&outcome.design, outcome.design.scenario.duration);
+    let examined = outcome.failure_rpo().filter(|_| !design.scenario.failure.is_empty())?;
+    let limit = design.upper_limit("failure_rpo_s").map(SimTime::from_seconds);
+    let is_worse = |rpo: SimTime| {
+        rpo.seconds() > 1.25 * examined.seconds() + 60.0 || limit.is_some_and(|limit| examined <= limit && rpo > limit)
+    };
+    let finding = |index: usize, rpo: SimTime, message: Message, day: Moment, longer: Option<Patch>| {
+        let path = Path::of("failure").join(index).join("at");
+        let change = Patch::set_text(path.clone(), &day.localize(Lang::En));
+        let finding = Finding::new("failure-timing", Severity::Warning, path, message)
+            .fix(say!("examine {day} instead", "改为分析 {day}", day), longer.into_iter().chain([change]));
+        let decides = limit.is_some_and(|limit| rpo > limit) || design.upper_limit("failure_lost_bytes").is_some();
+        if decides { finding.unproven() } else { finding }
+    };
+    design.scenario.failure.iter().enumerate().find_map(|(index, failure)| {
+        let at = failure.at;
+        let days = || (1..).map(|day| at.0 + SimTime::DAY.times(day)).take_while(|time| *time <= duration);
+        let Some((rpo, day)) = outcome.rpo_at(days()).into_iter().zip(days().map(Moment)).max() else {
+            // Only what is still pending at the end of one day can be at risk early on the next.
+            let (worst, total) = (outcome.total().rpo.max, outcome.total());
+            let is_lasting = outcome.traffic().iter().any(|traffic| traffic.usual > 0.0);
+            let message = say!(
+                "The run starts with both sites in agreement, so the failure at {at} cannot lose what the day before left unsent.",
+                "模拟开始时两个机房数据一致，因此 {at} 的故障不会丢失前一天遗留的未同步数据。",
+                at = Stress(at)
+            );
+            let longer = Patch::set(Path::of("duration"), (duration + SimTime::DAY).exact().get(Lang::En));
+            let is_early = at.0 < worst.min(SimTime::DAY) && duration >= SimTime::DAY && total.backlog > 0 && is_lasting;
+            return (is_early && is_worse(worst))
+                .then(|| finding(index, worst, message, Moment(at.0 + SimTime::DAY), Some(longer)));
+        };
+        let message = say!(
+            "The same time as {at} on a later day is worse: a failure at {day} loses {rpo} of data.",
+            "与 {at} 相同的钟点在之后的日子里更差：{day} 的故障会丢失 {rpo}的数据。",
+            at,
+            day,
+            rpo = Stress(rpo)
+        );
+        is_worse(rpo).then(|| finding(index, rpo, message, day, None))
+    })
+}

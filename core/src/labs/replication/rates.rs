@@ -1,0 +1,166 @@
+//! The rate at which a log stream is written, as steps that repeat.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{BitRate, Problem, SimTime};
+use crate::scenario::Rows;
+
+const MILLISECOND: SimTime = SimTime(1_000_000);
+/// A lookup starts from the nearest earlier mark, and there is one mark in this many steps.
+const STEPS_PER_MARK: usize = 64;
+
+/// This struct is a stored format: the dataset `rates` is a list of them.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct RateRecord {
+    /// The stream's name in the imported files.
+    pub name: String,
+    /// When the first step begins: nanoseconds since 1970 on the wall clock if `is_dated`, and otherwise since time 0.
+    pub start: i64,
+    pub is_dated: bool,
+    /// How long the last step is, if the files say nothing about it. Its rate is then 0.
+    pub unknown: SimTime,
+    /// The steps' lengths in milliseconds, which add up to whole days, and their rates in bits per second.
+    pub lengths: Vec<u32>,
+    pub rates: Vec<u64>,
+}
+
+impl RateRecord {
+    /// From times of day, each with the rate that begins then.
+    pub fn daily(steps: &[(SimTime, BitRate)]) -> Self {
+        let start = |index: usize| steps[index].0.floor(MILLISECOND);
+        let mut record = Self { start: start(0).0 as i64, ..Self::default() };
+        for (index, (_, rate)) in steps.iter().enumerate() {
+            let end = if index + 1 < steps.len() { start(index + 1) } else { start(0) + SimTime::DAY };
+            if end > start(index) {
+                record.lengths.push(((end - start(index)).0 / MILLISECOND.0) as u32);
+                record.rates.push(rate.0);
+            }
+        }
+        record
+    }
+
+    pub fn period(&self) -> SimTime {
+        MILLISECOND.times(self.lengths.iter().map(|length| u64::from(*length)).sum())
+    }
+
+    pub fn check(&self) -> Result<(), Problem> {
+        let period = self.period();
+        let is_sound = self.lengths.len() == self.rates.len()
+            && !self.lengths.contains(&0)
+            && self.rates.iter().all(|rate| BitRate(*rate) <= BitRate::MAX)
+            && self.unknown < period
+            && period <= SimTime::MAX
+            && period.floor(SimTime::DAY) == period;
+        if is_sound { Ok(()) } else { Err(Rows::damaged()) }
+    }
+
+    fn length(&self, index: usize) -> SimTime {
+        MILLISECOND.times(self.lengths[index].into())
+    }
+
+    fn bytes(&self, index: usize, time: SimTime) -> f64 {
+        self.rates[index] as f64 / 8.0 * time.seconds()
+    }
+}
+
+/// A record on the run's clock. It repeats before its start and after its end.
+#[derive(Clone)]
+pub(crate) struct StreamRates {
+    record: Arc<RateRecord>,
+    pub period: SimTime,
+    /// How far into the record time 0 is.
+    phase: SimTime,
+    marks: Vec<Mark>,
+    bytes_per_period: f64,
+    bytes_before_zero: f64,
+}
+
+/// The start of a step, and the bytes written before it, both from the start of the record.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    at: SimTime,
+    bytes: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct RateStep {
+    index: usize,
+    pub until: SimTime,
+    pub rate: BitRate,
+}
+
+impl StreamRates {
+    /// `origin` is time 0 on the wall clock.
+    pub fn new(record: Arc<RateRecord>, origin: i64) -> Self {
+        let (mut marks, mut end) = (Vec::new(), Mark::default());
+        for index in 0..record.lengths.len() {
+            if index.is_multiple_of(STEPS_PER_MARK) {
+                marks.push(end);
+            }
+            let length = record.length(index);
+            end = Mark { at: end.at + length, bytes: end.bytes + record.bytes(index, length) };
+        }
+        let ahead = i128::from(if record.is_dated { origin } else { 0 }) - i128::from(record.start);
+        let phase = SimTime(ahead.rem_euclid(end.at.0.into()) as u64);
+        let rates = Self { record, period: end.at, phase, marks, bytes_per_period: end.bytes, bytes_before_zero: 0.0 };
+        Self { bytes_before_zero: rates.written(SimTime::ZERO), ..rates }
+    }
+
+    /// The step in force at a time, and the bytes written from the record's first start until then.
+    fn locate(&self, time: SimTime) -> (RateStep, f64) {
+        let since_start = time + self.phase;
+        let (turns, within) = (since_start.0 / self.period.0, since_start - since_start.floor(self.period));
+        let mark = self.marks.partition_point(|mark| mark.at <= within) - 1;
+        let (mut index, Mark { mut at, mut bytes }) = (mark * STEPS_PER_MARK, self.marks[mark]);
+        while at + self.record.length(index) <= within {
+            bytes += self.record.bytes(index, self.record.length(index));
+            at += self.record.length(index);
+            index += 1;
+        }
+        let until = time + (at + self.record.length(index) - within);
+        let bytes = turns as f64 * self.bytes_per_period + bytes + self.record.bytes(index, within - at);
+        (RateStep { index, until, rate: BitRate(self.record.rates[index]) }, bytes)
+    }
+
+    pub fn at(&self, time: SimTime) -> RateStep {
+        self.locate(time).0
+    }
+
+    #[inline]
+    pub fn after(&self, step: RateStep) -> RateStep {
+        let index = if step.index + 1 < self.record.rates.len() { step.index + 1 } else { 0 };
+        RateStep { index, until: step.until + self.record.length(index), rate: BitRate(self.record.rates[index]) }
+    }
+
+    /// The bytes written from time 0 until this time.
+    pub fn written(&self, until: SimTime) -> f64 {
+        self.locate(until).1 - self.bytes_before_zero
+    }
+
+    /// Bytes per second in the long run, going by the time for which the rate is known.
+    pub fn mean(&self) -> f64 {
+        self.bytes_per_period / (self.period - self.record.unknown).seconds()
+    }
+
+    /// The highest rate before this time.
+    pub fn peak_before(&self, end: SimTime) -> BitRate {
+        let next = |step: &RateStep| (step.until < end.min(self.period)).then(|| self.after(*step));
+        std::iter::successors(Some(self.at(SimTime::ZERO)), next).map(|step| step.rate).max().unwrap_or_default()
+    }
+
+    /// For how much of the time before `end` the rate is not known.
+    pub fn unknown_before(&self, end: SimTime) -> SimTime {
+        let unknown = self.record.unknown;
+        let until = |time: SimTime| {
+            unknown.times(time.0 / self.period.0) + (time - time.floor(self.period) - (self.period - unknown))
+        };
+        until(end + self.phase) - until(self.phase)
+    }
+
+    /// About how many steps begin before this time.
+    pub fn steps_before(&self, end: SimTime) -> f64 {
+        self.record.rates.len() as f64 * end.seconds() / self.period.seconds()
+    }
+}
