@@ -81,7 +81,14 @@ pub fn Control(path: Path, field: &'static Field, #[prop(optional)] label: Optio
     let ignored = Memo::new(move |_| {
         binding.app.work.root.with(|root| field.ignored(root.as_ref()?, &binding.path.read_value()))
     });
-    let note = move || ignored.get().map(|why| Message::of(&why)).or_else(|| field.note(&binding.text.read()));
+    let has_note = Memo::new(move |_| {
+        let root = binding.app.work.root.read();
+        !root.as_ref().is_some_and(|root| field.is_another_vendors(root, &binding.path.read_value()))
+    });
+    let note = move || {
+        let own = || field.note(&binding.text.read()).filter(|_| has_note.get());
+        ignored.get().map(|why| Message::of(&why)).or_else(own)
+    };
     view! {
         <div class="field" class:wide=matches!(field.kind, Kind::Daily(_) | Kind::Values(_) | Kind::Text | Kind::Choice(_))
             class:ignored=move || ignored.get().is_some() class:full=matches!(field.kind, Kind::Daily(_))

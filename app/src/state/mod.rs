@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use analyst::{Analyst, Points};
 use drillboard_core::Document;
 use drillboard_core::base::{Message, Path, SimTime};
-use drillboard_core::catalog::Overview;
+use drillboard_core::catalog::{Overview, Scene};
 use drillboard_core::import::Imported;
 use drillboard_core::scenario::Patch;
 use gloo::timers::callback::Interval;
@@ -174,14 +174,16 @@ impl App {
         });
     }
 
-    /// The instant at which the site fails: the user's choice, or else the worst.
+    /// The instant at which the site fails: the user's choice, or else the first that the scenario lists, or the worst.
     pub fn failure_time(self) -> SimTime {
-        let timeline = self
-            .runner
-            .overview
-            .with(|overview| overview.as_ref().map(|overview| (overview.timeline.worst, overview.timeline.duration)));
-        let (worst, duration) = timeline.unwrap_or_default();
-        self.chosen.get().or(worst.map(|worst| worst.0)).unwrap_or(SimTime(duration.0 / 2)).min(duration)
+        let (overview, chosen) = (self.runner.overview.read(), self.chosen.get());
+        let Some(Overview { timeline, scene, .. }) = overview.as_deref() else { return SimTime::ZERO };
+        let listed = match scene {
+            Scene::Replication(sites) => sites.listed_failures().next().map(|failure| failure.at),
+            _ => None,
+        };
+        let usual = listed.or(timeline.worst).map_or(SimTime(timeline.duration.0 / 2), |moment| moment.0);
+        chosen.unwrap_or(usual).min(timeline.duration)
     }
 
     /// The instant that the charts and the picture show.

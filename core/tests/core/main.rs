@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod closed_forms;
+mod copies;
 mod datasets;
 mod estate;
 mod experiments;
@@ -16,7 +17,9 @@ mod proof;
 mod reference;
 mod review;
 mod site_failure;
+mod site_plan;
 mod snapshots;
+mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod unknown_files;
@@ -49,11 +52,23 @@ fn scenario(changes: &[&str]) -> Document {
         let change = match change.split_at(2) {
             ("P.", rest) => format!("project.p.{rest}"),
             ("T.", rest) => format!("project.p.table.t.{rest}"),
+            ("S.", rest) => format!("stream.s.{rest}"),
             _ => (*change).to_owned(),
         };
         document.set(&change).unwrap();
     }
     document
+}
+
+/// `BASE` with a log stream of 400 MB/s beside its project, and then these changes, in which `S` stands for the stream.
+fn with_stream(changes: &[&str]) -> Document {
+    scenario(&[&["stream.0={ name = 's', rate = '400 MB/s' }"], changes].concat())
+}
+
+/// The report's `goal_met`, and the codes of its findings.
+fn judged(document: &Document) -> (Option<bool>, Vec<String>) {
+    let report = report(document);
+    (report["goal_met"].as_bool(), support::codes(&report).into_iter().map(Into::into).collect())
 }
 
 /// Checks summary figures, numbers to one part in a million.

@@ -1,10 +1,12 @@
-//! "The site fails now".
+//! The loss of the primary site. The link carries 1 GB/s, the table holds 1 TB, and the stream writes 400 MB/s.
 
 use drillboard_core::base::SimTime;
 use drillboard_core::labs::replication::{Loss, LossQuestion};
 use drillboard_core::{Lang, run};
+use serde_json::{Value, json};
 
-use crate::scenario;
+use crate::support::check_within;
+use crate::{judged, report, scenario, with_stream};
 
 fn loss(changes: &[&str], seconds: f64, filter: &str) -> Loss {
     run(&scenario(changes))
@@ -63,4 +65,93 @@ fn what_was_never_copied_is_lost_whole() {
     );
     assert!(loss.sentence().get(Lang::En).ends_with("It loses all of off (replication is off)."));
     assert_eq!(loss.recovery().get(Lang::En), "RTO is 10 min: service returns at 00:20.");
+}
+
+/// A field of each system, in the first failure.
+fn of_systems(document: &drillboard_core::Document, field: &str) -> Value {
+    report(document)["failures"][0]["systems"].as_array().unwrap().iter().map(|system| system[field].clone()).collect()
+}
+
+const AT_ONE: &str = "failure.0={ at = '01:00' }";
+
+#[test]
+fn the_critical_path_runs_through_the_log_or_the_failover_whichever_ends_later() {
+    // After an hour, 360 GB is waiting to be applied, which takes 1,200 s.
+    let other = "project.1={ name = 'q', start_up = '5m' }";
+    let changes = [AT_ONE, other, "S.apply_rate=300 MB/s", "S.start_up=60s", "P.needs=s", "P.start_up=100s"];
+    let document = with_stream(&[&changes[..], &["failover.decide=10m"]].concat());
+    assert_eq!(of_systems(&document, "rto_s"), json!([1360.0, 900.0, 1260.0]));
+    assert_eq!(of_systems(&document, "critical"), json!([true, false, true]));
+    let document = with_stream(&[&changes[..], &["failover.decide=30m"]].concat());
+    assert_eq!(of_systems(&document, "rto_s"), json!([1960.0, 2100.0, 1860.0]));
+    assert_eq!(of_systems(&document, "critical"), json!([false, true, false]));
+}
+
+#[test]
+fn with_no_time_listed_each_figure_is_taken_at_its_own_worst_moment() {
+    // At 02:00, 3.6 TB is unsent. At 03:00 the last byte arrives, an hour old, and 3.6 TB is still to be applied.
+    let burst = ["S.rate=00:00 0 MB/s; 01:00 2 GB/s; 02:00 0 MB/s", "S.apply_rate=500 MB/s"];
+    let figures = json!({ "failure_rpo_s": 3600, "failure_lost_bytes": 3.6e12, "failure_rto_s": 7200 });
+    check_within(&with_stream(&burst), 1e-6, figures);
+}
+
+#[test]
+fn copying_back_runs_beside_the_ongoing_writes_and_may_outlast_the_run() {
+    // 1.44 TB of log, 100 TB of database and the 1 TB table drain at 600 MB/s. The table has half the link for 2,000 s.
+    let document = with_stream(&[AT_ONE, "S.size=100 TB"]);
+    check_within(&document, 1e-3, json!({ "reprotect_s": 102.44e12 / 6e8 }));
+    assert!((of_systems(&document, "reprotect_s")[0].as_f64().unwrap() - 2000.0).abs() < 20.0);
+    // With compression, half as much drains at 800 MB/s.
+    check_within(
+        &with_stream(&[AT_ONE, "S.size=100 TB", "S.compression=2"]),
+        1e-3,
+        json!({ "reprotect_s": 51.72e12 / 8e8 }),
+    );
+    check_within(&with_stream(&[AT_ONE, "S.rate=1.1 GB/s"]), 0.0, json!({ "reprotect_s": null }));
+}
+
+#[test]
+fn copying_back_keeps_to_instances_fixed_times_and_timeouts() {
+    for (changes, time) in [
+        (&["P.instance_count=10"][..], json!(1e12 / 3e8)),
+        (&["T.partitions=100", "P.copy_overhead=30s"], json!(4000)),
+        (&["T.partitions=2", "P.copy_timeout=10m"], json!(1000)),
+        (&["P.copy=incremental", "P.copy_timeout=10m"], json!(null)),
+        // Both later writes are copied whole. Under scans they merge into one more copy.
+        (&["P.enable_event=true", "T.writes.at=01:05, 01:10"], json!(3000)),
+        (&["T.writes.at=01:05, 01:10"], json!(2000)),
+    ] {
+        check_within(&scenario(&[&[AT_ONE], changes].concat()), 0.005, json!({ "reprotect_s": time }));
+    }
+}
+
+#[test]
+fn no_goal_on_a_failure_is_met_by_leaving_something_out() {
+    let base = [AT_ONE, "S.size=1 TB", "failover.decide=10m"];
+    let is_met = |changes: &[&str]| judged(&with_stream(&[&base[..], changes].concat())).0 == Some(true);
+    for bound in ["failure_rpo_s=1d", "failure_lost_bytes=1PB", "failure_rto_s=1d", "reprotect_s=9d"] {
+        let goal = format!("goal.at_most.{bound}");
+        assert!(is_met(&[&goal]), "{bound}");
+        assert!(!is_met(&[&goal, "P.replicated=false"]), "{bound}");
+        assert!(is_met(&[&goal, "P.replicated=false", "P.rpo=none"]), "{bound}");
+    }
+    let rto = "goal.at_most.failure_rto_s=1h";
+    assert!(!is_met(&[rto, "P.replicated=false", "P.rpo=none", "S.needs=p"]));
+    assert!(!is_met(&[rto, "S.apply_rate=399 MB/s"]));
+    assert!(!is_met(&[rto, "failover.decide=", "S.start_up=1m"]));
+    assert!(!is_met(&["goal.at_most.rto_s=1h", "S.start_up=1h"]));
+    assert!(!is_met(&["goal.at_most.reprotect_s=9d", "S.size="]));
+}
+
+#[test]
+fn a_failure_early_on_the_first_day_does_not_hide_the_night_before() {
+    // Each day's write at 23:00 waits for the scan at 06:00, so on any real day a failure at 03:10 loses 4 h 10 min.
+    let nightly = ["T.writes={ at = ['23:00'], daily = true }", "P.scan_meta_interval=12h", "P.scan_offset=6h"];
+    let nightly = [&nightly[..], &["failure.0={ at = '03:10' }", "goal.at_most.failure_rpo_s=30m"]].concat();
+    for duration in ["duration=1d", "duration=3d"] {
+        let (is_met, codes) = judged(&scenario(&[&nightly[..], &[duration]].concat()));
+        assert!(is_met == Some(false) && codes.contains(&"failure-timing".into()), "{duration}: {codes:?}");
+    }
+    let second_day = scenario(&[&nightly[..], &["duration=2d", "failure.0.at=1d 03:10"]].concat());
+    check_within(&second_day, 1e-9, json!({ "failure_rpo_s": 15_000 }));
 }

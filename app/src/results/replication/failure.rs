@@ -1,12 +1,16 @@
-//! "The site fails now": the picture at the cursor, and what a failure at the chosen instant loses.
+//! "The site fails now": what a failure at the chosen instant loses, and the way back.
 
 use drillboard_core::Lang;
-use drillboard_core::base::{Localize, Moment, SimTime};
-use drillboard_core::labs::replication::{Loss, LossQuestion, UnitRecord};
+use drillboard_core::base::{Localize, Message, Moment, Path, SimTime};
+use drillboard_core::labs::replication::{Failure as Examination, Loss, LossQuestion};
+use drillboard_core::scenario::{Node, Patch};
 use leptos::prelude::*;
 
-use super::sites::Picture;
+use super::records::Records;
+use super::schedule::schedule;
+use super::sites::{Picture, read_sites};
 use crate::page::while_shown;
+use crate::results::parts::table;
 use crate::results::playback::{PlayButton, Scrubber};
 use crate::state::App;
 use crate::words::{plain, sentence};
@@ -28,16 +32,11 @@ pub fn Failure() -> impl IntoView {
                 <small>{tr!("Click a chart, drag the slider or type a time.", "点击图表、拖动滑块或输入时刻。")}</small>
             </div>
             <Clock at />
+            <Examined at />
             <div role="status" aria-busy=move || app.is_playing().to_string()>{move || loss.with(|loss| loss.as_ref().map(account))}</div>
+            <div id="systems">{move || loss.with(|loss| loss.as_ref().map(by_system))}</div>
             <Picture />
-            <div class="card-head">
-                <h3>{tr!("Version records", "版本记录")}</h3>
-                <input type="search" id="unit-filter" placeholder=tr!("Find by name", "按名称查找") aria-label=tr!("Find a table or partition", "查找表或分区")
-                    on:input=move |event| filter.set(event_target_value(&event)) />
-            </div>
-            <div class="scroller" tabindex=0 role="group" aria-label=tr!("Version records", "版本记录")>
-                {move || loss.with(|loss| loss.as_ref().map(|loss| records(loss, app.preferences.lang.get())))}
-            </div>
+            <Records loss filter />
         </section>
     }
 }
@@ -58,6 +57,10 @@ fn Clock(at: Memo<SimTime>) -> impl IntoView {
         Ok(time) => choose(time),
         Err(problem) => mistake.set(Some(problem.advice())),
     };
+    let worst = move || timeline()?.timeline.worst.map(|worst| worst.0);
+    // With no time listed, the worst moment is the default, and so follows later edits.
+    let to_worst =
+        move |_| choose(worst().filter(|_| read_sites(app, |sites| sites.listed_failures().count()) > Some(0)));
     let text = move || {
         app.chosen.track();
         Moment(at.get()).localize(app.preferences.lang.get())
@@ -67,52 +70,59 @@ fn Clock(at: Memo<SimTime>) -> impl IntoView {
             <PlayButton />
             <input type="text" id="failure-time" aria-label=tr!("Time of the failure", "故障时刻") prop:value=text on:change=while_shown(on_type) />
             <Scrubber />
-            <button id="worst-moment" disabled=move || app.chosen.get().is_none() on:click=move |_| choose(None)>{tr!("Worst moment", "最差时刻")}</button>
+            <button id="worst-moment" disabled=move || worst().is_none_or(|worst| worst == at.get()) on:click=to_worst>{tr!("Worst moment", "最差时刻")}</button>
         </div>
         {move || mistake.get().map(|advice| view! { <p class="error">{sentence(advice)}</p> })}
     }
 }
 
-fn account(loss: &Loss) -> impl IntoView + use<> {
-    let steps = loss
-        .failover
-        .iter()
-        .map(|(label, time)| view! { <li>{plain(label)}" "<b>{plain(time)}</b></li> })
-        .collect_view();
+/// The failures that the summary covers, and a button that adds the time shown to those that the scenario lists.
+#[component]
+fn Examined(at: Memo<SimTime>) -> impl IntoView {
+    let app = App::get();
+    let examined = Memo::new(move |_| {
+        let moment = |failure: &Examination| (failure.at.0, failure.title());
+        read_sites(app, |sites| sites.failures.iter().map(moment).collect::<Vec<_>>()).unwrap_or_default()
+    });
+    let listed =
+        move || read_sites(app, |sites| sites.listed_failures().map(|failure| failure.at.0).collect::<Vec<_>>());
+    let button = move |(time, title): (SimTime, Message)| {
+        view! {
+            <button data-failure=time.seconds() aria-pressed=move || (at.get() == time).to_string() on:click=move |_| app.chosen.set(Some(time))>
+                {plain(title)}
+            </button>
+        }
+    };
+    let keep = move |_| {
+        let list = Path::of("failure");
+        let count = app.work.with_node(&list, |list| list.and_then(Node::items).map_or(0, <[_]>::len));
+        let item = format!(r#"{{ at = "{}" }}"#, Moment(at.get()).localize(Lang::En));
+        app.change(&[Patch::set(list.join(count), item)], None);
+    };
     view! {
-        <p id="loss" data-at=loss.at.0.seconds() data-lost-writes=loss.lost_writes>{sentence(loss.sentence())}</p>
-        <p id="rto">{sentence(loss.recovery())}</p>
-        <ol class="steps">{steps}</ol>
+        <div class="examined" role="group" aria-label=tr!("Failures examined", "已分析的故障")>
+            <small>{tr!("Goals and the report use:", "目标与报告采用的时刻：")}</small>
+            {move || examined.get().into_iter().map(button).collect_view()}
+            <button id="keep-failure" disabled=move || app.runner.state() != "current" || listed().is_some_and(|listed| listed.contains(&at.get())) on:click=keep>
+                {tr!("Use the time shown", "加入当前时刻")}
+            </button>
+        </div>
     }
 }
 
-fn records(loss: &Loss, lang: Lang) -> impl IntoView + use<> {
-    let row = |unit: &UnitRecord| {
-        view! {
-            <tr class:stale=unit.is_stale()>
-                <th scope="row">{unit.name.get(lang)}</th>
-                <td class="state">{if unit.is_stale() { "✕ " } else { "✓ " }}{unit.state().get(lang)}</td>
-            <td>{unit.size.localize(lang)}</td>
-                <td><code>{unit.versions.clone()}</code></td>
-            </tr>
-        }
-    };
-    let cut = say!(
-        "Showing {shown} of {total}.",
-        "共 {total} 项，显示 {shown} 项。",
-        shown = loss.units.len(),
-        total = loss.matching_units
-    );
+fn account(loss: &Loss) -> impl IntoView + use<> {
     view! {
-        <table id="records">
-            <thead><tr>
-                <th>{tr!("Table or partition", "表或分区")}</th>
-                <th>{tr!("Writes", "写入")}</th>
-                <th>{tr!("Size", "大小")}</th>
-                <th>{tr!("In the metadata store", "元数据中的记录")}</th>
-            </tr></thead>
-            <tbody>{loss.units.iter().map(row).collect_view()}</tbody>
-        </table>
-        {(loss.units.is_empty() || loss.matching_units > loss.units.len()).then(|| view! { <small>{cut.get(lang)}</small> })}
+        <p id="loss" data-at=loss.at.0.seconds() data-lost-writes=loss.lost_writes>{sentence(loss.sentence())}</p>
+        <p><span id="rto">{sentence(loss.recovery())}</span>" "<span id="reprotect">{sentence(loss.protection())}</span></p>
+    }
+}
+
+fn by_system(loss: &Loss) -> impl IntoView + use<> {
+    let (shown, total) = (loss.systems.len(), loss.system_count);
+    let cut = say!("Showing {shown} of {total} systems.", "共 {total} 个系统，显示 {shown} 个。", shown, total);
+    view! {
+        {(shown > 0).then(|| table(loss.table(), "numbers"))}
+        {(shown < total).then(|| view! { <small>{plain(cut)}</small> })}
+        {loss.schedules().into_iter().map(schedule).collect_view()}
     }
 }

@@ -1,6 +1,8 @@
 //! The evidence of the replication lab.
 
 mod failure;
+mod records;
+mod schedule;
 mod sites;
 
 use drillboard_core::base::Text;

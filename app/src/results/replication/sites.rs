@@ -13,17 +13,17 @@ struct SitesAtCursor {
     frame: Memo<Frame>,
 }
 
-impl SitesAtCursor {
-    fn sites<T>(app: App, read: impl FnOnce(&Sites) -> T) -> Option<T> {
-        let overview = app.runner.overview.get()?;
-        let Scene::Replication(sites) = &overview.scene else { return None };
-        Some(read(sites))
-    }
+pub fn read_sites<T>(app: App, read: impl FnOnce(&Sites) -> T) -> Option<T> {
+    let overview = app.runner.overview.get()?;
+    let Scene::Replication(sites) = &overview.scene else { return None };
+    Some(read(sites))
+}
 
+impl SitesAtCursor {
     /// Words that follow the result, the cursor and the language.
     fn words(self, say: fn(&Sites, Frame) -> Message) -> Signal<Option<String>> {
         Signal::derive(move || {
-            Self::sites(self.app, |sites| say(sites, self.frame.get()).get(self.app.preferences.lang.get()))
+            read_sites(self.app, |sites| say(sites, self.frame.get()).get(self.app.preferences.lang.get()))
         })
     }
 }
@@ -31,11 +31,11 @@ impl SitesAtCursor {
 #[component]
 pub fn Picture() -> impl IntoView {
     let app = App::get();
-    let frame = Memo::new(move |_| SitesAtCursor::sites(app, |sites| sites.at(app.cursor())).unwrap_or_default());
+    let frame = Memo::new(move |_| read_sites(app, |sites| sites.at(app.cursor())).unwrap_or_default());
     let view = SitesAtCursor { app, frame };
     let caption = move || {
         let at = Moment(app.cursor());
-        let caption = match SitesAtCursor::sites(app, |sites| sites.frame_length)? {
+        let caption = match read_sites(app, |sites| sites.frame_length)? {
             Some(length) => say!(
                 "The two sites at {at}, before any failure. Rates are means over {length}.",
                 "{at} 故障发生前的状态；速率为 {length}内的平均值。",
@@ -46,8 +46,11 @@ pub fn Picture() -> impl IntoView {
         };
         Some(caption.get(app.preferences.lang.get()))
     };
+    let has_maxcompute = Memo::new(move |_| read_sites(app, |sites| sites.has_maxcompute) == Some(true));
+    let others = Memo::new(move |_| read_sites(app, |sites| sites.other_systems.clone()).unwrap_or_default());
+    let site = move |title, role, data| site(title, role, data, has_maxcompute, others);
     view! {
-        <figure class="sites" class:playing=move || app.is_playing() class:down=move || frame.get().is_down>
+        <figure class="sites" class:apart=move || !has_maxcompute.get() class:playing=move || app.is_playing() class:down=move || frame.get().is_down>
             {site(
                 view.words(|sites, _| say!("Primary · {name}", "主机房 · {name}", name = sites.primary)),
                 tr!("serving", "对外服务"),
@@ -68,7 +71,7 @@ pub fn Picture() -> impl IntoView {
                 view.words(|_, frame| say!("holds {bytes}", "已存 {bytes}", bytes = frame.stored)),
             )}
             <div class="shared">
-                <b>{tr!("Shared metadata and user centre", "共用的元数据与用户中心")}</b>
+                <b>{tr!("MaxCompute's shared metadata and user centre", "MaxCompute 共用的元数据与用户中心")}</b>
                 <span>{view.words(|_, frame| say!("copied synchronously · {share} of tables and partitions in sync", "同步复制 · 表和分区的同步率 {share}", share = Share(1.0 - frame.unsynced_share)))}</span>
             </div>
             <figcaption id="picture-time">{caption}</figcaption>
@@ -76,14 +79,24 @@ pub fn Picture() -> impl IntoView {
     }
 }
 
-fn site(title: Signal<Option<String>>, role: Signal<&'static str>, data: Signal<Option<String>>) -> impl IntoView {
+fn site(
+    title: Signal<Option<String>>,
+    role: Signal<&'static str>,
+    data: Signal<Option<String>>,
+    has_maxcompute: Memo<bool>,
+    others: Memo<Vec<String>>,
+) -> impl IntoView {
     view! {
         <div class="site">
             <div class="site-name"><b>{title}</b><small>{role}</small></div>
-            <span class="part">{tr!("Command front end", "命令前端")}</span>
-            <span class="part">{tr!("Tunnel front end", "Tunnel 前端")}</span>
-            <span class="part whole">{tr!("Control service", "控制服务")}</span>
-            <span class="part whole compute">{tr!("Compute cluster", "计算集群")}<b>{data}</b></span>
+            <Show when=move || has_maxcompute.get()>
+                <span class="part">{tr!("Command front end", "命令前端")}</span>
+                <span class="part">{tr!("Tunnel front end", "Tunnel 前端")}</span>
+                <span class="part">{tr!("Control service", "控制服务")}</span>
+                <span class="part holds-data">{tr!("Compute cluster", "计算集群")}</span>
+            </Show>
+            {move || others.get().into_iter().map(|name| view! { <span class="part holds-data">{name}</span> }).collect_view()}
+            <b class="amount">{data}</b>
         </div>
     }
 }

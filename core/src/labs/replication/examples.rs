@@ -26,6 +26,9 @@ pub(crate) const EXAMPLES: &[Example] = &[
     example!("first-seeding", "Seeding an empty standby", "向空的备机房首次全量同步",
         "New writes queue behind 120 TB of old data.",
         "新的写入要排在 120 TB 存量数据之后。"),
+    example!("bank", "A bank's whole site", "银行的整个机房",
+        "A warehouse, a database's log and an object store share one link. What does a failure at 03:10 or 14:00 cost?",
+        "数据仓库、数据库日志和对象存储共用一条链路。03:10 或 14:00 发生故障，各会损失什么？"),
 ];
 
 #[rustfmt::skip]
@@ -34,6 +37,8 @@ pub(crate) const TOPICS: &[Topic] = &[
         examples: &["busy-orders", "ten-inserts", "ten-inserts-scanned"] },
     Topic { text: Text("Is my link large enough?", "我的带宽够不够？"),
         examples: &["nightly-batch", "link-outage", "first-seeding"] },
+    Topic { text: Text("What happens when the whole site fails?", "整个机房故障会怎样？"),
+        examples: &["bank"] },
     Topic { text: Text("Why is the link full when nothing has changed?", "数据没变，链路为什么跑满了？"),
         examples: &["name-storm"] },
 ];

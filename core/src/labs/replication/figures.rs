@@ -163,7 +163,12 @@ impl<'a> Scope<'a> {
     /// The limit that replication falls behind on, or else the one that delayed the write with the worst RPO.
     pub fn bottleneck(self) -> Option<Bottleneck> {
         let overload = self.outcome.overload.filter(|_| self.system.is_none());
-        let worst = if self.system.is_none() { self.outcome.judged() } else { self.stats.judged() };
+        // A stream's goal is usually the strictest, so it can be missed while a table's write waits far longer.
+        let late_stream = || {
+            let late = self.outcome.late_systems().first()?.index;
+            self.outcome.record.metrics.systems[late].judged().filter(|_| late >= self.outcome.design.projects().len())
+        };
+        let worst = if self.system.is_none() { late_stream().or(self.outcome.judged()) } else { self.stats.judged() };
         overload.map(|overload| overload.limit).or_else(|| Some(self.outcome.bottleneck(worst?)))
     }
 

@@ -117,6 +117,12 @@ impl Field {
         distances.min().map(|nearest| nearest.1)
     }
 
+    /// Whether the field at this path belongs to a kind of system that the vendor's name for it does not fit.
+    pub fn is_another_vendors(&self, root: &Root, path: &Path) -> bool {
+        let holds = |(sibling, word)| root.find(&path.parent().join(sibling)).and_then(Node::scalar) == Some(word);
+        self.setting_unless.is_some_and(holds)
+    }
+
     /// The value as the vendor's console takes it, or a rate in bytes.
     pub fn note(&self, text: &str) -> Option<Message> {
         let value = match self.kind {

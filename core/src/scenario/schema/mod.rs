@@ -75,6 +75,8 @@ pub struct Field {
     pub sides: Option<(Text, Text)>,
     /// The vendor's name for this setting.
     setting: Option<&'static str>,
+    /// That name does not apply while this sibling holds this word.
+    setting_unless: Option<(&'static str, &'static str)>,
     /// The field may be given only when this sibling holds one of these words.
     pub only_when: Option<(&'static str, &'static [&'static str])>,
     /// The form shows the field only while the field at this path holds this word.
@@ -124,6 +126,7 @@ pub(crate) const fn field(
         slider: None,
         sides: None,
         setting: None,
+        setting_unless: None,
         only_when: None,
         shown_when: None,
         is_verbatim: false,
@@ -213,6 +216,10 @@ impl Field {
 
     pub(crate) const fn setting(self, name: &'static str) -> Self {
         Self { setting: Some(name), ..self }
+    }
+
+    pub(crate) const fn unless(self, sibling_and_word: (&'static str, &'static str)) -> Self {
+        Self { setting_unless: Some(sibling_and_word), ..self }
     }
 
     pub(crate) const fn only_when(self, sibling: &'static str, words: &'static [&'static str]) -> Self {

@@ -44,7 +44,10 @@ impl Failure {
                 at,
                 lost,
                 units,
-                bytes = self.stale_bytes,
+                bytes = match Bytes(self.lost_bytes.0 - self.lost_log.0) {
+                    changes if changes < self.stale_bytes => say!("{changes} of changes", "变化量 {changes}", changes),
+                    _ => Message::of(&self.stale_bytes),
+                },
             )
             .then(oldest),
         };

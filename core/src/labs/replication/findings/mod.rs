@@ -26,6 +26,7 @@ pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
         protection::unprotected,
         timeouts::restarts,
         streams::slow_to_apply,
+        streams::exposed,
         streams::unknown_rates,
         streams::peak_left_out,
         streams::unknown_size,

@@ -1,9 +1,10 @@
 //! Data that is less safe than it should be.
 
+use super::streams::serve_first;
 use super::{names_of, projects_where, scan_label, systems_where};
 use crate::base::{Few, Message, Moment, Path, SimTime, Stress};
 use crate::labs::replication::model::{Bottleneck, LateSystem, Outcome, Shortage};
-use crate::labs::replication::scenario::{Design, EventAction, Priority, Trigger};
+use crate::labs::replication::scenario::{Design, EventAction, Trigger};
 use crate::labs::replication::verdict::{format_rpo, name_bottleneck, shortage};
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
@@ -109,18 +110,11 @@ pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
         return Some(copy_more_at_once(finding, design, first, needed));
     }
     let intervals: Option<Vec<_>> = late.iter().map(|late| shorter_interval(outcome, *late)).collect();
-    let Some(intervals) = intervals else { return Some(serve_first(finding, design, &late)) };
+    let Some(intervals) = intervals else {
+        return Some(serve_first(finding, design, &late.iter().map(|late| late.index).collect::<Vec<_>>()));
+    };
     let changes = late.iter().zip(&intervals).map(|(late, interval)| design.set_interval(late.index, *interval));
     Some(finding.fix(scan_label(&intervals), changes))
-}
-
-/// Adds a fix that gives the late streams high priority, if they share the link with anything else.
-fn serve_first(finding: Finding, design: &Design, late: &[LateSystem]) -> Finding {
-    let is_raised = |index: &usize| *index >= design.projects().len() && design.priority(*index) != Priority::High;
-    let raised: Vec<_> = late.iter().map(|late| late.index).filter(is_raised).collect();
-    let changes = raised.iter().map(|index| Patch::set(design.path(*index, "priority"), "high"));
-    let label = say!("give {names} high priority", "把 {names} 设为高优先级", names = names_of(design, &raised).0);
-    finding.fix(label, changes.filter(|_| raised.len() < design.systems().len()))
 }
 
 /// Adds a fix that doubles the copies at once, from the present number or from the number `needed` for start-up alone,

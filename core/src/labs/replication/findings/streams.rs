@@ -1,11 +1,12 @@
-//! Log streams that the standby cannot keep applying, or that are known only in part.
+//! Log streams that the standby cannot keep applying, that copies could hold up, or that are known only in part.
 
 use super::length::lengthen;
 use super::{names_of, systems_where};
 use crate::base::{BitRate, Share, SimTime};
-use crate::labs::replication::model::Outcome;
-use crate::labs::replication::scenario::Design;
+use crate::labs::replication::model::{Outcome, Room, fair_limits};
+use crate::labs::replication::scenario::{Design, Priority, Project};
 use crate::report::{Finding, Severity};
+use crate::scenario::Patch;
 
 /// The systems that are streams and pass the test, which takes the number of the stream.
 fn streams_where(design: &Design, test: &dyn Fn(usize) -> bool) -> Option<Vec<usize>> {
@@ -24,6 +25,48 @@ pub(super) fn slow_to_apply(outcome: &Outcome) -> Option<Finding> {
         written = BitRate((design.rates[first].mean() * 8.0).round() as u64),
     );
     Some(Finding::new("apply-falls-behind", Severity::Error, design.path(found[0], "apply_rate"), message))
+}
+
+/// A stream that meets its goal only because copies happen to keep away from its peak.
+pub(super) fn exposed(outcome: &Outcome) -> Option<Finding> {
+    let design = &outcome.design;
+    let has_goal = |system: usize| design.rpo_goal(system).is_some();
+    streams_where(design, &|stream| has_goal(design.system_of_stream(stream))).filter(|_| !outcome.misses_rpo())?;
+    let peak = |stream: usize| design.rates[stream].peak_before(design.scenario.duration).0 as f64;
+    let copying = |(index, project): (usize, &Project)| match outcome.is_written(index) {
+        true => design.ceiling(project.instance_count).unwrap_or(BitRate::MAX).0 as f64,
+        false => 0.0,
+    };
+    let streams = design.streams().iter().enumerate().map(|(index, stream)| peak(index) / stream.compression);
+    let mut demands: Vec<_> = design.projects().iter().enumerate().map(copying).chain(streams).collect();
+    let room = Room { link: outcome.day.mean_link_capacity(), copies: outcome.day.mean_capacity(None) };
+    let (mut shared, mut alone) = (Vec::new(), Vec::new());
+    fair_limits(design, room, &demands, &mut shared);
+    demands[..design.projects().len()].fill(0.0);
+    fair_limits(design, room, &demands, &mut alone);
+    let found = streams_where(design, &|stream| {
+        let system = design.system_of_stream(stream);
+        let never_lags = outcome.record.metrics.systems[system].rpo.max == SimTime::ZERO;
+        has_goal(system) && never_lags && shared[system] < demands[system].min(alone[system]) * (1.0 - 1e-6)
+    })?;
+    let message = say!(
+        "{names} keeps up only because no copies happen to run at its peak. If they did, it would get {share} of the {peak} that it needs.",
+        "{names} 之所以没有延迟，只是因为其高峰期恰好没有复制在进行；一旦同时进行，它需要 {peak}，却只能分到 {share}。",
+        names = names_of(design, &found),
+        share = BitRate(shared[found[0]] as u64),
+        peak = BitRate(demands[found[0]] as u64),
+    );
+    let finding = Finding::new("stream-exposed", Severity::Warning, design.path(found[0], "priority"), message);
+    Some(serve_first(finding, design, &found))
+}
+
+/// Adds a fix that gives the streams among these systems high priority, if they share the link with anything else.
+pub(super) fn serve_first(finding: Finding, design: &Design, systems: &[usize]) -> Finding {
+    let is_raised = |index: &usize| *index >= design.projects().len() && design.priority(*index) != Priority::High;
+    let raised: Vec<_> = systems.iter().copied().filter(is_raised).collect();
+    let changes = raised.iter().map(|index| Patch::set(design.path(*index, "priority"), "high"));
+    let label = say!("give {names} high priority", "把 {names} 设为高优先级", names = names_of(design, &raised).0);
+    finding.fix(label, changes.filter(|_| raised.len() < design.systems().len()))
 }
 
 pub(super) fn unknown_rates(outcome: &Outcome) -> Option<Finding> {

@@ -66,7 +66,7 @@ impl Solver for ReplicationLab {
         }
         planner.pace.expect(trials.affordable_runs().min(200), 0.9);
         if trials.projects().iter().any(|project| project.is_protected()) || trials.design.streams().is_empty() {
-            let policies = settings::advice(&mut trials, better.map(|better| better.priorities)).await?;
+            let policies = settings::advice(&mut trials, better).await?;
             let is_unsolved = least.is_none() && policies.severity == Some(Severity::Error);
             exhibits.push(policies);
             if is_unsolved {

@@ -14,7 +14,8 @@ const MOST_BOUNDARIES: usize = 4;
 
 pub(super) struct BestPriorities {
     pub priorities: Vec<Priority>,
-    meets_goal_now: bool,
+    /// They meet the goals on the present link, under the present policies.
+    pub meets_goal_now: bool,
 }
 
 /// Each way to divide the systems by their RPO goals into two or three priorities, with those that have two first.

@@ -3,26 +3,30 @@
 use std::collections::BTreeSet;
 
 use super::policies::{self, BestPolicies};
+use super::priorities::BestPriorities;
 use super::trials::{ProjectPolicy, TrialResult, Trials};
 use super::{Rerun, passes, priorities, unproven};
 use crate::base::{Bytes, Counted, Few, Lang, Localize, Message, Problem, SimTime, Stress, Text};
 use crate::labs::replication::configuration::{policy, to_paste};
-use crate::labs::replication::scenario::{Priority, Project, Trigger};
+use crate::labs::replication::scenario::{Project, Trigger};
 use crate::labs::replication::verdict::at_least;
-use crate::report::Exhibit;
 use crate::report::chart::{Across, Dot, Plot, Scale};
+use crate::report::{Exhibit, Status};
 use crate::scenario::Patch;
 
 const TITLE: Text = Text("The policies, on the present link", "现有链路上的复制策略");
 
-pub(super) async fn advice(
-    trials: &mut Trials<'_>,
-    better_priorities: Option<Vec<Priority>>,
-) -> Result<Exhibit, Problem> {
+pub(super) async fn advice(trials: &mut Trials<'_>, mut better: Option<BestPriorities>) -> Result<Exhibit, Problem> {
+    // Policies alone could spare a stream only by moving copies away from its peaks, which rests on when scans fall.
+    let is_missed = trials.planner.now.status == Status::Missed;
+    if let Some(better) =
+        better.take_if(|better| is_missed && better.meets_goal_now && !trials.design.streams().is_empty())
+    {
+        trials.variant.priorities = better.priorities;
+    }
     let mut found = policies::best(trials).await;
-    // Priorities change only if the policies cannot meet the goals without that.
-    if let Some(better) = better_priorities.filter(|_| found.as_ref().is_none_or(|found| !found.result.meets_goal())) {
-        trials.variant.priorities = better;
+    if let Some(better) = better.filter(|_| found.as_ref().is_none_or(|found| !found.result.meets_goal())) {
+        trials.variant.priorities = better.priorities;
         found = policies::best(trials).await;
     }
     let changes = found.as_ref().map(|found| trials.changes(&found.settings)).unwrap_or_default();

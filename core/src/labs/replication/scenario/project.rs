@@ -4,6 +4,8 @@ use super::system::{COMPRESSION, NEEDS, OWN_RPO, PRIORITY, Priority, START_UP};
 use crate::base::{Bytes, EventRate, Message, Moment, Share, SimTime, Stress, Text};
 use crate::scenario::{Name, OrNone, Stated, choice, field, section};
 
+const NOT_MAXCOMPUTE: (&str, &str) = ("copy", "incremental");
+
 section! {
     struct Project {
         name: Name = field("Name", "名称", "The project's name.", "项目的名称。").identity(),
@@ -13,10 +15,10 @@ section! {
         enable_event: bool = field("When to copy", "复制方式",
             "On every change (true), the scan interval is ignored.", "实时复制（true）时，同步间隔不生效。")
             .or("false").sides(Text("On every change", "实时复制"), Text("On a schedule", "定时复制"))
-            .setting("EnableEvent").brief("{}", "{}"),
+            .setting("EnableEvent").unless(NOT_MAXCOMPUTE).brief("{}", "{}"),
         scan_meta_interval: Stated<SimTime> = field("Scan interval", "同步间隔",
             "The time between scans for changed tables and partitions.", "每隔多久扫描一次有变更的表和分区。")
-            .or("6 h").least("1 ns").slider("1 min", "24 h").setting("ScanMetaInterval")
+            .or("6 h").least("1 ns").slider("1 min", "24 h").setting("ScanMetaInterval").unless(NOT_MAXCOMPUTE)
             .ignored_when("enable_event", Text("Ignored while every change is copied", "实时复制时不生效")),
         table: Vec<TableFields> = field("Tables", "表", "Each table or partition is copied on its own. A bucket or a folder is a table too.",
             "每张表或每个分区单独复制；存储桶或目录也按表填写。")
@@ -36,7 +38,7 @@ section! {
             .least("1 s").absent("no limit", "不限"),
         instance_count: Option<u64> = field("Copy instances", "复制实例数",
             "Holds the project to this many times the rate of one instance.", "项目的复制速率不超过实例数乘以单实例速率。")
-            .range("1", "100000").absent("no limit", "不限").setting("InstanceCount"),
+            .range("1", "100000").absent("no limit", "不限").setting("InstanceCount").unless(NOT_MAXCOMPUTE),
         copies_at_once: Option<u64> = field("Copies at once", "并发复制数",
             "Replaces the assumption for this project.", "取代“假设”中的同名设置。").range("1", "100").absent("as assumed", "同假设"),
         scan_offset: Stated<SimTime> = field("Scan offset", "扫描偏移",

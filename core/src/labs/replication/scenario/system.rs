@@ -64,8 +64,7 @@ section! {
     }
 
     struct FailureTime {
-        at: Moment = field("At", "时刻", "As in 03:10, or 1d 03:10 for the second day.", "例如 03:10；第二天写作 1d 03:10。")
-            .main().brief("{}", "{}"),
+        at: Moment = field("At", "时刻", "As in 03:10, or 1d 03:10 for the second day.", "例如 03:10；第二天写作 1d 03:10。").brief("{}", "{}"),
     }
 }
 

@@ -333,6 +333,9 @@ impl Engine {
         {
             self.record.outage_catch_up = Some(self.now - recovery);
         }
+        if until == self.now {
+            return;
+        }
         let [forward, reverse] = self.channels.each_mut().map(|channel| *channel.shares());
         let (carried, period) = ([forward.carried, reverse.carried], self.periods_begun - 1);
         let usage = LinkUsage { period, carried, streamed: forward.streamed, wasted: forward.wasted };
