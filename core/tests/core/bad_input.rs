@@ -86,6 +86,8 @@ fn no_value_in_any_field_panics_and_nonsense_is_refused_at_its_field() {
         "T.backfill=[{ at = 0, partitions = 1 }]",
         "event=[{ at = 1, action = 'set-policy', instance_count = 1 }]",
         "primary.copy_rate=1 GB/s",
+        "stream=[{ name = 's', rate = '01:00 900 MB/s; 02:00 1 MB/s', size = '1 TB', apply_rate = '1 GB/s' }]",
+        "failure=[{ at = 0 }]",
     ]);
     try_extremes(&full, Lab::Replication);
 }

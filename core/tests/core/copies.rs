@@ -9,15 +9,14 @@ const INCREMENTAL: [&str; 3] = ["P.copy=incremental", "P.enable_event=true", "T.
 
 #[test]
 fn an_incremental_copy_sends_the_changes_and_replaces_nothing() {
+    // The second and third writes merge while the first is sent, and land together at 300 s.
     let changes = [&INCREMENTAL[..], &["T.writes.at=0, 10, 20"]].concat();
     let figures = json!({
-        "sent_bytes": 3e11, "rpo_max_s": 280, "superseded_bytes": 0, "standby_peak_bytes": 1e12, "failure_lost_bytes": 3e11,
+        "sent_bytes": 3e11, "rpo_max_s": 290, "copies": 2, "superseded_bytes": 0, "standby_peak_bytes": 1e12, "failure_lost_bytes": 3e11,
     });
     check(&changes, figures.clone());
     // Changes to one unit land in order, however many copies may run at once.
     check(&[&changes[..], &["assumptions.copies_at_once=3"]].concat(), figures);
-    // The second and third writes merge, and land together at 300 s.
-    check(&[&changes[..], &["assumptions.merge_queued=true"]].concat(), json!({ "copies": 2, "rpo_max_s": 290 }));
 }
 
 #[test]
@@ -51,7 +50,7 @@ fn changes_that_come_faster_than_the_link_fall_behind_even_under_scans() {
 fn each_copy_spends_its_fixed_time_before_it_sends() {
     let changes = ["P.enable_event=true", "T.writes.at=0, 0", "P.copy_overhead=100s", "P.compression=4"];
     check(&changes, json!({ "rpo_max_s": 2 * (100 + 250), "sent_bytes": 5e11, "superseded_bytes": 1e12 }));
-    let frequent = [&INCREMENTAL[..], &["T.changed=1 MB", "T.writes.every=10s", "P.copy_overhead=11s"]].concat();
+    let frequent = ["P.enable_event=true", "T.size=1 MB", "T.writes.every=10s", "P.copy_overhead=11s"];
     check(&frequent, json!({ "keeps_up": false, "bottleneck": "start-up" }));
 }
 

@@ -64,7 +64,8 @@ fn what_was_never_copied_is_lost_whole() {
         (2, r#"{"LatestVersion":"V0","Status":{"ClusterA":"V0"}}"#)
     );
     assert!(loss.sentence().get(Lang::En).ends_with("It loses all of off (replication is off)."));
-    assert_eq!(loss.recovery().get(Lang::En), "RTO is 10 min: service returns at 00:20.");
+    assert_eq!(loss.recovery().get(Lang::En), "p cannot start, because the standby lacks data that is needed.");
+    assert_eq!(self::loss(&changes, 1200.0, "").recovery().get(Lang::En), "RTO is 10 min: service returns at 00:30.");
 }
 
 /// A field of each system, in the first failure.

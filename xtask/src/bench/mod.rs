@@ -121,6 +121,14 @@ impl Runs {
         );
     }
 
+    fn judge_added(&self, without: &Self, most_seconds: f64, most_megabytes: f64) {
+        let (seconds, megabytes) = (self.best - without.best, self.megabytes - without.megabytes);
+        let verdict = verdict(seconds <= most_seconds && megabytes <= most_megabytes);
+        println!(
+            "  they add {seconds:.2} s and {megabytes:.0} MB; target {most_seconds} s and {most_megabytes} MB: {verdict}"
+        );
+    }
+
     fn judge(&self, work: &str, most_seconds: f64, most_megabytes: f64) {
         let Self { best, median, megabytes, .. } = self;
         let verdict = verdict(*best <= most_seconds && *megabytes <= most_megabytes);

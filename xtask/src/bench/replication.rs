@@ -16,6 +16,7 @@ const TABLES: u64 = 10;
 const PARTITIONS: u64 = 100_000;
 const WRITES: u64 = 1_000_000;
 const SECONDS: u64 = 30 * 86_400;
+const STREAMS: u64 = 100;
 const BITS_A_SECOND: u64 = 10_000_000_000;
 
 pub fn run(shell: &Shell) -> Result<()> {
@@ -27,6 +28,7 @@ pub fn run(shell: &Shell) -> Result<()> {
     println!("  {} writes, {} copies, link {:.1}% busy", runs.figure("writes")?, runs.figure("copies")?, busy * 100.0);
     import.judge("import", 2.0, 400.0);
     runs.judge("run", 1.0, 300.0);
+    streams(folder.path(), &scenario, &runs)?;
     page::rerun(shell, &scenario, Some(2.0))?;
     page::import(shell, &log)?;
     // Ten times this log would pass the limit on a file, so it is set against a tenth.
@@ -43,6 +45,38 @@ fn imported(shell: &Shell, folder: &Path, divisor: u64) -> Result<(PathBuf, Path
     import.arg("import").arg(&log).arg("--into").arg(&blank).stderr(Stdio::null());
     let runs = Runs::of_command(&mut import, &scenario)?;
     Ok((log, scenario, runs))
+}
+
+/// What log streams with a rate for every minute add to the run.
+fn streams(folder: &Path, scenario: &Path, without: &Runs) -> Result<()> {
+    let [rates, with_streams] = ["rates.csv", "streams.toml"].map(|name| folder.join(name));
+    write_rates(&rates)?;
+    let mut import = Command::new(xtask::drillboard("release"));
+    import.arg("import").arg(rates).arg("--into").arg(scenario).stderr(Stdio::null());
+    let (seconds, megabytes) = measure(&mut import, &with_streams, 0)?;
+    let runs = Runs::of(&with_streams)?;
+    let busy = runs.figure("sent_bytes")? * 8.0 / (BITS_A_SECOND * SECONDS) as f64;
+    println!(
+        "  with {STREAMS} streams, imported in {seconds:.1} s and {megabytes:.0} MB: link {:.1}% busy",
+        busy * 100.0
+    );
+    runs.judge_added(without, 1.0, 200.0);
+    Ok(())
+}
+
+/// Together the streams fill 10% of the link. Each has a burst of ten times its mean in one minute of a hundred.
+fn write_rates(path: &Path) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mean_bytes = BITS_A_SECOND / 8 * 60 / 10 / STREAMS;
+    let mut file = BufWriter::new(File::create(path)?);
+    writeln!(file, "time,stream,bytes")?;
+    for minute in 0..SECONDS / 60 {
+        for stream in 0..STREAMS {
+            let bytes = if random.u8(..100) == 0 { 10 * mean_bytes } else { random.u64(..mean_bytes * 18 / 10) };
+            writeln!(file, "{},log_{stream},{bytes}", minute * 60)?;
+        }
+    }
+    Ok(file.flush()?)
 }
 
 fn plan(folder: &Path) -> Result<()> {

@@ -42,7 +42,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Kept out of line: each section calls it for every field, and each copy would be downloaded.
+    #[inline(never)]
     pub fn next<T: Param>(&mut self) -> Result<T, Problem> {
+        let (field, node) = self.next_node()?;
+        T::read(node, field).map_err(|problem| problem.within(field.key))
+    }
+
+    fn next_node(&mut self) -> Result<(&'static Field, Option<&'a Node>), Problem> {
         let field = self.fields.next().expect("the macro reads as many fields as it declares");
         let node = self.table.get(field.key);
         match field.only_when {
@@ -53,11 +60,10 @@ impl<'a> Reader<'a> {
                     sibling,
                     words = list(words)
                 );
-                Err(Problem::new(cause).hint(say!("Remove it.", "请删除它。")))
+                Err(Problem::new(cause).hint(say!("Remove it.", "请删除它。")).within(field.key))
             }
-            _ => T::read(node, field),
+            _ => Ok((field, node)),
         }
-        .map_err(|problem| problem.within(field.key))
     }
 }
 
@@ -71,31 +77,33 @@ impl<T: Scalar> Param for T {
     const NEEDS_VALUE: bool = true;
 
     fn read(node: Option<&Node>, field: &Field) -> Result<Self, Problem> {
-        let text = match (node.map(Node::scalar), field.default) {
-            (Some(Some(text)), _) | (None, Some(text)) => text,
-            (Some(None), _) => {
-                return Err(problem!(
-                    "This takes one value, not a list or a table.",
-                    "这里只能填一个值，不能是列表或表。"
-                )
-                .hint(field.help));
-            }
-            (None, None) => {
-                return Err(problem!("“{label}” is missing.", "缺少“{label}”。", label = field.label).hint(field.help));
-            }
-        };
-        let value = T::parse(text)?;
+        let value = T::parse(text_of(node, field)?)?;
         let bound = |text: Option<&'static str>| text.and_then(|text| Some((text, T::parse(text).ok()?)));
         match (bound(field.least), bound(field.most)) {
-            (Some((least, bound)), _) if value < bound => {
-                Err(problem!("It must be at least {least}.", "不能小于 {least}。", least))
-            }
-            (_, Some((most, bound))) if value > bound => {
-                Err(problem!("It must be at most {most}.", "不能大于 {most}。", most))
-            }
+            (Some((least, bound)), _) if value < bound => Err(too_small(least)),
+            (_, Some((most, bound))) if value > bound => Err(too_large(most)),
             _ => Ok(value),
         }
     }
+}
+
+fn text_of<'a>(node: Option<&'a Node>, field: &Field) -> Result<&'a str, Problem> {
+    match (node.map(Node::scalar), field.default) {
+        (Some(Some(text)), _) | (None, Some(text)) => Ok(text),
+        (Some(None), _) => {
+            Err(problem!("This takes one value, not a list or a table.", "这里只能填一个值，不能是列表或表。")
+                .hint(field.help))
+        }
+        (None, None) => Err(problem!("“{label}” is missing.", "缺少“{label}”。", label = field.label).hint(field.help)),
+    }
+}
+
+fn too_small(least: &str) -> Problem {
+    problem!("It must be at least {least}.", "不能小于 {least}。", least)
+}
+
+fn too_large(most: &str) -> Problem {
+    problem!("It must be at most {most}.", "不能大于 {most}。", most)
 }
 
 impl<T: Param> Param for Option<T> {

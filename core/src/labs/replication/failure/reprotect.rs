@@ -52,7 +52,7 @@ impl Sender {
         let stream = Self { backlog, ceiling, starting: 0.0, merges: false, is_pending, protected_after };
         let Some((project, policy)) = design.projects().get(system).zip(policy) else { return stream };
 
-        let merges = policy.trigger.copy_model(&design.scenario.assumptions) == CopyModel::LatestVersion;
+        let merges = policy.trigger.copy_model(project, &design.scenario.assumptions) == CopyModel::LatestVersion;
         let demand = outcome.workload.projects[system].demand;
         let copies = if merges { demand.new_data.copies } else { demand.every_version.copies };
         // The share of the time that is not spent on starting the copies of the ongoing writes.

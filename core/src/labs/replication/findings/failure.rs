@@ -1,7 +1,7 @@
 //! Failures whose figures may look better than the real thing.
 
 use crate::base::{Lang, Localize, Message, Moment, Path, SimTime, Stress};
-use crate::labs::replication::model::Outcome;
+use crate::labs::replication::model::{Outcome, Policy};
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
 
@@ -38,18 +38,15 @@ pub(super) fn timing(outcome: &Outcome) -> Option<Finding> {
         let at = failure.at;
         let days = || (1..).map(|day| at.0 + SimTime::DAY.times(day)).take_while(|time| *time <= duration);
         let Some((rpo, day)) = outcome.rpo_at(days()).into_iter().zip(days().map(Moment)).max() else {
-            // Only what is still pending at the end of one day can be at risk early on the next.
-            let (worst, total) = (outcome.total().rpo.max, outcome.total());
-            let is_lasting = outcome.traffic().iter().any(|traffic| traffic.usual > 0.0);
+            let tomorrow = at.0 + SimTime::DAY;
+            let rpo = carried_over(outcome, tomorrow).filter(|rpo| is_worse(*rpo))?;
             let message = say!(
                 "The run starts with both sites in agreement, so the failure at {at} cannot lose what the day before left unsent.",
                 "模拟开始时两个机房数据一致，因此 {at} 的故障不会丢失前一天遗留的未同步数据。",
                 at = Stress(at)
             );
             let longer = Patch::set(Path::of("duration"), (duration + SimTime::DAY).exact().get(Lang::En));
-            let is_early = at.0 < worst.min(SimTime::DAY) && duration >= SimTime::DAY && total.backlog > 0 && is_lasting;
-            return (is_early && is_worse(worst))
-                .then(|| finding(index, worst, message, Moment(at.0 + SimTime::DAY), Some(longer)));
+            return Some(finding(index, rpo, message, Moment(tomorrow), Some(longer)));
         };
         let message = say!(
             "The same time as {at} on a later day is worse: a failure at {day} loses {rpo} of data.",
@@ -60,4 +57,18 @@ pub(super) fn timing(outcome: &Outcome) -> Option<Finding> {
         );
         is_worse(rpo).then(|| finding(index, rpo, message, day, None))
     })
+}
+
+/// About what a failure at this time after the run would lose, if lasting writes that are pending at the end of a run of
+/// a day or more may not have landed by then.
+fn carried_over(outcome: &Outcome, at: SimTime) -> Option<SimTime> {
+    let (duration, stats) = (outcome.design.scenario.duration, &outcome.record.metrics.systems);
+    let policies = Policy::at_end(&outcome.design);
+    let is_pending = |system: &usize| stats[*system].backlog > 0 && outcome.traffic()[*system].usual > 0.0;
+    let queued_at = |system: usize| policies.get(system).map_or(duration, |policy| policy.queue_time(duration));
+    let queued = (0..stats.len()).filter(is_pending).map(queued_at).max()?;
+    let sending = |system: usize| outcome.time_alone(stats[system].backlog, stats[system].backlog_copies, system);
+    let landed = (0..stats.len()).filter_map(sending).fold(queued, |time, sending| time + sending);
+    let at_end = outcome.rpo_at([duration - SimTime(1)].into_iter())[0];
+    (duration >= SimTime::DAY && landed > at).then_some(at_end + (at - duration))
 }

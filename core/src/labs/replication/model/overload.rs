@@ -54,12 +54,14 @@ impl Overload {
         is_filling: bool,
     ) -> Option<Self> {
         let policies = Policy::at_end(design);
-        let loads = policies.iter().zip(&workload.projects).map(|(policy, project_workload)| {
-            match policy.trigger.copy_model(&design.scenario.assumptions) {
-                CopyModel::WrittenVersion => project_workload.demand.every_version,
-                CopyModel::LatestVersion => project_workload.demand.new_data,
-            }
-        });
+        let loads =
+            policies.iter().zip(&workload.projects).zip(design.projects()).map(|((policy, own), project)| match policy
+                .trigger
+                .copy_model(project, &design.scenario.assumptions)
+            {
+                CopyModel::WrittenVersion => own.demand.every_version,
+                CopyModel::LatestVersion => own.demand.new_data,
+            });
         let loads = CapacityCheck { design, day, loads: loads.collect(), policies };
         let projects = 0..loads.loads.len();
         let was_full = record.full_at.is_some_and(|at| at < design.scenario.duration);

@@ -32,7 +32,7 @@ impl Traffic {
         let project = |(index, policy): (usize, &Policy)| {
             let (demand, compression) = (workload.projects[index].demand, design.projects()[index].compression);
             let scanned = copied[index] / compression / design.scenario.duration.seconds();
-            match policy.trigger.copy_model(&design.scenario.assumptions) {
+            match policy.trigger.copy_model(&design.projects()[index], &design.scenario.assumptions) {
                 CopyModel::WrittenVersion => Self::steady(demand.every_version.bytes),
                 CopyModel::LatestVersion => Self {
                     needed: demand.new_data.bytes,

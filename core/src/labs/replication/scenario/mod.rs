@@ -129,8 +129,8 @@ section! {
 
     struct Assumptions {
         merge_queued: bool = field("Merge waiting copies", "合并排队中的复制",
-            "When every change is copied, a waiting copy takes a newer version instead of another copy being queued.",
-            "实时复制时，排队中的任务直接改传新版本，而不再另排一次。").or("false"),
+            "Under EnableEvent, a waiting copy takes a newer version instead of another copy being queued. Incremental copies always do.",
+            "实时复制时，排队中的任务直接改传新版本，而不再另排一次；增量复制总是如此。").or("false"),
         copies_at_once: u64 = field("Copies at once", "并发复制数",
             "In each project and direction. They share the project's rate equally.", "每个项目每个方向同时进行的复制数，平分该项目的带宽。")
             .or("1").range("1", "100"),

@@ -42,9 +42,9 @@ impl Trigger {
         Self::new(event.enable_event.unwrap_or(self.enable_event()), interval)
     }
 
-    pub fn copy_model(self, assumptions: &Assumptions) -> CopyModel {
+    pub fn copy_model(self, project: &Project, assumptions: &Assumptions) -> CopyModel {
         match self {
-            Self::EveryChange if !assumptions.merge_queued => CopyModel::WrittenVersion,
+            Self::EveryChange if project.is_maxcompute() && !assumptions.merge_queued => CopyModel::WrittenVersion,
             Self::EveryChange | Self::Scan(_) => CopyModel::LatestVersion,
         }
     }

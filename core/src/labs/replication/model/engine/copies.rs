@@ -46,7 +46,8 @@ impl Engine {
         // The starting data of an empty standby is queued at once, whatever the trigger.
         match if is_seed { Trigger::EveryChange } else { self.projects[project].policy.trigger } {
             trigger @ Trigger::EveryChange => {
-                self.queue_for_standby(write.unit, trigger.copy_model(&self.design.scenario.assumptions));
+                let model = trigger.copy_model(&self.design.projects()[project], &self.design.scenario.assumptions);
+                self.queue_for_standby(write.unit, model);
                 self.start_copies(project, TO_STANDBY);
             }
             Trigger::Scan(_) => {

@@ -124,7 +124,8 @@ fn no_instant_exceeds_the_link_the_cap_or_a_projects_instances() {
                 let most = if is_down { 0.0 } else { case.bandwidth.min(case.cap) };
                 let (copies, streams) =
                     (rates.iter().sum::<f64>(), channel.pools().iter().flat_map(|pool| pool.rates()));
-                assert!(copies <= case.copy_rate + 0.001, "seed {seed}: {rates:?}");
+                let copy_rate = engine.design.scenario.primary.copy_rate.unwrap().0 as f64;
+                assert!(copies <= copy_rate + 0.001, "seed {seed}: {rates:?}");
                 assert!(copies + streams.sum::<f64>() <= most + 0.001, "seed {seed}: {rates:?} at {:?}", engine.now);
                 let mut pairs = rates.iter().zip(&case.projects);
                 assert!(pairs.all(|(rate, project)| *rate <= project.ceiling()), "seed {seed}: {rates:?}");
