@@ -20,7 +20,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test [FILTER]  build, then run every test, those in browsers included
   package        leave the site's archive, the npm package and the crates in target/packages/, and check them
   bench [PART]   measure against the speed targets: join, recovery, sweep, replication, edits, bytes, limits
-  verify [PART]  run the printed SQL on real Spark: hashes, strategies, keys, splits, exports";
+  verify [PART]  compare with real systems: postgres, rsync; on Spark: hashes, strategies, keys, splits, exports";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;

@@ -19,6 +19,18 @@ class Drillboard:
         report: Report = json.loads(self._call(scenario, "run", "-", "--json", *flags))
         return report
 
+    def catch_up_s(self, scenario: str, since_s: float, end_s: float) -> float:
+        """How long after `since_s` a failure first loses nothing, by bisection."""
+        behind_s, in_sync_s = since_s, end_s
+        while in_sync_s - behind_s > 0.005:
+            middle_s = (behind_s + in_sync_s) / 2
+            flags = ["--json", "--fail-at", f"{middle_s:.3f}s"]
+            if json.loads(self._call(scenario, "run", "-", *flags))["failure"]["rpo_s"]:
+                behind_s = middle_s
+            else:
+                in_sync_s = middle_s
+        return in_sync_s - since_s
+
     def import_keys(self, scenario: str, export: Path, side: str) -> str:
         return self._call(
             scenario, "import", str(export), "--into", "-", "--side", side

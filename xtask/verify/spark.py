@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from pyspark.sql import SparkSession
-
 # An object in Spark's JVM.
 Java = Any
 
@@ -70,6 +68,9 @@ class Join:
 
 class Spark:
     def __init__(self, folder: Path) -> None:
+        # Imported here, so that the other parts run without it.
+        from pyspark.sql import SparkSession
+
         self.folder = folder
         settings = {
             "spark.driver.host": "127.0.0.1",
