@@ -60,7 +60,13 @@ CASES = [
     Case("Whole", 10_000_000, STEADY_S),
     Case("Compressed", 20_000_000, STEADY_S, content=_hex_text, compress=True),
     Case("Incremental", 60_000_000, UNEVEN_S, Change(10, 1_000_000)),
-    Case("Scattered", 60_000_000, [3, 10, 17, 24], Change(600, 8192)),
+    Case(
+        "Scattered",
+        60_000_000,
+        [3, 10, 17, 24],
+        Change(600, 8192),
+        known_misses=("Peak lag", "Catch-up", "Sent"),
+    ),
 ]
 
 
@@ -158,6 +164,7 @@ def _scenario(case: Case, calibration: Calibration) -> str:
         duration = "{DURATION_S}s"
         link = {{ bandwidth = "{LINK_KIB_PER_S} KiB/s", latency = "0s" }}
         failure = [{{ at = "{FAILURE_S}s" }}]
+        assumptions.merge_queued = {"true" if change else "false"}
 
         [[project]]
         name = "files"

@@ -24,7 +24,7 @@ class Measurement:
 
     def __str__(self) -> str:
         """A row of the manual's table, with a miss in bold."""
-        error = f"{self.error():+.1%}"
+        error = f"{self.error():+z.1%}"
         cells = [
             self.case,
             self.figure,
