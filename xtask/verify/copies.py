@@ -164,7 +164,6 @@ def _scenario(case: Case, calibration: Calibration) -> str:
         duration = "{DURATION_S}s"
         link = {{ bandwidth = "{LINK_KIB_PER_S} KiB/s", latency = "0s" }}
         failure = [{{ at = "{FAILURE_S}s" }}]
-        assumptions.merge_queued = {"true" if change else "false"}
 
         [[project]]
         name = "files"
