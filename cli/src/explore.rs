@@ -72,7 +72,7 @@ pub fn with_sensitivity(
 }
 
 fn after(report: &Report, exhibit: &Exhibit, lang: Lang) -> String {
-    [render::report(report.overview(), lang), render::exhibit(exhibit, lang)].join("\n")
+    [render::report(report, lang), render::exhibit(exhibit, lang)].join("\n")
 }
 
 pub fn compare(both: [&OpenedFile; 2], json: bool, lang: Lang) -> Result<String, CommandError> {

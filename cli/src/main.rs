@@ -148,7 +148,7 @@ fn present(
         (false, trace) => {
             let answer =
                 trace.map(|trace| render::trace(&trace, lang)).or(loss.map(|loss| render::failure(&loss, lang)));
-            [render::report(overview, lang)].into_iter().chain(answer).collect::<Vec<_>>().join("\n")
+            [render::report(report, lang)].into_iter().chain(answer).collect::<Vec<_>>().join("\n")
         }
     })
 }
@@ -166,6 +166,6 @@ fn with_trace(
     let trace = with_progress(RequestTrace::of(document, request)).map_err(|problem| from("--request", &problem))?;
     Ok(match json {
         true => report.to_json_with(lang, &trace) + "\n",
-        false => [render::report(report.overview(), lang), render::request_trace(&trace, lang)].join("\n"),
+        false => [render::report(report, lang), render::request_trace(&trace, lang)].join("\n"),
     })
 }

@@ -1,7 +1,7 @@
 //! Summary figures: the few that matter, large, and the rest folded.
 
 use drillboard_core::catalog::Overview;
-use drillboard_core::report::{Figure, Value};
+use drillboard_core::report::{Figure, Prominence, Value};
 use leptos::prelude::*;
 
 use crate::state::App;
@@ -12,16 +12,21 @@ pub fn Tiles() -> impl IntoView {
     view! { <div class="tiles result">{each_figure(true, tile)}</div> }
 }
 
+fn is_null(app: App, figure: &Figure) -> bool {
+    app.runner.overview.read().as_deref().is_some_and(|overview| *overview.summary.of(figure) == Value::Null)
+}
+
 pub fn tile(figure: &'static Figure) -> AnyView {
-    view! { <div class="card tile" title=fixed(figure.help)><span>{explained(figure.label)}</span><Reading figure /></div> }.into_any()
+    let app = App::get();
+    let is_absent = move || figure.prominence == Prominence::HeadlineIfKnown && is_null(app, figure);
+    view! { <div class="card tile" class:absent=is_absent title=fixed(figure.help)><span>{explained(figure.label)}</span><Reading figure /></div> }.into_any()
 }
 
 #[component]
 pub fn AllFigures() -> impl IntoView {
     let row = |figure: &'static Figure| {
-        let overview = App::get().runner.overview;
-        let is_absent =
-            move || overview.read().as_deref().is_some_and(|overview| *overview.summary.of(figure) == Value::Null);
+        let app = App::get();
+        let is_absent = move || is_null(app, figure);
         view! {
             <div class:absent=is_absent><dt>{explained(figure.label)}<small>{fixed(figure.help)}</small></dt><dd><Reading figure /></dd></div>
         }
@@ -40,7 +45,7 @@ fn each_figure<V: IntoView + 'static>(is_headline: bool, show: fn(&'static Figur
         lab.get()
             .into_iter()
             .flat_map(|lab| lab.figures())
-            .filter(|figure| figure.is_headline == is_headline)
+            .filter(|figure| (figure.prominence != Prominence::Ordinary) == is_headline)
             .map(show)
             .collect_view()
     }

@@ -13,6 +13,7 @@ pub mod parts;
 mod playback;
 mod recovery;
 mod replication;
+mod variants;
 mod verdict;
 
 use drillboard_core::catalog::{Lab, View};
@@ -25,8 +26,16 @@ pub use self::verdict::VerdictStrip;
 use self::verdict::{CancelRun, Mistake, Verdict};
 use crate::state::App;
 
-later!(evidence, decisions, (), |()| (decide::Decide().into_any(), comparison::Comparison().into_any()));
-later!(evidence, replication_lab, (), |()| replication::Evidence());
+later!(evidence, decisions, Lab, |lab| {
+    // The recovery lab's evidence has a table of variants too.
+    provide_context(variants::VariantRuns::start());
+    let evidence = match lab {
+        Lab::Replication => replication::Evidence().into_any(),
+        Lab::Join => join_lab(()),
+        Lab::Recovery => recovery_lab(()),
+    };
+    (decide::Decide().into_any(), variants::Options().into_any(), comparison::Comparison().into_any(), evidence)
+});
 later!(labs, join_lab, (), |()| join::Evidence());
 later!(labs, recovery_lab, (), |()| recovery::Evidence());
 
@@ -57,12 +66,7 @@ pub fn Headline() -> impl IntoView {
 #[component]
 pub fn Details() -> impl IntoView {
     let lab = shown_lab();
-    let evidence = |lab| match lab {
-        Lab::Replication => replication_lab(()),
-        Lab::Join => join_lab(()),
-        Lab::Recovery => recovery_lab(()),
-    };
-    view! { <section class="details result">{move || lab.get().map(|lab| (decisions(()), evidence(lab), AllFigures()))}</section> }
+    view! { <section class="details result">{move || lab.get().map(|lab| (decisions(lab), AllFigures()))}</section> }
 }
 
 pub fn alone(view: &View) -> AnyView {

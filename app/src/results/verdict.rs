@@ -58,7 +58,7 @@ pub fn CancelRun() -> impl IntoView {
     view! { <button id="cancel-run" on:click=move |_| runner.cancel()>{tr!("Cancel", "取消")}</button> }
 }
 
-fn badge(status: Status) -> impl IntoView {
+pub(super) fn badge(status: Status) -> impl IntoView {
     let (tone, mark) = match status {
         Status::Met => ("good", "✓ "),
         Status::NotProven => ("warn", "? "),

@@ -11,11 +11,11 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use drillboard_core::catalog::lesson::{Handout, Heading, Lesson};
-use drillboard_core::catalog::{ImportOptions, Lab, Overview};
+use drillboard_core::catalog::{ImportOptions, Lab, Overview, Variants};
 use drillboard_core::import::Imported;
 use drillboard_core::lab::{Plan, Question};
 use drillboard_core::labs::recovery::{RequestTrace, Worksheet};
-use drillboard_core::report::{Exhibit, Finding};
+use drillboard_core::report::{Assessment, Exhibit, Finding};
 use drillboard_core::scenario::{Patch, Rows};
 use drillboard_core::study::{Point, ReviewOptions};
 use drillboard_core::{Lang, Problem};
@@ -101,6 +101,8 @@ pub enum AnalystTask {
         others: Vec<Exhibit>,
         options: ReviewOptions,
     },
+    /// The options and the named recoveries, given the scenario's own result.
+    Variants(Assessment),
     Worksheet,
     /// Follows the request with this number.
     RequestTrace(u64),
@@ -126,6 +128,7 @@ pub enum Product {
     /// The heading of each lesson, with the fragment that opens it.
     Lessons(Vec<(String, Heading)>),
     Lesson(Box<Lesson>),
+    Variants(Box<Variants>),
     Worksheet(Box<Worksheet>),
     RequestTrace(RequestTrace),
 }

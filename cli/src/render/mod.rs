@@ -2,12 +2,13 @@
 
 mod join;
 mod recovery;
+mod variants;
 
-use drillboard_core::Lang;
 use drillboard_core::base::Message;
 use drillboard_core::catalog::{Lab, Overview, Scene};
 use drillboard_core::labs::replication::{Failure, Loss};
 use drillboard_core::report::{Exhibit, Finding, Fix, Status, Value};
+use drillboard_core::{Lang, Report};
 use unicode_width::UnicodeWidthStr;
 
 pub use self::join::trace;
@@ -24,7 +25,8 @@ pub fn examples(lang: Lang) -> String {
     columns(Lab::ALL.into_iter().flat_map(rows), "")
 }
 
-pub fn report(overview: &Overview, lang: Lang) -> String {
+pub fn report(report: &Report, lang: Lang) -> String {
+    let overview = report.overview();
     let figures = overview.lab.figures();
     let stated =
         figures.iter().map(|figure| (figure, overview.summary.of(figure))).filter(|(_, value)| **value != Value::Null);
@@ -43,6 +45,8 @@ pub fn report(overview: &Overview, lang: Lang) -> String {
             .map(|part| table(&part.table(overview.lab.figures(), MOST_ROWS), lang) + &left_off(part.total, lang)),
     );
     parts.extend(overview.findings.iter().map(|item| finding(item, lang)));
+    let tables = report.variants().into_iter().flat_map(|variants| [&variants.options, &variants.recoveries]);
+    parts.extend(tables.filter_map(|table| variants::variants(table, lang)));
     match &overview.scene {
         Scene::Join(scene) => parts.extend(join::scene(scene, lang)),
         Scene::Recovery(scene) => parts.extend(recovery::scene(scene, lang)),

@@ -32,6 +32,7 @@ pub(crate) const INSTANCES: Limit = Limit {
 pub(crate) const ENTRIES: Limit =
     Limit { most: 1000, what: Text("faults, events and detectors", "个故障、事件和探测器") };
 pub(crate) const RECOVERIES: Limit = Limit { most: 20, what: Text("named recoveries", "个恢复手段") };
+pub(crate) const OPTIONS: Limit = Limit { most: 20, what: Text("options", "个备选方案") };
 pub(crate) const READINGS: Limit =
     Limit { most: 10_000, what: Text("readings in a window", "次读数（每个窗口）") };
 pub(crate) const RATE: Limit = Limit { most: 10_000_000, what: Text("requests a second", "个请求每秒") };

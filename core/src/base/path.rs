@@ -10,6 +10,8 @@ use crate::base::{Problem, excerpt};
 /// The fields that a list's item may be picked by.
 pub(crate) const NAME: &str = "name";
 pub(crate) const TARGET: &str = "to";
+/// In a change, this stands for a new item at the end of a list.
+pub(crate) const NEW_ITEM: &str = "+";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Path(pub(crate) Vec<Segment>);
@@ -115,7 +117,7 @@ impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, segment) in self.0.iter().enumerate() {
             let word = segment.word();
-            let quote = match word.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-')) {
+            let quote = match word.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '+')) {
                 true => "",
                 false if word.contains('"') => "'",
                 false => "\"",

@@ -102,6 +102,10 @@ impl Lab {
         with_model!(self, M => M::PLANNED_FIGURES)
     }
 
+    pub(super) fn compared_figures(self) -> &'static [&'static str] {
+        with_model!(self, M => M::COMPARED_FIGURES)
+    }
+
     pub fn usual_goal(self) -> Path {
         Path::of(with_model!(self, M => M::USUAL_GOAL))
     }

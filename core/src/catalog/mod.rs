@@ -8,6 +8,7 @@ mod list;
 mod open;
 mod report;
 mod run;
+mod variants;
 mod view;
 
 pub use import::{Exports, ImportOptions};
@@ -15,4 +16,5 @@ pub(crate) use list::with_model;
 pub use list::{Lab, Scene};
 pub use report::{Overview, Report};
 pub use run::{Run, Simulator, run};
+pub use variants::{Cell, Recommendation, VariantTable, Variants};
 pub use view::View;

@@ -2,11 +2,12 @@
 
 use std::any::Any;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::ser::{SerializeMap, Serializer};
 use serde::{Deserialize, Serialize};
 
-use super::{Lab, Scene};
+use super::{Lab, Scene, Variants};
 use crate::base::Lang;
 use crate::lab::{Model, Question};
 use crate::labs::join::JoinLab;
@@ -23,6 +24,8 @@ pub struct Report {
     pub(crate) overview: Overview,
     pub(crate) title: Option<String>,
     pub(crate) seed: u64,
+    /// None if the run left them out.
+    pub(super) variants: Option<Arc<Variants>>,
     /// The lab's [`Model::Outcome`], kept to answer further questions.
     pub(super) outcome: Box<dyn Any + Send + Sync>,
 }
@@ -61,6 +64,10 @@ impl Report {
 impl Report {
     pub fn overview(&self) -> &Overview {
         &self.overview
+    }
+
+    pub fn variants(&self) -> Option<&Variants> {
+        self.variants.as_deref()
     }
 
     pub fn ask<Q: Question>(&self, question: &Q) -> Option<Q::Answer> {
@@ -110,6 +117,12 @@ impl<T: Serialize> Serialize for JsonReport<'_, T> {
             Scene::Join(scene) => JoinLab::write_json(report.outcome::<JoinLab>(), scene, lang, &mut map),
             Scene::Recovery(scene) => RecoveryLab::write_json(report.outcome::<RecoveryLab>(), scene, lang, &mut map),
         }?;
+        if let Some(variants) = report.variants() {
+            if overview.lab == Lab::Recovery {
+                map.serialize_entry("recoveries", &variants.recoveries.json(lang))?;
+            }
+            map.serialize_entry("options", &variants.options.json(lang))?;
+        }
         if let Some((key, value)) = &self.appendix {
             map.serialize_entry(key, value)?;
         }

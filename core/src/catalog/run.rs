@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Lab, Overview, Report, Scene, with_model};
+use super::{Lab, Overview, Report, Scene, Variants, with_model};
 use crate::base::{Job, Problem, Script, Step};
 use crate::lab::{Evaluation, Evaluator, Model, Presentation, run_engine};
 use crate::report::{Assessment, Fix};
@@ -13,18 +13,11 @@ pub fn run(document: &Document) -> Result<Report, Problem> {
     Run::new(document)?.finish(drop)
 }
 
-/// Whether a lab also runs the variants that it shows beside the scenario.
-#[derive(Clone, Copy, PartialEq)]
-enum Extent {
-    Alone,
-    WithVariants,
-}
-
 /// One lab's [`Model`], for code that does not know the lab's type.
 #[derive(Clone, Copy)]
 pub struct Simulator {
     find_schema: FindSchema,
-    report: fn(&Document, &Root, Extent) -> Result<Script<Report>, Problem>,
+    report: fn(&Root) -> Result<Script<Report>, Problem>,
     assess: fn(Document, Vec<Patch>) -> Script<Assessment>,
 }
 
@@ -61,32 +54,31 @@ impl Simulator {
 }
 
 /// Checks the scenario at once. The job simulates it, and makes the report.
-fn report<M: Model<Scene: Into<Scene>>>(
-    document: &Document,
-    root: &Root,
-    extent: Extent,
-) -> Result<Script<Report>, Problem> {
-    let (engine, document) = (M::start(M::design(root)?)?, document.clone());
+fn report<M: Model<Scene: Into<Scene>>>(root: &Root) -> Result<Script<Report>, Problem> {
+    let engine = M::start(M::design(root)?)?;
     let (lab, title, seed) = (root.lab(), header::title(root)?, header::seed(root)?);
     Ok(Script::new(|pace| async move {
         pace.expect(1, 1.0);
         let Evaluation::<M> { outcome, assessment } = Evaluation::of(run_engine(engine, &pace).await?);
-        let Presentation { timeline, breakdowns, mut scene } = M::present(&outcome);
-        if extent == Extent::WithVariants {
-            M::add_variants(&Evaluator::new(document, pace), &outcome, &mut scene).await;
-        }
+        let Presentation { timeline, breakdowns, scene } = M::present(&outcome);
         let overview = Overview { lab, assessment, timeline, breakdowns, scene: scene.into() };
-        Ok(Report { overview, title, seed, outcome: Box::new(outcome) })
+        Ok(Report { overview, title, seed, variants: None, outcome: Box::new(outcome) })
     }))
 }
 
 /// Runs the scenario with no variant beside it, and tries no fix.
-pub(super) fn run_alone(document: &Document) -> Result<Script<Report>, Problem> {
+pub(crate) fn run_alone(document: &Document) -> Result<Script<Report>, Problem> {
     let root = document.parse()?;
-    (root.lab().simulator().report)(document, &root, Extent::Alone)
+    (root.lab().simulator().report)(&root)
 }
 
-/// The simulation, and then a trial of each fix. The report holds a fix only once its trial has passed.
+/// Adds the options and the named recoveries to a report.
+fn with_variants(document: &Document, report: Report) -> Script<Report> {
+    let variants = Variants::of(document, &report.overview);
+    Script::new(|pace| async move { Ok(Report { variants: Some(Arc::new(pace.finish(variants).await?)), ..report }) })
+}
+
+/// The simulation, a trial of each fix, and then the variants. The report holds a fix only once its trial has passed.
 pub struct Run {
     document: Document,
     root: Root,
@@ -97,13 +89,17 @@ pub struct Run {
     untried: Vec<(usize, Fix)>,
     /// The run that tries the first of them.
     trial: Option<Script<Assessment>>,
+    /// Starts the last stage, if there is one. As a pointer, it is not linked into a worker that leaves the stage out.
+    add_variants: Option<fn(&Document, Report) -> Script<Report>>,
+    variants: Option<Script<Report>>,
 }
 
 impl Run {
     pub fn new(document: &Document) -> Result<Self, Problem> {
-        Self::start(document, Lab::simulator)
+        Ok(Self { add_variants: Some(with_variants), ..Self::start(document, Lab::simulator)? })
     }
 
+    /// Runs no variants. The page asks another worker for those, so that no edit waits for them.
     pub fn on(simulator: Simulator, document: &Document) -> Result<Self, Problem> {
         Self::start(document, |_| simulator)
     }
@@ -111,7 +107,7 @@ impl Run {
     fn start(document: &Document, simulator: impl FnOnce(Lab) -> Simulator) -> Result<Self, Problem> {
         let started = document.parse().and_then(|root| {
             let simulator = simulator(root.lab());
-            let simulation = (simulator.report)(document, &root, Extent::WithVariants)?;
+            let simulation = (simulator.report)(&root)?;
             Ok(Self {
                 document: document.clone(),
                 root,
@@ -120,6 +116,8 @@ impl Run {
                 report: None,
                 untried: Vec::new(),
                 trial: None,
+                add_variants: None,
+                variants: None,
             })
         });
         started.map_err(|problem| document.place(problem))
@@ -161,6 +159,11 @@ impl Job for Run {
     type Output = Report;
 
     fn advance(&mut self, budget: usize) -> Result<Step<Report>, Problem> {
+        if let Some(variants) = &mut self.variants {
+            return variants
+                .advance(budget)
+                .map(|step| if let Step::Working(_) = step { Step::Working(1.0) } else { step });
+        }
         let report = if let Some(mut report) = self.report.take() {
             self.try_fix(&mut report.overview.assessment, budget);
             report
@@ -172,10 +175,11 @@ impl Job for Run {
             self.collect_fixes(&mut report.overview.assessment);
             report
         };
-        if self.untried.is_empty() {
-            return Ok(Step::Done(report));
+        match self.add_variants {
+            _ if !self.untried.is_empty() => self.report = Some(report),
+            Some(start) => self.variants = Some(start(&self.document, report)),
+            None => return Ok(Step::Done(report)),
         }
-        self.report = Some(report);
         Ok(Step::Working(1.0))
     }
 }

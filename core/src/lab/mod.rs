@@ -4,6 +4,7 @@ mod evaluator;
 mod example;
 mod model;
 mod plan;
+mod variant;
 
 pub(crate) use evaluator::{Engine, Evaluation, Evaluator, run_engine};
 pub(crate) use example::example;
@@ -12,3 +13,5 @@ pub use model::Question;
 pub(crate) use model::{Metadata, Model, Presentation};
 pub use plan::{Plan, Solution};
 pub(crate) use plan::{Planner, Solver};
+pub(crate) use variant::Candidate;
+pub use variant::{Variant, VariantSource};

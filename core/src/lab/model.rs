@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde::ser::SerializeMap;
 
-use super::{Engine, Evaluator, Example, Topic};
+use super::{Engine, Example, Topic};
 use crate::base::{Lang, Problem, Text};
 use crate::report::chart::Timeline;
 use crate::report::{Assessment, Breakdown, Figure, Summary};
@@ -24,6 +24,8 @@ pub(crate) trait Metadata {
     const TOPICS: &[Topic];
     const FIGURES: &[Figure];
     const PLANNED_FIGURES: &[Figure];
+    /// The figures that the table of options shows beside cost, where they are known.
+    const COMPARED_FIGURES: &[&str];
     /// The path of the field that most goals begin with.
     const USUAL_GOAL: &str;
     /// The figure that this field limits, if the field is a single value and not a table of bounds.
@@ -65,9 +67,6 @@ pub(crate) trait Model: Metadata + Sized + 'static {
     fn assess(outcome: &Self::Outcome, summary: Summary) -> Assessment;
 
     fn present(outcome: &Self::Outcome) -> Presentation<Self::Scene>;
-
-    /// Runs the variants that the lab shows beside the scenario itself, and adds them to the scene.
-    async fn add_variants(_: &Evaluator<Self>, _: &Self::Outcome, _: &mut Self::Scene) {}
 
     fn write_json<M: SerializeMap>(
         outcome: &Self::Outcome,

@@ -85,6 +85,16 @@ impl Status {
         matches!(self, Self::NoGoal | Self::Met)
     }
 
+    /// Its name in JSON.
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::NoGoal => "no-goal",
+            Self::Met => "met",
+            Self::NotProven => "not-proven",
+            Self::Missed => "missed",
+        }
+    }
+
     pub fn label(self) -> Text {
         match self {
             Self::NoGoal => Text("No goal set", "未设目标"),

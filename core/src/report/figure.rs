@@ -27,14 +27,22 @@ pub enum Unit {
     Choice(&'static [Choice]),
 }
 
+/// Whether a figure is one of the few that are shown large.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prominence {
+    Ordinary,
+    Headline,
+    /// It is left out while it is null.
+    HeadlineIfKnown,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Figure {
     pub name: &'static str,
     pub unit: Unit,
     pub label: Text,
     pub help: Text,
-    /// One of the few that the page shows large.
-    pub is_headline: bool,
+    pub prominence: Prominence,
     /// `None` if neither a higher nor a lower value is better.
     is_more_better: Option<bool>,
 }
@@ -51,7 +59,7 @@ impl Figure {
             unit,
             label: Text(label, label_zh),
             help: Text(help, help_zh),
-            is_headline: false,
+            prominence: Prominence::Ordinary,
             is_more_better: Some(matches!(unit, Unit::Share)),
         }
     }
@@ -69,7 +77,19 @@ impl Figure {
     }
 
     pub(crate) const fn headline(self) -> Self {
-        Self { is_headline: true, ..self }
+        Self { prominence: Prominence::Headline, ..self }
+    }
+
+    pub(crate) const fn headline_if_known(self) -> Self {
+        Self { prominence: Prominence::HeadlineIfKnown, ..self }
+    }
+
+    pub fn is_headline(&self, summary: &Summary) -> bool {
+        match self.prominence {
+            Prominence::Ordinary => false,
+            Prominence::Headline => true,
+            Prominence::HeadlineIfKnown => *summary.of(self) != Value::Null,
+        }
     }
 
     pub(crate) const fn neutral(self) -> Self {
@@ -101,13 +121,15 @@ pub enum Value {
     Counts(Vec<u128>),
     Number(f64),
     Word(String),
+    /// An amount, and its currency if the user named one.
+    Money(f64, Option<String>),
 }
 
 impl Value {
     pub fn number(&self) -> Option<f64> {
         match self {
             Self::Count(count) => Some(*count as f64),
-            Self::Number(number) => Some(*number),
+            Self::Number(number) | Self::Money(number, _) => Some(*number),
             _ => None,
         }
     }
@@ -159,6 +181,13 @@ impl Unit {
                 choose(choices, word).map_or(Message::of(word), |index| Message::of(&choices[index].label))
             }
             (Self::Count, Value::Count(count), _) => Message::of(count),
+            (_, Value::Money(amount, Some(currency)), _) => {
+                let amount = Amount(self, *amount);
+                match currency.contains(char::is_alphabetic) {
+                    true => say!("{amount} {currency}", "{amount} {currency}", amount, currency),
+                    false => say!("{currency}{amount}", "{currency}{amount}", amount, currency),
+                }
+            }
             // A least bandwidth must not be rounded down, and has only four figures.
             (Self::Rate, _, Some(rate)) => Message::of(&BitRate(rate.ceil() as u64).literal()),
             (_, Value::Counts(counts), _) => match counts.iter().min().zip(counts.iter().max()) {

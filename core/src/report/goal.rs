@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Message, Path, Problem, Stress, Text, excerpt};
-use crate::report::{Assessment, Figure, Finding, Severity, Summary, Unit, Value};
+use crate::report::{Assessment, Figure, Finding, Severity, Summary, Unit, Value, cost};
 use crate::scenario::{Field, Kind, Node, Param, Parameter, Root, field};
 
 pub(crate) const AT_MOST: Field =
@@ -100,7 +100,7 @@ impl Bound {
         Ok(bounds)
     }
 
-    fn stated(root: &Node, figures: &'static [Figure]) -> Result<Vec<Self>, Problem> {
+    pub fn stated(root: &Node, figures: &'static [Figure]) -> Result<Vec<Self>, Problem> {
         let table = root.get("goal").unwrap_or(Node::EMPTY);
         let [at_most, at_least, equals] =
             ["at_most", "at_least", "equals"].map(|key| Bounds::read(table.get(key), &AT_MOST.declare::<Bounds>(key)));
@@ -112,8 +112,14 @@ impl Bound {
         self.value.number().filter(|_| self.figure.name == figure && self.allowed.is_lt())
     }
 
-    fn words(&self) -> Message {
-        let bound = self.figure.unit.show(&self.value);
+    /// The bound's value, with the currency if it is money.
+    fn show(&self, currency: Option<&str>) -> Message {
+        let money = cost::money(self.value.number(), currency);
+        self.figure.unit.show(if matches!(self.figure.unit, Unit::Money) { &money } else { &self.value })
+    }
+
+    fn words(&self, currency: Option<&str>) -> Message {
+        let bound = self.show(currency);
         match self.allowed {
             Ordering::Less => say!("at most {bound}", "不高于 {bound}", bound),
             Ordering::Greater => say!("at least {bound}", "不低于 {bound}", bound),
@@ -135,7 +141,8 @@ impl Bound {
         if order.is_some_and(|order| order.is_eq() || order == self.allowed) {
             return None;
         }
-        let bound = self.figure.unit.show(&self.value);
+        let currency = if let Value::Money(_, currency) = actual { currency.as_deref() } else { None };
+        let bound = self.show(currency);
         let actual = match self.figure.unit.show(actual) {
             _ if is_unbounded => say!("growing without limit", "不断增大"),
             _ if *actual == Value::Null => say!("undefined", "空值"),
@@ -145,16 +152,20 @@ impl Bound {
             shown if shown == bound => say!("not quite {shown}", "接近但不等于 {shown}", shown),
             shown => shown,
         };
-        Some(self.missed_by(actual))
+        Some(self.finding(actual, currency))
     }
 
     pub fn missed_by(&self, actual: Message) -> Finding {
+        self.finding(actual, None)
+    }
+
+    fn finding(&self, actual: Message, currency: Option<&str>) -> Finding {
         let message = say!(
             "“{label}” is {actual}, against a goal of {goal}.",
             "“{label}”为 {actual}，而目标是{goal}。",
             label = self.figure.label,
             actual = Stress(actual),
-            goal = self.words(),
+            goal = self.words(currency),
         );
         Finding::new("goal-missed", Severity::Error, self.path.clone(), message)
     }
@@ -189,7 +200,7 @@ impl Goal {
             words: if bound.value == Value::Flag(true) {
                 Message::of(&bound.label())
             } else {
-                line(bound.label(), bound.words())
+                line(bound.label(), bound.words(cost::currency(root)))
             },
             miss: ("goal-missed".into(), Some(bound.path)),
         });

@@ -23,7 +23,7 @@ impl Serialize for Plain<'_> {
             Value::Flag(flag) => serializer.serialize_bool(*flag),
             Value::Count(count) => serializer.serialize_u128(*count),
             Value::Counts(counts) => counts.serialize(serializer),
-            Value::Number(number) => serializer.serialize_f64(*number),
+            Value::Number(number) | Value::Money(number, _) => serializer.serialize_f64(*number),
             Value::Word(word) => serializer.serialize_str(word),
         }
     }

@@ -3,6 +3,7 @@
 mod assessment;
 mod breakdown;
 pub mod chart;
+pub(crate) mod cost;
 mod csv;
 mod exhibit;
 mod figure;
@@ -17,7 +18,7 @@ pub use breakdown::Breakdown;
 pub(crate) use csv::csv_line;
 pub use exhibit::Exhibit;
 pub(crate) use figure::Amount;
-pub use figure::{Figure, Summary, Unit, Value};
+pub use figure::{Figure, Prominence, Summary, Unit, Value};
 pub use finding::{Finding, Fix, Severity};
 pub use goal::Goal;
 pub(crate) use goal::{Bound, Bounds, find_figure};

@@ -8,6 +8,7 @@ mod document;
 pub(crate) mod embedded;
 pub(crate) mod header;
 mod node;
+pub(crate) mod option;
 mod patch;
 mod root;
 mod schema;
@@ -19,7 +20,7 @@ pub use node::Node;
 pub use patch::Patch;
 pub use root::Root;
 pub(crate) use root::{FindSchema, Schema};
-pub use schema::{Choice, Field, Kind, Parameter, Place};
+pub use schema::{Choice, DesignChange, Field, Kind, Owner, Parameter, Place};
 pub(crate) use schema::{
     Daily, Name, OrNone, Param, Reader, Scalar, Section, Stated, choice, choose, field, references, section, stated,
     unknown_field, values,

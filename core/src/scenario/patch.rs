@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
 use super::{Kind, Schema, unknown_field};
-use crate::base::path::{NAME, TARGET};
+use crate::base::path::{NAME, NEW_ITEM, TARGET};
 use crate::base::{Path, Problem, Segment, excerpt};
 
-/// Sets a field, or removes it. The index just past the end of a list adds an item.
+/// Sets a field, or removes it. `+`, or the index just past the end of a list, adds an item.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
     pub path: Path,
@@ -59,7 +59,7 @@ pub(super) fn written_at(document: &DocumentMut, path: &Path) -> Option<String> 
         Segment::Word(key) => item.get(key),
         Segment::Index(index) => item.get(index),
     });
-    Some(item?.as_value()?.clone().decorated("", "").to_string())
+    Some(item?.clone().into_value().ok()?.decorated("", "").to_string())
 }
 
 pub(super) fn apply(document: &mut DocumentMut, patches: &[Patch], schema: Schema) -> Result<(), Problem> {
@@ -142,7 +142,8 @@ impl Patcher<'_> {
             word.as_str().map(Cow::from).or_else(|| Some(word.as_integer()?.to_string().into()))
         };
         let may_add = rest.is_empty() && self.value.is_some();
-        let Some(index) = segment.position(length, read).filter(|index| *index < length + usize::from(may_add)) else {
+        let index = if may_add && segment.word() == NEW_ITEM { Some(length) } else { segment.position(length, read) };
+        let Some(index) = index.filter(|index| *index < length + usize::from(may_add)) else {
             let cause =
                 say!("The list has no item “{name}”.", "列表中没有“{name}”这一项。", name = excerpt(&segment.word()));
             let count = say!("It holds {count}, counted from 0.", "列表共 {count} 项，序号从 0 开始。", count = length);

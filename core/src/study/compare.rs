@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Point;
 use crate::base::{Message, Path, Problem, Text};
 use crate::report::{Exhibit, Figure, Plain, Status, Value};
-use crate::scenario::{Document, Parameter, Root, stated};
+use crate::scenario::{Document, Parameter, Root, option, stated};
 
 const MOST_INPUTS: usize = 200;
 
@@ -42,7 +42,7 @@ impl Difference {
                 inputs.entry(path.to_string()).or_insert((path.clone(), [None, None])).1[side] = Some(text)
             });
         }
-        inputs.retain(|_, (path, texts)| !mean_the_same(&roots, path, texts));
+        inputs.retain(|_, (path, texts)| path.top() != Path::of(option::KEY) && !mean_the_same(&roots, path, texts));
         let figures = lab
             .figures()
             .iter()

@@ -59,7 +59,7 @@ impl Sensitivity {
         };
         let figures = self.lab.figures();
         let flips = |figure| own.summary.of(figure) != other.summary.of(figure);
-        match figures.iter().any(|figure| figure.is_headline && has_moved(figure)) {
+        match figures.iter().any(|figure| figure.is_headline(&own.summary) && has_moved(figure)) {
             _ if own.meets_goal() != other.meets_goal() => Effect::Verdict,
             _ if figures.iter().any(|figure| figure.is_verdict() && flips(figure)) => Effect::Verdict,
             true => Effect::Figures,
@@ -79,7 +79,7 @@ impl Sensitivity {
             )));
         };
         let own = own.as_ref().map_err(Clone::clone)?;
-        let figures: Vec<_> = self.lab.figures().iter().filter(|figure| figure.is_headline).collect();
+        let figures: Vec<_> = self.lab.figures().iter().filter(|figure| figure.is_headline(&own.summary)).collect();
         let row = |label, value, point: Result<&Point, &Problem>| -> Vec<_> {
             let cells = figures
                 .iter()

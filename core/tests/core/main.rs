@@ -12,6 +12,7 @@ mod identity;
 mod import;
 mod layers;
 mod lessons;
+mod options;
 mod plan;
 mod proof;
 mod reference;

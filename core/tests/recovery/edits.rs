@@ -1,9 +1,9 @@
 //! The diagram's edits leave a scenario that runs.
 
 use drillboard_core::base::Path;
-use drillboard_core::catalog::{Lab, Scene};
-use drillboard_core::lab::Example;
-use drillboard_core::labs::recovery::{Edit, Edits, Variant};
+use drillboard_core::catalog::Lab;
+use drillboard_core::lab::{Example, Variant};
+use drillboard_core::labs::recovery::{Edit, Edits};
 use drillboard_core::scenario::Root;
 use drillboard_core::{Document, run};
 use serde_json::json;
@@ -73,10 +73,8 @@ fn what_has_been_added_is_not_offered_again_and_can_be_removed() {
 #[test]
 fn a_recovery_that_extends_another_takes_its_place() {
     let mut document = crate::changed(Document::new(Example::named("standby-queue").unwrap().file), &["duration=1s"]);
-    let variants = |document: &Document| -> Vec<Variant> {
-        let Scene::Recovery(scene) = run(document).unwrap().overview().scene.clone() else { unreachable!() };
-        scene.variants
-    };
+    let variants =
+        |document: &Document| -> Vec<Variant> { run(document).unwrap().variants().unwrap().recoveries.rows.clone() };
     // Active, Passive, Active with no duplicates, Active, and Active again to switch it off.
     for (clicked, on) in [(2, 2), (1, 1), (3, 3), (2, 2), (2, 0)] {
         document.edit(&variants(&document)[clicked].switch).unwrap();

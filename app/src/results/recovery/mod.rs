@@ -4,7 +4,6 @@ mod diagram;
 mod inspector;
 mod ledger;
 mod timeline;
-mod variants;
 mod worksheet;
 
 use drillboard_core::catalog::Scene;
@@ -14,11 +13,11 @@ use leptos::prelude::*;
 use self::diagram::System;
 use self::ledger::Ledger;
 use self::timeline::Timeline;
-use self::variants::Variants;
 use self::worksheet::WorksheetCard;
 use super::chart::{Charts, card};
 use super::findings::Findings;
 use super::parts::{status, table};
+use super::variants::Recoveries;
 use crate::later::Deferred;
 use crate::logic::identity::follow;
 use crate::state::App;
@@ -61,7 +60,7 @@ pub fn Evidence() -> impl IntoView {
     let outages = part(|scene| scene.outages.clone());
     view! {
         <System picked selected=name />
-        <Deferred><Variants /></Deferred>
+        <Deferred><Recoveries /></Deferred>
         <Show when=move || name.read().is_some()>
             <Deferred><Charts are_main=true /></Deferred>
             <div class="small-charts"><Deferred><For each=charts key=Clone::clone children=card /></Deferred></div>

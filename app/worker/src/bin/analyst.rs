@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use drillboard_core::base::Job;
-use drillboard_core::catalog::address;
 use drillboard_core::catalog::lesson::{Heading, Lesson};
+use drillboard_core::catalog::{Variants, address};
 use drillboard_core::lab::Plan;
 use drillboard_core::labs::recovery::{RequestTrace, Worksheet};
 use drillboard_core::study::{Point, Review};
@@ -53,6 +53,7 @@ fn perform(task: AnalystTask, document: &Document) -> Result<(Product, Option<Js
             let lessons = lessons.iter().map(placed).collect::<Result<Vec<_>, Problem>>()?;
             (Product::File, Some(handout.html(&lessons, lang).into()))
         }
+        AnalystTask::Variants(now) => (Product::Variants(Box::new(finish(Variants::of(document, &now))?)), None),
         AnalystTask::Worksheet => (Product::Worksheet(Box::new(finish(Worksheet::of(document))?)), None),
         AnalystTask::RequestTrace(request) => {
             (Product::RequestTrace(finish(RequestTrace::of(document, request))?), None)

@@ -2,7 +2,7 @@
 
 use super::Side;
 use super::model::{Method, Outcome, StreamType};
-use crate::report::{Figure, Summary, Unit, Value};
+use crate::report::{Figure, Summary, Unit, Value, cost};
 use crate::scenario::Choice;
 
 type FigureReader = (Figure, fn(&Outcome) -> Value);
@@ -105,6 +105,8 @@ static READERS: &[FigureReader] = &[
     (Figure::new("step_output_rows", Unit::Count, ["Step: rows in the result", "聚合或窗口：结果行数",
         "One a key, or for a window one a row.", "每个键一行；窗口函数则与输入行数相同。"]).neutral(),
         |run| run.step.as_ref().map(|step| step.output_rows).into()),
+    (cost::MONTHLY_COST, |run| run.design().scenario.prices.monthly_cost()),
+    (cost::ONE_OFF_COST, |run| run.design().scenario.prices.one_off_cost()),
 ];
 
 fn has_rows(run: &Outcome) -> bool {

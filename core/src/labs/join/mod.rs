@@ -49,6 +49,7 @@ key_type = "text"
     const TOPICS: &[Topic] = examples::TOPICS;
     const FIGURES: &[Figure] = &figures::FIGURES;
     const PLANNED_FIGURES: &[Figure] = plan::FIGURES;
+    const COMPARED_FIGURES: &[&str] = &["correct", "imbalance", "relative_cost", "moved_bytes"];
     const USUAL_GOAL: &str = "goal.at_most";
 
     fn is_random(scenario: &Node) -> bool {

@@ -5,7 +5,7 @@ use super::diagnosis::RootCause;
 use super::model::Metrics;
 use super::scenario::Role;
 use super::telemetry::Meter;
-use crate::report::{Figure, Summary, Unit, Value};
+use crate::report::{Figure, Summary, Unit, Value, cost};
 
 type FigureReader = (Figure, fn(&FigureInput) -> Value);
 
@@ -104,6 +104,8 @@ static READERS: &[FigureReader] = &[
         total!(writes_orphaned)),
     (Figure::new("stale_reads", Unit::Count, ["Stale reads", "读到旧数据", "From a replica that lacked writes.", "所读的备库尚缺部分写入。"]),
         total!(stale_reads)),
+    (cost::MONTHLY_COST, |at| at.analysis.run.design.scenario.prices.monthly_cost()),
+    (cost::ONE_OFF_COST, |at| at.analysis.run.design.scenario.prices.one_off_cost()),
 ];
 
 fn count(count: u64) -> Value {

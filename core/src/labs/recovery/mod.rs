@@ -22,7 +22,7 @@ mod verdict;
 mod worksheet;
 
 pub use edits::{Edit, Edits};
-pub use recoveries::Variant;
+pub(crate) use recoveries::recoveries;
 pub use scene::{Diagram, RecoveryScene, RecoveryView, RequestTrace, Stage};
 use serde::ser::SerializeMap;
 pub use worksheet::{Worksheet, WorksheetColumn, WorksheetFormat, WorksheetRow};
@@ -34,7 +34,7 @@ use self::diagnosis::Diagnosis;
 use self::model::{Outcome, Simulation};
 use self::scenario::Scenario;
 use crate::base::{Lang, Problem, Text};
-use crate::lab::{Evaluator, Example, Metadata, Model, Presentation, Topic};
+use crate::lab::{Example, Metadata, Model, Presentation, Topic};
 use crate::report::{Assessment, Figure, Status, Summary};
 use crate::scenario::{Field, Root, Section};
 
@@ -52,6 +52,7 @@ duration = "60 s"
     const TOPICS: &[Topic] = examples::TOPICS;
     const FIGURES: &[Figure] = &figures::FIGURES;
     const PLANNED_FIGURES: &[Figure] = plan::FIGURES;
+    const COMPARED_FIGURES: &[&str] = &["success_rate", "detect_s", "recover_s"];
     const USUAL_GOAL: &str = "goal.at_least";
 }
 
@@ -102,10 +103,6 @@ impl Model for RecoveryLab {
     fn present(analysis: &Analysis) -> Presentation<RecoveryScene> {
         let (timeline, scene) = (charts::timeline(analysis), RecoveryScene::new(analysis));
         Presentation { timeline, breakdowns: Vec::new(), scene }
-    }
-
-    async fn add_variants(evaluator: &Evaluator<Self>, analysis: &Analysis, scene: &mut RecoveryScene) {
-        scene.variants = recoveries::compare(evaluator, analysis).await;
     }
 
     fn write_json<M: SerializeMap>(

@@ -1,38 +1,11 @@
-//! Compares a scenario's named recoveries, with one run for the unprotected system and one for each recovery.
+//! A scenario's named recoveries as variants: the unprotected system, and then each recovery alone.
 
-use serde::{Deserialize, Serialize};
-
-use super::scenario::RecoveryFields;
-use super::{Analysis, RecoveryLab, figures};
+use super::figures;
+use super::scenario::{RecoveryFields, Scenario};
 use crate::base::{Message, Problem, limits};
-use crate::lab::Evaluator;
-use crate::report::{Figure, Summary, find_figure};
-use crate::scenario::Patch;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Variant {
-    pub label: Message,
-    /// The figure that the recovery is meant to improve. The unprotected system has none.
-    pub improves: Option<String>,
-    pub is_on: bool,
-    /// The changes that switch the recovery on, or off if it is on.
-    pub switch: Vec<Patch>,
-    /// The figures with only this recovery on, or the reason why that cannot be run.
-    pub summary: Result<Summary, Problem>,
-}
-
-impl Variant {
-    /// The figures to set side by side.
-    pub fn columns(variants: &[Self]) -> Vec<&'static Figure> {
-        let meant = variants.iter().filter_map(|variant| variant.improves.as_deref());
-        let (all, mut columns) = (&figures::FIGURES, Vec::<&Figure>::new());
-        for name in meant.chain(["failed", "detect_s", "recover_s"]) {
-            let is_new = columns.iter().all(|figure| figure.name != name);
-            columns.extend(all.iter().find(|figure| is_new && figure.name == name));
-        }
-        columns
-    }
-}
+use crate::lab::{Candidate, VariantSource};
+use crate::report::find_figure;
+use crate::scenario::{Document, Patch, Root, Section};
 
 /// The changes that switch a recovery on, and those that switch it off.
 #[derive(Default, PartialEq)]
@@ -64,18 +37,14 @@ pub(super) fn check(recoveries: &[RecoveryFields]) -> Result<(), Problem> {
 }
 
 /// The unprotected system comes first.
-pub(super) async fn compare(evaluator: &Evaluator<RecoveryLab>, analysis: &Analysis) -> Vec<Variant> {
-    let (document, recoveries) = (&evaluator.document, &analysis.run.design.scenario.recovery);
-    let Some(Ok(root)) = (!recoveries.is_empty()).then(|| document.parse_after(&[])) else { return Vec::new() };
+pub(crate) fn recoveries(document: &Document, root: &Root) -> Result<Vec<Candidate>, Problem> {
+    let recoveries = Scenario::from_node(root)?.recovery;
+    if recoveries.is_empty() {
+        return Ok(Vec::new());
+    }
     let changes_nothing =
-        |changes: &[Patch]| document.parse_after(changes).is_ok_and(|other| other.says_the_same(&root));
-    let summary = async |changes: &[Patch]| match changes_nothing(changes) {
-        true => Ok(figures::summary(analysis)),
-        false => evaluator.outcome(changes).await.map(|analysis| figures::summary(&analysis)).map_err(|problem| {
-            // A line number would refer to the changed scenario, which the user never sees.
-            Problem { line: None, path: root.named(&problem.path), ..problem }
-        }),
-    };
+        |changes: &[Patch]| document.parse_after(changes).is_ok_and(|other| other.says_the_same(root));
+    let to_run = |changes: Vec<Patch>| Ok(if changes_nothing(&changes) { Vec::new() } else { changes });
 
     let switches: Vec<_> = recoveries.iter().map(|recovery| recovery.switch().unwrap_or_default()).collect();
     let fitting: Vec<_> = switches.iter().filter(|switch| document.parse_after(&switch.off).is_ok()).collect();
@@ -85,8 +54,14 @@ pub(super) async fn compare(evaluator: &Evaluator<RecoveryLab>, analysis: &Analy
         true => say!("Unprotected", "无保护"),
         false => say!("All applicable recoveries off", "关闭仍适用的恢复手段"),
     };
-    let (is_on, switch) = (changes_nothing(&all_off), all_off.clone());
-    let mut variants = vec![Variant { label, improves: None, is_on, switch, summary: summary(&all_off).await }];
+    let mut variants = vec![Candidate {
+        label,
+        source: VariantSource::Unprotected,
+        is_on: changes_nothing(&all_off),
+        switch: all_off.clone(),
+        differences: Vec::new(),
+        result: to_run(all_off.clone()),
+    }];
 
     let holding: Vec<_> = switches.iter().filter(|switch| changes_nothing(&switch.on)).collect();
     let is_same = |a: &Patch, b: &Patch| a.value == b.value && root.indexed(&a.path) == root.indexed(&b.path);
@@ -99,13 +74,14 @@ pub(super) async fn compare(evaluator: &Evaluator<RecoveryLab>, analysis: &Analy
         let larger = holding.iter().filter(|other| extends(&other.on, &own.on));
         let displacing: Vec<_> = larger.flat_map(|other| other.off.clone()).collect();
         let is_on = holding.contains(&own) && displacing.is_empty();
-        variants.push(Variant {
+        variants.push(Candidate {
             label: Message::of(name).in_chinese(Message::of(recovery.name_zh.as_ref().unwrap_or(name))),
-            improves: Some(recovery.improves.clone()),
+            source: VariantSource::Recovery(recovery.improves.clone()),
             is_on,
             switch: if is_on { own.off.clone() } else { [&displacing[..], &own.on].concat() },
-            summary: summary(&[&all_off[..], &own.on].concat()).await,
+            differences: Vec::new(),
+            result: to_run([&all_off[..], &own.on].concat()),
         });
     }
-    variants
+    Ok(variants)
 }

@@ -2,7 +2,7 @@
 
 use super::model::{Bottleneck, CopyStats, Outcome};
 use crate::base::SimTime;
-use crate::report::{Figure, Summary, Unit, Value};
+use crate::report::{Figure, Summary, Unit, Value, cost};
 
 /// What a figure is measured over: the whole run, a system or a table.
 #[derive(Clone, Copy)]
@@ -80,8 +80,8 @@ static OF_EVERY_SCOPE: &[FigureReader] = &[
         "Live data and replaced copies together.", "有效数据与旧副本之和。"]),
         |scope| scope.stats.stored_max.into()),
     (Figure::new("monthly_cost", Unit::Money, ["Monthly cost", "每月成本",
-        "At your prices. The link counts only in the total.", "按你填写的价格计算；链路费用只计入总数。"]),
-        |scope| scope.monthly_cost().into()),
+        "At your prices. The link and the fixed cost count only in the total.", "按你填写的价格计算；链路费用和固定成本只计入总数。"]).headline_if_known(),
+        |scope| scope.money(scope.monthly_cost())),
 ];
 
 /// The figures that only the whole run has.
@@ -109,7 +109,7 @@ static OF_WHOLE: &[FigureReader] = &[
         "Log not received and changes not copied, in the worst of the failures examined.", "未收到的日志与未复制的变更之和（取各次故障的最差值）。"]),
         |whole| whole.outcome.failure_lost_bytes().into()),
     (Figure::new("failure_rto_s", Unit::Seconds, ["RTO", "恢复时间（RTO）",
-        "Until the last system is back, in the worst of the failures examined.", "从故障到最后一个系统恢复服务（取各次故障的最差值）。"]),
+        "Until the last system is back, in the worst of the failures examined.", "从故障到最后一个系统恢复服务（取各次故障的最差值）。"]).headline_if_known(),
         |whole| whole.outcome.worst_of_failures(|failure| failure.rto).into()),
     (Figure::new("reprotect_s", Unit::Seconds, ["Time to protect again", "恢复保护用时",
         "From when all systems are back until everything is copied to an empty site. There is none if that never ends.",
@@ -118,6 +118,7 @@ static OF_WHOLE: &[FigureReader] = &[
     (Figure::new("unprotected_projects", Unit::Count, ["Unprotected projects", "未受保护的项目",
         "They stay out of every other figure.", "这些项目不计入其他任何指标。"]),
         |whole| (whole.outcome.design.projects().iter().filter(|project| !project.is_protected()).count() as u128).into()),
+    (cost::ONE_OFF_COST, |whole| whole.money(whole.outcome.design.scenario.prices.one_off)),
 ];
 
 pub(super) static FIGURES: [Figure; OF_EVERY_SCOPE.len() + OF_WHOLE.len()] =
@@ -176,6 +177,10 @@ impl<'a> Scope<'a> {
         self.outcome.design.scenario.duration
     }
 
+    fn money(self, amount: Option<f64>) -> Value {
+        cost::money(amount, self.outcome.design.scenario.prices.currency.as_deref())
+    }
+
     fn monthly_cost(self) -> Option<f64> {
         let scenario = &self.outcome.design.scenario;
         let months = self.duration().seconds() / SimTime::DAY.times(30).seconds();
@@ -184,6 +189,7 @@ impl<'a> Scope<'a> {
             (link_price, scenario.link.bandwidth.0 as f64 / 1e9),
             (scenario.prices.traffic_tb, (self.stats.sent + self.stats.reverse) as f64 / 1e12 / months),
             (scenario.prices.storage_tb_month, self.stats.stored_max as f64 / 1e12),
+            (scenario.prices.fixed_month.filter(|_| self.project.is_none()), 1.0),
         ];
         charges.into_iter().filter_map(|(price, amount)| Some(price? * amount)).reduce(|sum, charge| sum + charge)
     }

@@ -55,6 +55,8 @@ bandwidth = "10 Gbit/s"  # a placeholder: put your own here
     const TOPICS: &[Topic] = examples::TOPICS;
     const FIGURES: &[Figure] = &figures::FIGURES;
     const PLANNED_FIGURES: &[Figure] = plan::FIGURES;
+    const COMPARED_FIGURES: &[&str] =
+        &["rpo_max_s", "failure_rpo_s", "failure_lost_bytes", "failure_rto_s", "reprotect_s"];
     const USUAL_GOAL: &str = "goal.rpo";
     const USUAL_GOAL_FIGURE: Option<&str> = Some("rpo_max_s");
 }

@@ -95,7 +95,7 @@ impl Writer {
                 }
             }
             dl.tiles {
-                @for figure in figures.iter().filter(|figure| figure.is_headline) {
+                @for figure in figures.iter().filter(|figure| figure.is_headline(&run.summary)) {
                     div { dt { (figure.label.get(self.lang)) } dd { (run.reading(figure).get(self.lang)) } }
                 }
             }

@@ -1,8 +1,9 @@
 //! A user's edit, with what must follow it when an item is renamed or removed.
 
-use super::{Parameter, refer};
+use super::{Owner, Parameter, refer};
+use crate::base::path::{NAME, NEW_ITEM};
 use crate::base::{Path, Problem, Segment};
-use crate::scenario::{Document, Node, Patch, Root};
+use crate::scenario::{Document, Node, Patch, Root, option};
 
 #[doc(hidden)]
 impl Document {
@@ -36,6 +37,8 @@ struct ItemChange<'a> {
     /// The change, and those that keep references right. Their paths pick items as they stand before any is made.
     patches: Vec<Patch>,
     name: Option<NameChange>,
+    /// The item is one that all options share, such as a project.
+    is_shared: bool,
 }
 
 /// The rename or removal of an item that others refer to.
@@ -55,17 +58,18 @@ impl<'a> ItemChange<'a> {
             true => None,
             false => text_at(&*document.parse_after(std::slice::from_ref(&patch))?, &path),
         };
-        let is_identity = Parameter::at(&root, &path).is_some_and(|parameter| parameter.field.is_identity);
         // While two items share a name, there is no telling whose its references are.
-        let old = text_at(&root, &path).filter(|old| is_identity && refer::bearers(&root, old) == 1);
+        let old = text_at(&root, &path).filter(|old| is_identity(&root, &path) && refer::bearers(&root, old) == 1);
         let name = old.filter(|_| is_removal || new.is_some()).map(|old| NameChange { old, new });
         let mut patches = match &name {
             Some(NameChange { old, new: Some(new) }) => refer::renaming(&root, old, new),
             Some(NameChange { old, new: None }) => refer::forgetting(&root, old),
             None => Vec::new(),
         };
+        let list = Parameter::at(&root, &path.parent());
+        let is_shared = list.is_some_and(|list| list.field.owner == Owner::StudyNamesItems);
         patches.push(patch);
-        Ok(Self { document, root, patches, name })
+        Ok(Self { document, root, patches, name, is_shared })
     }
 
     fn make(self) -> Result<Document, Problem> {
@@ -77,7 +81,7 @@ impl<'a> ItemChange<'a> {
             for index in (0..items.len()).rev() {
                 let item = Path::of(list.key).join(index);
                 let fields = list.children().iter().filter(|field| field.holds_changes);
-                let carried = fields.map(|field| self.carry_all(&after, item.join(field.key)));
+                let carried = fields.map(|field| self.carry_all(&after, item.join(field.key), list.key == option::KEY));
                 match carried.collect::<Option<Vec<_>>>() {
                     Some(carried) => patches.extend(carried.concat()),
                     // Without one of its changes, it would no longer do what its name says.
@@ -88,16 +92,26 @@ impl<'a> ItemChange<'a> {
         changed.changed(&patches)
     }
 
-    /// What rewrites the `PATH=VALUE` texts of one field. None if one of them is about an item that is gone.
-    fn carry_all(&self, after: &Root, field: Path) -> Option<Vec<Patch>> {
+    /// What rewrites the `PATH=VALUE` texts of one field. None if one of them is about an item that is gone, unless
+    /// they are an option's: an option outlasts any removal.
+    fn carry_all(&self, after: &Root, field: Path, is_option: bool) -> Option<Vec<Patch>> {
         let paths = match after.find(&field).and_then(Node::items) {
-            Some(items) => (0..items.len()).map(|index| field.join(index)).collect(),
+            Some(items) => (0..items.len()).rev().map(|index| field.join(index)).collect(),
             None => vec![field],
         };
         let mut patches = Vec::new();
         for path in paths {
             let Some(change) = text_at(after, &path).and_then(|text| Patch::parse(&text).ok()) else { continue };
-            let carried = Patch { path: self.carry_path(after, &change.path)?, value: self.carry_value(&change)? };
+            let carried = match self.carry_path(after, &change.path).zip(self.carry_value(&change)) {
+                Some((path, value)) => Patch { path, value },
+                None if !is_option => return None,
+                None if self.is_shared => {
+                    patches.push(Patch::remove(path));
+                    continue;
+                }
+                // Either the option has the item in its own design, or its row will name what is missing.
+                None => Patch { path: self.root.keyed(&change.path), ..change.clone() },
+            };
             patches.extend((carried != change).then(|| Patch::set_text(path, &carried.to_string())));
         }
         Some(patches)
@@ -124,15 +138,31 @@ impl<'a> ItemChange<'a> {
     /// The change is made to a copy, where the names in its value are references like any other.
     fn carry_value(&self, change: &Patch) -> Option<Option<String>> {
         let unchanged = Some(change.value.clone());
-        let Some(NameChange { old, new }) = &self.name else { return unchanged };
-        let Ok(copy) = self.document.changed(std::slice::from_ref(change)) else { return unchanged };
-        let root = copy.parse().ok()?;
-        let place = root.indexed(&change.path);
-        if change.value.is_none() || !refer::references(&root, old).iter().any(|path| path.starts_with(&place)) {
+        let (Some(NameChange { old, new }), Some(value)) = (&self.name, &change.value) else { return unchanged };
+        // Making a copy is slow, and most values cannot hold the name, even with escapes.
+        if !value.contains(old) && !value.contains('\\') {
             return unchanged;
         }
-        Some(copy.changed(&refer::renaming(&root, old, new.as_ref()?)).ok()?.written_at(&place))
+        let Ok(copy) = self.document.changed(std::slice::from_ref(change)) else { return unchanged };
+        let root = copy.parse().ok()?;
+        let mut place = root.indexed(&change.path);
+        if place.ends_in(NEW_ITEM) {
+            place = place.parent().join(root.find(&place.parent())?.items()?.len() - 1);
+        }
+        let name = place.join(NAME);
+        let is_named = is_identity(&root, &name) && text_at(&root, &name).as_ref() == Some(old);
+        if !is_named && !refer::references(&root, old).iter().any(|path| path.starts_with(&place)) {
+            return unchanged;
+        }
+        let new = new.as_ref()?;
+        let mut renaming = refer::renaming(&root, old, new);
+        renaming.extend(is_named.then(|| Patch::set_text(name, new)));
+        Some(copy.changed(&renaming).ok()?.written_at(&place))
     }
+}
+
+fn is_identity(root: &Root, path: &Path) -> bool {
+    Parameter::at(root, path).is_some_and(|parameter| parameter.field.is_identity)
 }
 
 fn text_at(root: &Node, path: &Path) -> Option<String> {

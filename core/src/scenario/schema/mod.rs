@@ -1,6 +1,7 @@
 //! Parameter declarations. Reading, validation, patches, the form and the field reference all follow from them.
 
 mod daily;
+mod design;
 mod follow;
 mod form;
 mod outline;
@@ -9,6 +10,7 @@ mod refer;
 mod scalar;
 
 pub(crate) use daily::Daily;
+pub use design::DesignChange;
 pub use outline::Parameter;
 pub(crate) use outline::stated;
 pub(crate) use read::{Param, Reader, Section, Stated, unknown_field, values};
@@ -56,6 +58,17 @@ pub enum Place {
     Hidden,
 }
 
+/// Whose a field is. Each option has its own design, and all share the study's question and facts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Option,
+    Study,
+    /// The study says which items the list has. Each of their fields has its own owner.
+    StudyNamesItems,
+    /// The list's items with one of these actions are the study's, and the others are the option's.
+    StudyHasActions(&'static [&'static str]),
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub key: &'static str,
@@ -70,6 +83,7 @@ pub struct Field {
     pub least: Option<&'static str>,
     pub most: Option<&'static str>,
     pub place: Place,
+    pub owner: Owner,
     slider: Option<(&'static str, &'static str)>,
     /// Words for true and false, which make a flag a two-way switch.
     pub sides: Option<(Text, Text)>,
@@ -123,6 +137,7 @@ pub(crate) const fn field(
         least: None,
         most: None,
         place: Place::Folded,
+        owner: Owner::Option,
         slider: None,
         sides: None,
         setting: None,
@@ -176,6 +191,19 @@ impl Field {
 
     pub(crate) const fn drawn(self) -> Self {
         Self { place: Place::Drawn, ..self }
+    }
+
+    /// Marks part of the question or of its facts, which is the same in every option.
+    pub(crate) const fn shared(self) -> Self {
+        Self { owner: Owner::Study, ..self }
+    }
+
+    pub(crate) const fn shared_items(self) -> Self {
+        Self { owner: Owner::StudyNamesItems, ..self }
+    }
+
+    pub(crate) const fn shared_actions(self, actions: &'static [&'static str]) -> Self {
+        Self { owner: Owner::StudyHasActions(actions), ..self }
     }
 
     pub(crate) const fn refers(self, lists: &'static [&'static str]) -> Self {

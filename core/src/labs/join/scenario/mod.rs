@@ -8,7 +8,9 @@ pub(super) use table::{Distribution, Rest, StatsState, TableFields, Tail};
 
 use super::Side;
 use crate::base::{BitRate, Bytes, Share};
+use crate::report::cost::{self, Prices};
 use crate::report::{Bounds, goal};
+use crate::scenario::option::{self, OptionFields};
 use crate::scenario::{choice, field, header, section};
 
 const ENGINE: &str = "cluster.engine";
@@ -18,7 +20,7 @@ section! {
         _format: u64 = header::FORMAT,
         _kind: String = header::KIND,
         title: Option<String> = header::TITLE,
-        seed: u64 = field("Random seed", "随机种子", "It decides which salt each row draws.", "决定每一行抽到的盐值。").or("1").hidden(),
+        seed: u64 = field("Random seed", "随机种子", "It decides which salt each row draws.", "决定每一行抽到的盐值。").or("1").hidden().shared(),
         cluster: Cluster = field("Cluster", "集群", "The engine and its nodes.", "数据库引擎及其节点。").main(),
         join: Join = field("Join", "关联", "What is asked, and how it is run.", "查询内容及其执行方式。").main(),
         left: TableFields = field("Left table", "左表", "The first input.", "关联的第一个输入。").main(),
@@ -27,13 +29,15 @@ section! {
             "A second query, over one table's rows by their key.", "按关联键对其中一张表再做一次查询。"),
         adaptive: Adaptive = field("Adaptive split", "自适应拆分",
             "Spark's rule for skewed partitions.", "Spark 处理倾斜分区的规则。").shown_when(ENGINE, "spark"),
-        goal: GoalFields = field("Goal", "目标", "What the design must meet.", "方案必须满足的条件。"),
+        goal: GoalFields = field("Goal", "目标", "What the design must meet.", "方案必须满足的条件。").shared(),
+        prices: Prices = cost::PRICES,
         defects: Defects = field("Defects", "人为缺陷",
             "For teaching. Each changes only where rows go.", "供教学使用。每一项都只改变数据行的去向。"),
         assumptions: Assumptions = field("Assumptions", "假设",
-            "Guesses that the cost and the estimates rest on.", "代价和估算所依据的推测。"),
+            "Guesses that the cost and the estimates rest on.", "代价和估算所依据的推测。").shared(),
+        _option: Vec<OptionFields> = option::LIST,
         imported: Option<ImportedKeys> = field("Imported keys", "导入的键",
-            "Written by an import of many keys, so that one file is the whole study.", "导入大量键时生成，使一个文件即包含完整方案。").hidden(),
+            "Written by an import of many keys, so that one file is the whole study.", "导入大量键时生成，使一个文件即包含完整方案。").hidden().shared(),
     }
 
     struct Cluster {
@@ -52,7 +56,7 @@ section! {
             .or("false").setting("string_hash_compatible").shown_when(ENGINE, "gaussdb"),
         loaded_hash_compatible: Option<bool> = field("The same, when tables were loaded", "建表导数时的字符串哈希兼容",
             "Stored rows lie where the setting of that time put them.", "已存数据的位置由当时的设置决定。")
-            .absent("as now", "与现在相同").shown_when(ENGINE, "gaussdb"),
+            .absent("as now", "与现在相同").shown_when(ENGINE, "gaussdb").shared(),
         broadcast_threshold: Bytes = field("Broadcast threshold", "自动广播阈值",
             "Without a hint, Spark broadcasts a table up to this size. 0 turns that off.", "没有 hint 时，Spark 只广播不超过此大小的表；0 表示关闭。")
             .or("10 MiB").setting("autoBroadcastJoinThreshold").shown_when(ENGINE, "spark"),
@@ -63,7 +67,7 @@ section! {
     }
 
     struct Join {
-        r#type: JoinType = field("Type", "关联类型", "Which rows come out.", "决定输出哪些行。").or("inner").main(),
+        r#type: JoinType = field("Type", "关联类型", "Which rows come out.", "决定输出哪些行。").or("inner").main().shared(),
         strategy: JoinStrategy = field("Strategy", "执行策略",
             "Auto takes the plan that the engine would. Redistribute applies whatever skew is detected.",
             "自动：采用引擎自己会选择的计划。重分布：识别到倾斜就进行处理。").or("auto").main(),
@@ -73,12 +77,12 @@ section! {
             .range("1", "65536").absent("8 a thread", "每线程 8 个").main().shown_when("join.strategy", "salt"),
         where_key: Option<String> = field("Only this key", "只查此键",
             "WHERE on the left key. The planner infers it for the right.", "对左表关联键的 WHERE 条件，优化器会将其推导到右表。")
-            .absent("all keys", "所有键").main().verbatim(),
+            .absent("all keys", "所有键").main().verbatim().shared(),
     }
 
     struct StepFields {
-        r#type: Option<StepType> = field("Operation", "操作", "What is done to each key's rows.", "对每个键的数据行执行的操作。").brief("{}", "{}"),
-        table: Which = field("Table", "表", "Whose rows it reads, after their filters.", "读取哪张表过滤后的数据行。").or("left"),
+        r#type: Option<StepType> = field("Operation", "操作", "What is done to each key's rows.", "对每个键的数据行执行的操作。").brief("{}", "{}").shared(),
+        table: Which = field("Table", "表", "Whose rows it reads, after their filters.", "读取哪张表过滤后的数据行。").or("left").shared(),
         skip_hot_keys: bool = field("Filter out hot keys", "过滤掉倾斜值",
             "The only cure for a window. It changes the result.", "窗口函数唯一的解决办法，但会改变结果。").or("false"),
     }

@@ -7,35 +7,35 @@ use crate::scenario::{Name, choice, field, section};
 section! {
     struct TableFields {
         name: Option<Name> = field("Name", "表名", "As it stands in SQL, such as DW.SALES. Put a part in double quotes to keep its case.",
-            "与 SQL 中的写法相同，如 DW.SALES；需要区分大小写的部分请加双引号。").absent("t1, t2", "t1、t2"),
+            "与 SQL 中的写法相同，如 DW.SALES；需要区分大小写的部分请加双引号。").absent("t1, t2", "t1、t2").shared(),
         column: Option<Name> = field("Key column", "关联列", "For a composite key, the names with commas between.", "复合键的各列名用逗号分隔。")
-            .absent("k", "k"),
+            .absent("k", "k").shared(),
         key_type: String = field("Key type", "键类型",
             "char(n), varchar(n), nvarchar2(n), text, smallint, int, bigint, numeric(p,s), date, timestamp or uuid. For a composite key, several with commas between.",
             "char(n)、varchar(n)、nvarchar2(n)、text、smallint、int、bigint、numeric(p,s)、date、timestamp 或 uuid；复合键的各列类型用逗号分隔。").main(),
         distributed_by: Distribution = field("Distributed by", "分布列", "How the table is stored on the nodes.", "表在各节点上的存储方式。")
             .or("other").main(),
         keys: Vec<KeyFields> = field("Keys", "键", "Values and their rows. Equal keys add up.", "各键值及其行数，相同的键会累加。")
-            .main().fresh("Add key", "添加键", r##"{ value = "#", rows = 1000 }"##),
+            .main().fresh("Add key", "添加键", r##"{ value = "#", rows = 1000 }"##).shared(),
         hint: Option<Vec<String>> = field("Skew hint", "倾斜 hint",
             "Up to 10 hot values, which replace the statistics. Salting uses them too.", "最多 10 个倾斜值，取代统计信息；加盐时也使用这些值。"),
         hint_null: bool = field("NULL in the hint", "hint 包含 NULL", "It counts as one of the 10.", "计入 10 个倾斜值之内。").or("false"),
         trim: bool = field("Join on trim(key)", "按 trim(键) 关联", "The result is text, and has no statistics.", "结果为 text 类型，且没有统计信息。").or("false"),
-        row_width: Bytes = field("Row width", "行宽", "Of the columns that the query reads.", "查询所读各列的总宽度。").or("100 B").range("1 B", "1 GB"),
+        row_width: Bytes = field("Row width", "行宽", "Of the columns that the query reads.", "查询所读各列的总宽度。").or("100 B").range("1 B", "1 GB").shared(),
         shuffle_bytes: Option<Bytes> = field("Shuffle bytes written", "Shuffle 写入量",
             "The compressed size of this table's shuffle. In the Spark UI's SQL tab, it is “shuffle bytes written” on the Exchange under the join.",
             "此表 shuffle 数据压缩后的大小，即 Spark UI 的 SQL 页中，关联下方 Exchange 节点的“shuffle bytes written”。")
-            .absent("38.5% of rows × row width", "行数 × 行宽的 38.5%").least("1 B").shown_when(ENGINE, "spark"),
+            .absent("38.5% of rows × row width", "行数 × 行宽的 38.5%").least("1 B").shown_when(ENGINE, "spark").shared(),
         map_tasks: Option<u64> = field("Map tasks", "Map 任务数",
             "The tasks of the stage that writes this table's shuffle, in the Spark UI's Stages tab. A partition is cut only between them.",
             "写出此表 shuffle 数据的 stage 的任务数，见 Spark UI 的 Stages 页。分区只能按 map 任务的边界拆分。")
-            .absent("one per 128 MiB of rows", "每 128 MiB 数据一个").range("1", "10000000").shown_when(ENGINE, "spark"),
+            .absent("one per 128 MiB of rows", "每 128 MiB 数据一个").range("1", "10000000").shown_when(ENGINE, "spark").shared(),
         filter: Share = field("Other filters keep", "其他过滤条件保留",
-            "The share of rows that pass a filter on another column.", "通过其他列上过滤条件的行所占比例。").or("100%"),
+            "The share of rows that pass a filter on another column.", "通过其他列上过滤条件的行所占比例。").or("100%").shared(),
         outer_join_nulls: u64 = field("NULLs from an outer join", "外连接产生的 NULL",
-            "Further rows, whose key an earlier outer join made NULL.", "另有多少行的键被之前的外连接补成了 NULL。").or("0"),
+            "Further rows, whose key an earlier outer join made NULL.", "另有多少行的键被之前的外连接补成了 NULL。").or("0").shared(),
         after_join: bool = field("Comes from a join", "来自之前的关联", "The rows are an earlier join's result.", "这些行是之前某次关联的结果。")
-            .or("false").shown_when(ENGINE, "gaussdb"),
+            .or("false").shown_when(ENGINE, "gaussdb").shared(),
         statistics: StatsState = field("Statistics", "统计信息", "What the planner knows of the keys.", "优化器对键分布的了解程度。")
             .or("current").shown_when(ENGINE, "gaussdb"),
         buckets: Option<u64> = field("Buckets", "分桶数",
@@ -43,21 +43,21 @@ section! {
             .range("1", "16384").absent("the engine's", "引擎默认"),
         observed_rows: Option<Vec<u64>> = field("Observed rows a node", "实测各节点行数",
             "From the real cluster. They are graded for storage skew, and a table that is not redistributed is joined where they say.",
-            "来自真实集群，用于评定存储倾斜；不做重分布的表按此分布参与关联。"),
-        estimated: bool = field("Counts are estimates", "行数为估算值", "Set by an import of statistics or of a top-N list.", "导入统计信息或 Top N 列表时设置。").or("false"),
+            "来自真实集群，用于评定存储倾斜；不做重分布的表按此分布参与关联。").shared(),
+        estimated: bool = field("Counts are estimates", "行数为估算值", "Set by an import of statistics or of a top-N list.", "导入统计信息或 Top N 列表时设置。").or("false").shared(),
         #[expect(dead_code, reason = "a report reads it from the text")]
         keys_imported: bool = field("Keys are imported", "键来自导入",
             "Set by an import. A report then shows only the keys that its results name, and leaves the scenario out.",
-            "导入时设置。此时报告只显示结论中提到的键，并且不包含场景。").or("false"),
+            "导入时设置。此时报告只显示结论中提到的键，并且不包含场景。").or("false").shared(),
         imported_from: Option<String> = field("Imported from", "导入来源",
-            "The table also has the packed keys of this file. Clear it to drop them.", "此表还包含从该文件导入并打包的键；清空即可去除。"),
+            "The table also has the packed keys of this file. Clear it to drop them.", "此表还包含从该文件导入并打包的键；清空即可去除。").shared(),
         tail: Option<Tail> = field("Tail of numbered keys", "长尾键",
-            "The keys 1 to N, which both tables share.", "编号为 1 到 N 的键，两张表共用。"),
+            "The keys 1 to N, which both tables share.", "编号为 1 到 N 的键，两张表共用。").shared(),
         rest: Option<Rest> = field("Unnamed keys", "未列出的键",
-            "What an export left out. They are taken to be the other table's keys, hottest first.", "导出数据中未列出的键。假定它们就是另一张表的键，行数多的优先。"),
+            "What an export left out. They are taken to be the other table's keys, hottest first.", "导出数据中未列出的键。假定它们就是另一张表的键，行数多的优先。").shared(),
         analyzed: Vec<Analyzed> = field("Stale statistics", "过期的统计信息",
             "The shares that the last ANALYZE saw. They count when the statistics are stale.", "上次 ANALYZE 看到的占比，仅在统计信息过期时生效。")
-            .fresh("Add value", "添加值", r##"{ value = "#", share = "30%" }"##).shown_when(ENGINE, "gaussdb"),
+            .fresh("Add value", "添加值", r##"{ value = "#", share = "30%" }"##).shown_when(ENGINE, "gaussdb").shared(),
     }
 
     struct KeyFields {

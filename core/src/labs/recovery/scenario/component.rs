@@ -83,16 +83,16 @@ section! {
         name: Name = NAME,
         rate: Option<EventRate> = field("Requests", "请求速率",
             "They arrive whether or not earlier ones were answered.", "无论之前的请求是否完成，新请求都照常到达。")
-            .range("0/s", "10000000/s").slider("1/s", "10000/s").excludes(&["concurrency"]).brief("{}", "{}"),
-        arrivals: Arrivals = field("Arrivals", "到达方式", "Even arrivals start at once.", "均匀到达时，第一个请求立即发出。").or("poisson"),
+            .range("0/s", "10000000/s").slider("1/s", "10000/s").excludes(&["concurrency"]).brief("{}", "{}").shared(),
+        arrivals: Arrivals = field("Arrivals", "到达方式", "Even arrivals start at once.", "均匀到达时，第一个请求立即发出。").or("poisson").shared(),
         concurrency: Option<u64> = field("Closed loop", "闭环并发数",
             "In place of a rate: so many users, who each wait for an answer and then think.", "代替请求速率：这么多用户各自等到应答、思考之后再发下一个请求。")
-            .range("1", "100000").excludes(&["rate"]).brief("{} at once", "{} 并发"),
-        think: SimTime = field("Think time", "思考时间", "In a closed loop: the mean pause.", "闭环模式下两次请求之间的平均停顿。").or("1 s"),
+            .range("1", "100000").excludes(&["rate"]).brief("{} at once", "{} 并发").shared(),
+        think: SimTime = field("Think time", "思考时间", "In a closed loop: the mean pause.", "闭环模式下两次请求之间的平均停顿。").or("1 s").shared(),
         users: u64 = field("Users", "用户数", "Requests are spread over them, for throttles and bans.", "请求平均分给这些用户，用于按用户限流和封禁。")
-            .or("100").range("1", "1000000"),
-        from: SimTime = field("From", "开始", "No request comes before it.", "此前没有请求。").or("0 s"),
-        until: Option<SimTime> = field("Until", "结束", "No request comes at or after it.", "从此刻起不再有请求。").absent("the end", "直到结束"),
+            .or("100").range("1", "1000000").shared(),
+        from: SimTime = field("From", "开始", "No request comes before it.", "此前没有请求。").or("0 s").shared(),
+        until: Option<SimTime> = field("Until", "结束", "No request comes at or after it.", "从此刻起不再有请求。").absent("the end", "直到结束").shared(),
         call: Vec<CallFields> = CALLS,
     }
 

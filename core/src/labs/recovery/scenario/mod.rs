@@ -18,7 +18,9 @@ pub(super) use fault::{ErrorKind, FaultFields, FaultKind, Likelihood};
 use self::action::EventFields;
 use self::component::{CacheFields, ConsumerFields};
 use crate::base::SimTime;
+use crate::report::cost::{self, Prices};
 use crate::report::{Bounds, goal};
+use crate::scenario::option::{self, OptionFields};
 use crate::scenario::{Name, field, header, section};
 
 /// The lists whose items can be called, and those whose items can be broken or watched.
@@ -34,10 +36,10 @@ section! {
         _kind: String = header::KIND,
         _title: Option<String> = header::TITLE,
         duration: SimTime = field("Length of the run", "模拟时长",
-            "The system starts empty and healthy.", "系统从空闲、健康的状态开始。").or("60 s").least("1 ms").brief("{}", "{}"),
+            "The system starts empty and healthy.", "系统从空闲、健康的状态开始。").or("60 s").least("1 ms").brief("{}", "{}").shared(),
         seed: u64 = header::SEED,
         client: Vec<ClientFields> = field("Client", "客户端", "A source of requests.", "请求的来源。")
-            .main().fresh("Add client", "添加客户端", r#"{ name = "users_#", rate = "100/s" }"#),
+            .main().fresh("Add client", "添加客户端", r#"{ name = "users_#", rate = "100/s" }"#).shared_items(),
         service: Vec<ServiceFields> = field("Service", "服务", "Works on a request, then makes its calls.", "先处理请求，再依次发起调用。")
             .drawn().fresh("Service", "服务", r#"{ name = "service_#", workers = 20, work = { exponential = "20ms" } }"#),
         cache: Vec<CacheFields> = field("Cache", "缓存", "Answers at once, or misses.", "立即应答，也可能未命中。")
@@ -49,19 +51,21 @@ section! {
             .drawn().fresh("Queue", "队列", r#"{ name = "queue_#" }"#),
         consumer: Vec<ConsumerFields> = field("Consumer", "消费者", "Takes messages from queues.", "从队列取消息并处理。")
             .drawn().fresh("Consumer", "消费者", r#"{ name = "consumer_#", workers = 10, work = { exponential = "20ms" } }"#),
-        fault: Vec<FaultFields> = field("Fault", "故障", "What breaks, and when.", "什么坏了，何时坏。").drawn(),
+        fault: Vec<FaultFields> = field("Fault", "故障", "What breaks, and when.", "什么坏了，何时坏。").drawn().shared(),
         detector: Vec<DetectorFields> = field("Detectors", "探测器",
             "Each watches one signal, and may start a recovery when it fires.", "各自监视一个信号，触发时可启动恢复动作。")
             .fresh("Add detector", "添加探测器",
                 r#"{ name = "detector_#", target = @, signal = "error-rate", threshold = "10%" }"#),
         event: Vec<EventFields> = field("Events", "事件", "What is done at a set time.", "在指定时刻执行的动作。")
-            .fresh("Add event", "添加事件", r#"{ at = "30s", action = "restart", target = @ }"#),
-        goal: GoalFields = field("Goal", "目标", "What the design must meet.", "方案必须满足的条件。"),
+            .fresh("Add event", "添加事件", r#"{ at = "30s", action = "restart", target = @ }"#).shared_actions(&["set-rate"]),
+        goal: GoalFields = field("Goal", "目标", "What the design must meet.", "方案必须满足的条件。").shared(),
+        prices: Prices = cost::PRICES,
         worksheet: WorksheetFields = field("Worksheet", "分析表",
-            "When the worksheet injects each fault.", "故障模式分析表注入故障的时段。"),
+            "When the worksheet injects each fault.", "故障模式分析表注入故障的时段。").shared(),
+        _option: Vec<OptionFields> = option::LIST,
         recovery: Vec<RecoveryFields> = field("Recoveries", "恢复手段",
             "Named sets of changes. Each is run beside the scenario, and has a switch on the page.",
-            "一组命名的改动。每一组都会与场景并排运行，并在页面上有开关。").hidden(),
+            "一组命名的改动。每一组都会与场景并排运行，并在页面上有开关。").hidden().shared(),
     }
 
     struct GoalFields {

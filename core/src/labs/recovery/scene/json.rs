@@ -9,7 +9,6 @@ use super::{RecoveryScene, Stage, error_counts};
 use crate::base::Lang;
 use crate::labs::recovery::Analysis;
 use crate::labs::recovery::telemetry::to_seconds;
-use crate::report::{Flat, JsonChange};
 
 #[derive(Serialize)]
 struct JsonComponent<'a> {
@@ -55,18 +54,6 @@ struct JsonDiagnostics<'a> {
     onset_s: Option<f64>,
     errors: Vec<JsonErrors<'a>>,
     most_deliveries: u32,
-}
-
-#[derive(Serialize)]
-struct JsonRecovery<'a> {
-    name: String,
-    improves: Option<&'a str>,
-    on: bool,
-    switch: Vec<JsonChange<'a>>,
-    summary: Option<Flat<'a>>,
-    /// Why there is no summary.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
 }
 
 impl Analysis {
@@ -126,16 +113,6 @@ impl Analysis {
 
         let kinds = ["failed", "lost", "duplicated", "dead_lettered", "half_done", "unanswered"];
         let examples: BTreeMap<_, _> = kinds.into_iter().zip(&run.totals().examples).collect();
-        report.serialize_entry("example_requests", &examples)?;
-
-        let recoveries = scene.variants.iter().map(|variant| JsonRecovery {
-            name: variant.label.get(lang),
-            improves: variant.improves.as_deref(),
-            on: variant.is_on,
-            switch: variant.switch.iter().map(Into::into).collect(),
-            summary: variant.summary.as_ref().ok().map(Flat),
-            error: variant.summary.as_ref().err().map(|problem| problem.describe(lang)),
-        });
-        report.serialize_entry("recoveries", &recoveries.collect::<Vec<_>>())
+        report.serialize_entry("example_requests", &examples)
     }
 }

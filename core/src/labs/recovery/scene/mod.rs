@@ -11,12 +11,12 @@ pub use moments::{Moments, Stage};
 use serde::{Deserialize, Serialize};
 pub use trace::RequestTrace;
 
+use super::Analysis;
 use super::availability::Outage;
 use super::model::Outcome;
 use super::scenario::ErrorKind;
 use super::telemetry::{Meter, Totals, to_seconds};
 use super::verdict::nonzero;
-use super::{Analysis, Variant};
 use crate::base::{Few, Message, Stress, Text, list};
 use crate::report::{Amount, Unit};
 
@@ -26,7 +26,6 @@ const MOST_OUTAGES: usize = 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RecoveryScene {
     pub diagram: Diagram,
-    pub variants: Vec<Variant>,
     pub moments: Moments,
     pub diagnosis: Message,
     /// Each table's first row is its headings.
@@ -60,7 +59,6 @@ impl RecoveryScene {
         let examples = KINDS.iter().zip(&analysis.run.totals().examples).filter(|(_, numbers)| !numbers.is_empty());
         Self {
             diagram: Diagram::new(&analysis.run),
-            variants: Vec::new(),
             moments: Moments::new(analysis),
             diagnosis: analysis.diagnosis.sentence(),
             errors: errors(analysis),

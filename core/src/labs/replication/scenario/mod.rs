@@ -16,7 +16,8 @@ pub(super) use system::{FailureTime, LogStream, Priority, System};
 pub(super) use trigger::{CopyModel, Trigger};
 
 use crate::base::{BitRate, Bytes, Share, SimTime, Text};
-use crate::report::{Bounds, goal};
+use crate::report::{Bounds, cost, goal};
+use crate::scenario::option::{self, OptionFields};
 use crate::scenario::{Daily, Name, OrNone, Section, choice, field, header, section};
 
 section! {
@@ -26,35 +27,37 @@ section! {
         _title: Option<String> = header::TITLE,
         duration: SimTime = field("Length of the run", "模拟时长",
             "The run starts at midnight, with both sites in agreement.", "模拟从零点开始，此时两个机房的数据一致。")
-            .or("24 h").least("1 s").brief("{}", "{}"),
+            .or("24 h").least("1 s").brief("{}", "{}").shared(),
         seed: u64 = header::SEED,
-        goal: GoalFields = field("Goal", "目标", "What the design must meet.", "方案必须满足的条件。").main(),
+        goal: GoalFields = field("Goal", "目标", "What the design must meet.", "方案必须满足的条件。").main().shared(),
         link: Link = field("Link", "链路", "The network between the two sites.", "两个机房之间的网络。").main(),
         project: Vec<Project> = field("Project", "项目",
             "Tables or files that are copied: a MaxCompute project, or a store with incremental copies.",
             "按副本复制的一组表或文件：MaxCompute 项目，或支持增量复制的存储。")
-            .main().fresh("Add project", "添加项目", r#"{ name = "project_#" }"#),
+            .main().fresh("Add project", "添加项目", r#"{ name = "project_#" }"#).shared_items(),
         stream: Vec<LogStream> = field("Log stream", "日志流",
             "A log that is sent as it is written, such as a database's redo log.", "边写边传的日志，例如数据库的 redo 日志。")
-            .main().fresh("Add log stream", "添加日志流", r#"{ name = "log_#", rate = "10 MB/s" }"#),
+            .main().fresh("Add log stream", "添加日志流", r#"{ name = "log_#", rate = "10 MB/s" }"#).shared_items(),
         failure: Vec<FailureTime> = field("Failure times", "故障时刻",
             "When the primary site is lost. With none, the worst moments are examined.", "主机房何时发生故障；不填则分析最差时刻。")
-            .absent("the worst", "最差时刻").fresh("Add failure time", "添加故障时刻", r#"{ at = "14:00" }"#),
+            .absent("the worst", "最差时刻").fresh("Add failure time", "添加故障时刻", r#"{ at = "14:00" }"#).shared(),
         clusters: Clusters = field("Cluster names", "集群名称",
-            "The names that each project's SyncObject must match exactly.", "各项目的 SyncObject 必须与这些名称完全一致。"),
+            "The names that each project's SyncObject must match exactly.", "各项目的 SyncObject 必须与这些名称完全一致。").shared(),
         event: Vec<Event> = field("Events", "事件", "What happens in mid-run.", "模拟过程中发生的事。")
-            .fresh("Add event", "添加事件", r#"{ at = "12:00", action = "sync-now" }"#),
+            .fresh("Add event", "添加事件", r#"{ at = "12:00", action = "sync-now" }"#)
+            .shared_actions(&["link-down", "link-up", "set-bandwidth"]),
         primary: Primary = field("Primary's load", "主机房负载",
-            "Copies run as jobs on the primary, so its other work slows them.", "复制以作业形式在主集群运行，会被其他作业拖慢。"),
+            "Copies run as jobs on the primary, so its other work slows them.", "复制以作业形式在主集群运行，会被其他作业拖慢。").shared(),
         standby: StandbyFields = field("Standby storage", "备机房存储", "What the standby holds.", "备机房保存的数据。"),
         failover: FailoverFields = field("Failover steps", "切换步骤",
             "They come one after another, before any system starts. Take them from your own drills.",
             "这些步骤依次完成后，各系统才开始启动。耗时请以实际演练为准。"),
-        prices: Prices = field("Prices", "价格", "Your own prices, in any one currency.", "你自己的价格，币种须统一。"),
+        prices: Prices = cost::PRICES,
         assumptions: Assumptions = field("Assumptions", "假设",
-            "Guesses at behaviour that the vendor does not document.", "厂商文档未说明、只能推测的行为。"),
+            "Guesses at behaviour that the vendor does not document.", "厂商文档未说明、只能推测的行为。").shared(),
+        _option: Vec<OptionFields> = option::LIST,
         imported: Option<ImportedRows> = field("Imported writes", "导入的写入记录",
-            "Written by an import, so that one file is the whole study.", "由导入生成，使一个文件即包含完整方案。").hidden(),
+            "Written by an import, so that one file is the whole study.", "由导入生成，使一个文件即包含完整方案。").hidden().shared(),
     }
 
     struct GoalFields {
@@ -74,7 +77,7 @@ section! {
             .least("1 bit/s").slider("100 Mbit/s", "100 Gbit/s"),
         other_traffic: Option<Daily<BitRate>> = field("Other traffic", "其他流量",
             "In each direction. One rate, or steps over the day: 08:00 3 Gbit/s; 20:00 1 Gbit/s",
-            "每个方向的流量。可填一个速率，或按时段填写：08:00 3 Gbit/s; 20:00 1 Gbit/s"),
+            "每个方向的流量。可填一个速率，或按时段填写：08:00 3 Gbit/s; 20:00 1 Gbit/s").shared(),
         latency: SimTime = field("Latency", "时延",
             "MaxCompute needs 5 ms or less for metadata, and 20 ms or less for data.", "MaxCompute 的元数据要求不超过 5 ms，数据要求不超过 20 ms。").or("2 ms"),
     }
@@ -98,7 +101,7 @@ section! {
     struct StandbyFields {
         starts_empty: bool = field("Starts empty", "初始为空",
             "Seeding: all existing data is queued at time 0, and counts as written then.",
-            "首次全量同步：存量数据在 0 时刻全部入队，并视为在该时刻写入。").or("false").brief("starts empty", "初始为空"),
+            "首次全量同步：存量数据在 0 时刻全部入队，并视为在该时刻写入。").or("false").brief("starts empty", "初始为空").shared(),
         reclaim_after: Option<SimTime> = field("Reclaim after", "回收延迟",
             "How long a replaced copy stays on disk.", "被替换的副本在磁盘上保留多久。").absent("never", "不回收"),
         capacity: Option<Bytes> = field("Capacity", "容量",
@@ -119,12 +122,16 @@ section! {
     }
 
     struct Prices {
+        currency: Option<String> = cost::CURRENCY,
         link_gbps_month: Option<f64> = field("Link, per Gbit/s a month", "链路（每 Gbit/s 每月）",
-            "Charged on the bandwidth.", "按带宽计费。"),
+            "Charged on the bandwidth.", "按带宽计费。").shared(),
         traffic_tb: Option<f64> = field("Traffic, per TB", "流量（每 TB）",
-            "Charged on both directions, scaled to 30 days.", "按双向流量计费，折算为 30 天。"),
+            "Charged on both directions, scaled to 30 days.", "按双向流量计费，折算为 30 天。").shared(),
         storage_tb_month: Option<f64> = field("Storage, per TB a month", "存储（每 TB 每月）",
-            "Charged on the standby's peak.", "按备机房存储峰值计费。"),
+            "Charged on the standby's peak.", "按备机房存储峰值计费。").shared(),
+        one_off: Option<f64> = cost::ONE_OFF,
+        fixed_month: Option<f64> = cost::FIXED_MONTH,
+        _months: u64 = cost::MONTHS,
     }
 
     struct Assumptions {

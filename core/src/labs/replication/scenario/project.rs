@@ -22,7 +22,7 @@ section! {
             .ignored_when("enable_event", Text("Ignored while every change is copied", "实时复制时不生效")),
         table: Vec<TableFields> = field("Tables", "表", "Each table or partition is copied on its own. A bucket or a folder is a table too.",
             "每张表或每个分区单独复制；存储桶或目录也按表填写。")
-            .main().fresh("Add table", "添加表", r#"{ name = "table_#", size = "100 GB", writes = { every = "1 h" } }"#),
+            .main().fresh("Add table", "添加表", r#"{ name = "table_#", size = "100 GB", writes = { every = "1 h" } }"#).shared(),
         rpo: Option<OrNone<SimTime>> = OWN_RPO,
         priority: Priority = PRIORITY,
         compression: f64 = COMPRESSION,
@@ -30,7 +30,7 @@ section! {
         start_up: Option<SimTime> = START_UP,
         changed_share: Option<Share> = field("Share changed per write", "每次写入的变化比例",
             "For imported tables, and tables that do not say how much a write changes.", "适用于导入的表，以及未填写“每次写入的变化量”的表。")
-            .absent("all of it", "全部"),
+            .absent("all of it", "全部").shared(),
         copy_overhead: SimTime = field("Fixed time per copy", "每次复制的固定耗时",
             "Spent before any data is sent, as in starting a job or listing files.", "传输数据之前花费的时间，例如启动作业或列举文件。").or("0 s"),
         copy_timeout: Option<SimTime> = field("Copy timeout", "复制超时",
@@ -44,12 +44,12 @@ section! {
         scan_offset: Stated<SimTime> = field("Scan offset", "扫描偏移",
             "Delays every scan by this much, to stagger projects.", "把每次扫描推迟这么久，用于错开各项目。").or("0 s"),
         multi_cluster: bool = field("Multi-cluster project", "多集群项目",
-            "A single-cluster project cannot be protected, only recreated.", "单集群项目无法受保护，只能重建。").or("true"),
+            "A single-cluster project cannot be protected, only recreated.", "单集群项目无法受保护，只能重建。").or("true").shared(),
         replicated: bool = field("Replication switched on", "已开启复制",
             "A real project starts with it off.", "真实项目默认是关闭的。").or("true"),
         confirmed: bool = field("Settings confirmed", "配置已确认",
             "An import turns it off where it had to guess whether, and how, the project is replicated.",
-            "导入时若无法得知项目是否开启复制、配置如何，会把此项关闭。").or("true"),
+            "导入时若无法得知项目是否开启复制、配置如何，会把此项关闭。").or("true").shared(),
         source_location: Option<String> = field("Source in SyncObject", "SyncObject 源集群",
             "Must equal the primary's name, letter case included.", "必须与主集群名称完全一致，区分大小写。")
             .absent("the primary", "同主集群"),
@@ -58,7 +58,7 @@ section! {
             .absent("the standby", "同备集群"),
         imported_as: Option<String> = field("Imported writes", "导入的写入记录",
             "The project's name in the imported files. It replays their rows.", "该项目在导入文件中的名称；对应的记录会被回放。")
-            .brief("imported", "来自导入"),
+            .brief("imported", "来自导入").shared(),
     }
 
     struct TableFields {

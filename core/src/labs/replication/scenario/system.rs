@@ -10,7 +10,8 @@ pub(super) const OWN_RPO: Field = field(
     "Replaces the overall goal for this system. Write none to exempt it.",
     "取代总体目标；填 none 表示不作要求。",
 )
-.absent("overall goal", "同总体目标");
+.absent("overall goal", "同总体目标")
+.shared();
 pub(super) const PRIORITY: Field = field(
     "Link priority",
     "链路优先级",
@@ -32,7 +33,8 @@ pub(super) const NEEDS: Field = field(
     "After a failure, it starts only when these projects and streams are back.",
     "故障切换时，须等这些项目和日志流恢复后才能启动。",
 )
-.refers(&["project", "stream"]);
+.refers(&["project", "stream"])
+.shared();
 pub(super) const START_UP: Field = field(
     "Start-up time",
     "启动耗时",
@@ -46,12 +48,12 @@ section! {
         rate: Option<Daily<BitRate, 1440>> = field("Write rate", "写入速率",
             "Before compression. One rate, or steps over the day: 08:00 40 MB/s; 20:00 5 MB/s",
             "压缩前的速率。可填一个速率，或按时段填写：08:00 40 MB/s; 20:00 5 MB/s")
-            .main().excludes(&["imported_as"]).absent("imported", "来自导入").brief("{}", "{}"),
+            .main().excludes(&["imported_as"]).absent("imported", "来自导入").brief("{}", "{}").shared(),
         rpo: Option<OrNone<SimTime>> = OWN_RPO.main(),
         priority: Priority = PRIORITY.main(),
         size: Option<Bytes> = field("Database size", "数据库大小",
             "What the standby stores, and what must be copied back after a failure.", "备机房要保存的数据量，也是故障后须回传的数据量。")
-            .brief("{}", "{}"),
+            .brief("{}", "{}").shared(),
         apply_rate: Option<BitRate> = field("Apply rate", "回放速率",
             "How fast the standby applies the log. Log that is received but not yet applied adds to RTO.",
             "备库回放日志的速率。已收到但尚未回放的日志会延长 RTO。").least("1 bit/s").absent("no limit", "不限"),
@@ -60,7 +62,7 @@ section! {
         start_up: Option<SimTime> = START_UP,
         imported_as: Option<String> = field("Imported rates", "导入的速率",
             "The stream's name in the imported files. It replays their rates.", "该日志流在导入文件中的名称；对应的速率会被回放。")
-            .excludes(&["rate"]).brief("imported", "来自导入"),
+            .excludes(&["rate"]).brief("imported", "来自导入").shared(),
     }
 
     struct FailureTime {

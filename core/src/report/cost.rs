@@ -1,0 +1,84 @@
+//! What a design costs, in any lab: the fields of `[prices]` that every lab has, and the figures that they give.
+
+use super::{Figure, Summary, Unit, Value};
+use crate::base::{Path, Problem};
+use crate::scenario::{Field, Node, Param, field, section};
+
+pub(crate) const PRICES: Field =
+    field("Prices", "价格", "Your own prices, in any one currency.", "你自己的价格，币种须统一。");
+pub(crate) const CURRENCY: Field =
+    field("Currency", "币种", "Shown with every cost, as in CNY.", "显示在每项成本旁，例如 CNY 或“元”。")
+        .brief("{}", "{}")
+        .shared();
+pub(crate) const ONE_OFF: Field = field(
+    "One-off cost",
+    "一次性成本",
+    "What this design costs once, such as hardware and migration.",
+    "本方案只需支付一次的费用，例如硬件和迁移。",
+);
+pub(crate) const FIXED_MONTH: Field = field(
+    "Fixed cost per month",
+    "每月固定成本",
+    "What this design costs each month, such as licences and staff.",
+    "本方案每月固定支付的费用，例如许可和人力。",
+);
+pub(crate) const MONTHS: Field = field(
+    "Months to compare over",
+    "成本对比期（月）",
+    "Options are ranked by their one-off cost plus this many months.",
+    "备选方案按“一次性成本加这么多个月的成本”排序。",
+)
+.or("36")
+.range("1", "1200")
+.shared();
+
+#[rustfmt::skip]
+pub(crate) const MONTHLY_COST: Figure = Figure::new("monthly_cost", Unit::Money, ["Monthly cost", "每月成本",
+    "At your prices.", "按你填写的价格计算。"]).headline_if_known();
+#[rustfmt::skip]
+pub(crate) const ONE_OFF_COST: Figure = Figure::new("one_off_cost", Unit::Money, ["One-off cost", "一次性成本",
+    "As given under Prices.", "即“价格”中填写的金额。"]).headline_if_known();
+
+section! {
+    /// The prices of a lab that has no unit prices of its own.
+    struct Prices {
+        currency: Option<String> = CURRENCY,
+        one_off: Option<f64> = ONE_OFF,
+        fixed_month: Option<f64> = FIXED_MONTH,
+        _months: u64 = MONTHS,
+    }
+}
+
+impl Prices {
+    pub fn monthly_cost(&self) -> Value {
+        money(self.fixed_month, self.currency.as_deref())
+    }
+
+    pub fn one_off_cost(&self) -> Value {
+        money(self.one_off, self.currency.as_deref())
+    }
+}
+
+pub(crate) fn money(amount: Option<f64>, currency: Option<&str>) -> Value {
+    let currency = currency.map(str::trim).filter(|currency| !currency.is_empty());
+    amount.map_or(Value::Null, |amount| Value::Money(amount, currency.map(Into::into)))
+}
+
+pub(crate) fn currency(root: &Node) -> Option<&str> {
+    root.find(&Path::of("prices.currency"))?.scalar()
+}
+
+pub(crate) fn months(root: &Node) -> Result<u64, Problem> {
+    Param::read(root.find(&Path::of("prices.months")), &MONTHS)
+}
+
+/// The one-off cost and so many months. It is null only if both costs are.
+pub(crate) fn total(summary: &Summary, months: u64) -> Value {
+    match [summary.of(&ONE_OFF_COST), summary.of(&MONTHLY_COST)] {
+        [once @ Value::Money(_, currency), monthly] | [once, monthly @ Value::Money(_, currency)] => {
+            let [once, monthly] = [once, monthly].map(|cost| cost.number().unwrap_or(0.0));
+            Value::Money(once + monthly * months as f64, currency.clone())
+        }
+        _ => Value::Null,
+    }
+}
