@@ -67,7 +67,7 @@ fn report<M: Model<Scene: Into<Scene>>>(root: &Root) -> Result<Script<Report>, P
 }
 
 /// Runs the scenario with no variant beside it, and tries no fix.
-pub(crate) fn run_alone(document: &Document) -> Result<Script<Report>, Problem> {
+pub(super) fn run_alone(document: &Document) -> Result<Script<Report>, Problem> {
     let root = document.parse()?;
     (root.lab().simulator().report)(&root)
 }

@@ -58,25 +58,6 @@ impl Variant {
         if let VariantSource::Recovery(figure) = &self.source { Some(figure) } else { None }
     }
 
-    /// Its first few differences from the present design, in one line.
-    pub fn description(&self) -> Message {
-        const SHOWN: usize = 2;
-        let is_relative = matches!(self.source, VariantSource::Option { is_complete: false, .. });
-        let shown = self.differences.iter().take(SHOWN).map(DesignChange::brief);
-        let shown = shown.reduce(|first, next| say!("{first}; {next}", "{first}；{next}", first, next));
-        let words = match (shown, self.differences.len().saturating_sub(SHOWN)) {
-            (None, _) if self.is_on => return say!("The present design", "即当前方案"),
-            (None, _) => return Message::default(),
-            (Some(shown), 0) => shown,
-            (Some(shown), more) => say!("{shown}; {more} more", "{shown}；另有 {more} 项", shown, more),
-        };
-        if is_relative {
-            say!("The present design, with {words}", "当前方案，改动：{words}", words)
-        } else {
-            words
-        }
-    }
-
     /// Why it misses its goal, or why that is not proven.
     pub fn shortfall(&self) -> Option<&Message> {
         let run = self.result.as_ref().ok().filter(|run| !run.status.holds())?;

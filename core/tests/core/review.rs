@@ -7,6 +7,7 @@ use drillboard_core::lab::Example;
 use drillboard_core::study::{Review, ReviewOptions};
 use drillboard_core::{Document, Lang};
 
+use crate::options::{one_copy, priced, saved};
 use crate::support::changed;
 
 fn html(document: &Document, lang: Lang, is_reopenable: bool) -> String {
@@ -61,4 +62,58 @@ fn a_report_has_the_chosen_failure_time_and_says_that_an_rpo_grows() {
     let loss = html.split_once("id=\"loss\"").unwrap().1.split_once("</p>").unwrap().0;
     assert!(loss.contains("00:41:40") && loss.contains("38 min"), "{loss}");
     assert!(html.contains("so far, and growing"));
+}
+
+/// The text between two marks of a report.
+fn part<'a>(html: &'a str, from: &str, until: &str) -> &'a str {
+    html.split_once(&format!("id=\"{from}\"")).unwrap().1.split_once(&format!("id=\"{until}\"")).unwrap().0
+}
+
+#[test]
+fn a_report_is_about_the_recommended_option_and_reopens_with_all_of_them() {
+    // The present design is “rented”, at 20 Gbit/s. “bought” is cheaper, and its one copy takes 800 s.
+    let document = changed(priced(), &["failure=[{ at = '600s' }]", "failover.decide=5min", "project.p.start_up=2min"]);
+    let document = changed(document, &["option.bought.set.+=failover.decide=10min"]);
+    let html = html(&document, Lang::En, false);
+    let first = part(&html, "decision", "consequences");
+    for words in ["fails at 600s", "Choose <b>“bought”", "60,000 CNY", "Goal missed", "Link · 10 Gbit/s", "MaxCompute"]
+    {
+        assert!(first.contains(words), "{words}: {first}");
+    }
+    // At 20 Gbit/s the write would have landed by 600 s, and RTO would be 7 min.
+    let losses = part(&html, "consequences", "configure");
+    assert!(
+        ["<b>1 write</b>", "RTO is <b>10 min", "critical path"].iter().all(|words| losses.contains(words)),
+        "{losses}"
+    );
+    let settings = part(&html, "configure", "assumptions");
+    assert!(settings.contains("EnableEvent=true") && settings.contains("The link is 10 Gbit/s"), "{settings}");
+    assert_eq!(Document::from_bytes(html.as_bytes()).unwrap().to_file(), document.to_file());
+}
+
+#[test]
+fn with_no_saved_option_the_present_design_stands_beside_the_plans_advice() {
+    // 8 Tbit in 500 s needs 16 Gbit/s, so the plan orders 20, at 100 a month each.
+    let html = html(&one_copy(&["goal.rpo=500s", "prices.link_gbps_month=100"]), Lang::En, false);
+    let first = part(&html, "decision", "consequences");
+    for words in ["Present design", "Choose <b>“Plan: ", "2,000 a month", "Link · 20 Gbit/s"] {
+        assert!(first.contains(words), "{words}: {first}");
+    }
+}
+
+#[test]
+fn a_report_says_that_the_link_is_a_placeholder_and_draws_only_the_systems_that_exist() {
+    let blank = Document::new(drillboard_core::catalog::Lab::Replication.blank());
+    let document = changed(blank, &["stream=[{ name = 'redo', rate = '1 MB/s' }]"]);
+    let guessed = html(&document, Lang::En, false);
+    let first = part(&guessed, "decision", "consequences");
+    assert!(first.contains("placeholder") && first.contains("No goal is set") && !first.contains("MaxCompute"));
+    assert!(!html(&changed(document, &["link.bandwidth=1 Gbit/s"]), Lang::En, false).contains("placeholder"));
+}
+
+#[test]
+fn an_options_name_and_the_currency_stay_text() {
+    let document = saved(one_copy(&["goal.rpo=1h"]), &["prices={ currency = '<i>', one_off = 5 }"], "<img src=x>");
+    let html = html(&document, Lang::Zh, false);
+    assert!(html.contains("&lt;img src=x&gt;") && html.contains("5 &lt;i&gt;") && !html.contains("<img"));
 }

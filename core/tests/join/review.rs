@@ -38,3 +38,14 @@ fn a_few_typed_keys_are_shown_and_the_report_reopens() {
     let plain = html(&typed(12), false);
     assert!(plain.contains("user11@") && Document::from_bytes(plain.as_bytes()).is_ok());
 }
+
+#[test]
+fn an_option_shows_no_key_that_the_answers_do_not_name() {
+    let options = "option=[{ name = 'hinted', set = ['left.hint=user7@'] }, { name = 'torn', set = ['user8@'] }]";
+    let plain = html(&crate::changed(typed(40), &[options]), false);
+    assert!(plain.contains("hinted") && plain.contains("cannot be run"));
+    assert!(!plain.contains("user7@") && !plain.contains("user8@"));
+    let listing = "option=[{ name = 'other', set = ['left.keys=[{ value = \"ann@\", rows = 1 }]'] }]";
+    let plain = html(&crate::changed(typed(2), &[listing]), false);
+    assert!(!plain.contains("ann@") && Document::from_bytes(plain.as_bytes()).is_err());
+}

@@ -8,6 +8,7 @@ mod join;
 mod keeping;
 mod layout;
 mod mishaps;
+mod options;
 mod promises;
 mod recovery;
 mod results;

@@ -109,8 +109,12 @@ fn find(table: &VariantTable, key: &Option<String>) -> Option<usize> {
 fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
     let is_recommended = move || row.index.get().is_some_and(|index| row.table.read().is_recommended(index));
     let mark = move || is_recommended().then(|| view! { <span class="badge good">{tr!("Recommended", "推荐")}</span> });
+    let description = move || {
+        let words = row.table.read().descriptions.get(row.index.get()?).map(plain);
+        Some(view! { <small class="settings">{words}</small> })
+    };
     let Some(name) = name else {
-        return view! { <b>{tr!("Present design", "当前方案")}</b>" "{mark}<small>{tr!("Not saved", "尚未保存")}</small> }.into_any();
+        return view! { <b>{tr!("Present design", "当前方案")}</b>" "{mark}<small>{tr!("not saved", "尚未保存")}</small>{description} }.into_any();
     };
     let (name, is_renaming) = (StoredValue::new(name), RwSignal::new(false));
     let label = Signal::derive(move || {
@@ -118,6 +122,12 @@ fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
         saved.iter().find(|option| option.0 == name).map(|option| option.1.get(card.app.preferences.lang.get()))
     });
     let is_present = move || card.runs.is_current() && row.read(|variant| variant.is_on) == Some(true);
+    let note =
+        move || match row.read(|variant| matches!(variant.source, VariantSource::Option { is_complete: false, .. })) {
+            _ if is_present() => Some(tr!("the present design", "即当前方案")),
+            Some(true) => Some(tr!("follows the present design", "随当前方案变化")),
+            _ => None,
+        };
     let action = move |id: &'static str, words: Text, help: Text, change: OptionChange, is_off: Signal<bool>| {
         let act = move |_| {
             let name = name.get_value();
@@ -127,10 +137,10 @@ fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
     };
     view! {
         <div data-option=name.get_value()>
-            <Show when=move || is_renaming.get() fallback=move || view! { <b>{label}</b>" "{mark} }>
+            <Show when=move || is_renaming.get() fallback=move || view! { <b>{label}</b>" "{mark}<small>{note}</small> }>
                 {rename(card, name, label.get_untracked().unwrap_or_default(), is_renaming)}
             </Show>
-            <small>{move || row.read(|variant| plain(variant.description()))}</small>
+            {description}
             <div class="actions">
                 {action("load", Text("Load", "载入"), Text("Make it the present design", "把它设为当前方案"),
                     Document::load_option, Signal::derive(is_present))}

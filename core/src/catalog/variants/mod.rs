@@ -1,6 +1,7 @@
 //! Runs the designs that are compared with the present one: saved options, a plan's advice and named recoveries.
 
 mod recommendation;
+mod settings;
 mod table;
 
 use serde::{Deserialize, Serialize};

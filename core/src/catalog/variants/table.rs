@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Recommendation;
+use super::{Recommendation, settings};
 use crate::base::{Lang, Message, Problem};
 use crate::lab::{Variant, VariantSource};
 use crate::report::{Bound, Figure, Flat, JsonChange, Status, Unit, Value, cost};
@@ -21,6 +21,8 @@ pub struct VariantTable {
     pub rows: Vec<Variant>,
     /// For each row, its cells. A variant that cannot be run has none.
     pub cells: Vec<Vec<Cell>>,
+    /// For each row, its main settings in one line.
+    pub descriptions: Vec<Message>,
     /// Recoveries can be combined, so no single one is recommended.
     pub recommendation: Option<Recommendation>,
 }
@@ -92,7 +94,15 @@ impl VariantTable {
         };
         let labels = figures.iter().map(|figure| Message::of(&figure.label));
         let headings = has_goal.then(|| say!("Goal", "目标")).into_iter().chain(labels).collect();
-        Self { title, kind, headings, cells: rows.iter().map(cells).collect(), rows, recommendation: None }
+        Self {
+            title,
+            kind,
+            headings,
+            cells: rows.iter().map(cells).collect(),
+            descriptions: settings::descriptions(&rows),
+            rows,
+            recommendation: None,
+        }
     }
 
     fn add_total(&mut self, months: u64) {

@@ -40,7 +40,7 @@ pub(super) fn how_to_prioritise() -> Message {
     )
 }
 
-fn kind(design: &Design, system: usize) -> Message {
+pub(super) fn kind(design: &Design, system: usize) -> Message {
     match design.projects().get(system) {
         Some(project) if project.is_maxcompute() => say!("MaxCompute", "MaxCompute"),
         Some(_) => say!("incremental copies", "增量复制"),

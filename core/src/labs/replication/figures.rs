@@ -189,7 +189,7 @@ impl<'a> Scope<'a> {
             (link_price, scenario.link.bandwidth.0 as f64 / 1e9),
             (scenario.prices.traffic_tb, (self.stats.sent + self.stats.reverse) as f64 / 1e12 / months),
             (scenario.prices.storage_tb_month, self.stats.stored_max as f64 / 1e12),
-            (scenario.prices.fixed_month.filter(|_| self.project.is_none()), 1.0),
+            (scenario.prices.fixed_month.filter(|_| self.system.is_none()), 1.0),
         ];
         charges.into_iter().filter_map(|(price, amount)| Some(price? * amount)).reduce(|sum, charge| sum + charge)
     }

@@ -12,6 +12,7 @@ mod findings;
 pub(crate) mod import;
 mod log;
 mod model;
+mod outline;
 mod plan;
 mod rates;
 mod scenario;
@@ -21,6 +22,7 @@ mod verdict;
 pub use failure::{Activity, Bar, Failure, Loss, LossQuestion, Schedule, ScheduleRow, SystemFailure, UnitRecord};
 pub use import::queries;
 pub use model::Frame;
+pub(crate) use outline::{Outline, SystemOutline};
 use serde::ser::SerializeMap;
 pub use sites::Sites;
 
@@ -29,7 +31,7 @@ use self::scenario::{Design, Scenario};
 use crate::base::{Lang, Problem, Text};
 use crate::lab::{Example, Metadata, Model, Presentation, Topic};
 use crate::report::{Assessment, Exhibit, Figure, Status, Summary};
-use crate::scenario::{Field, Root, Section};
+use crate::scenario::{Document, Field, Root, Section};
 
 pub(crate) struct ReplicationLab;
 
@@ -37,6 +39,15 @@ impl ReplicationLab {
     /// What to configure for the design that was run.
     pub(crate) fn configuration(outcome: &Outcome) -> Exhibit {
         configuration::exhibit(&outcome.design)
+    }
+
+    pub(crate) fn outline(outcome: &Outcome) -> Outline {
+        Outline::of(&outcome.design)
+    }
+
+    /// Whether the link is still the line that a new study starts with.
+    pub(crate) fn has_placeholder_link(document: &Document) -> bool {
+        Self::BLANK.lines().last().is_some_and(|line| document.folded_text().contains(line))
     }
 }
 

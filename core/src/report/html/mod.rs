@@ -18,7 +18,7 @@ pub(crate) fn is_long(code: &str) -> bool {
     code.lines().count() > 40
 }
 
-fn tone(severity: Option<Severity>) -> &'static str {
+pub(crate) fn tone(severity: Option<Severity>) -> &'static str {
     match severity {
         None => "good",
         Some(Severity::Error) => "bad",
@@ -77,23 +77,29 @@ impl Writer {
         self.table(rows, rows.len().saturating_sub(1))
     }
 
-    pub fn verdict(self, run: &Assessment, figures: &[Figure]) -> Markup {
-        let severity = match run.status {
+    pub fn status(self, status: Status) -> Markup {
+        let severity = match status {
             Status::Met => None,
             Status::NoGoal => Some(Severity::Info),
             Status::NotProven => Some(Severity::Warning),
             Status::Missed => Some(Severity::Error),
         };
+        html! { span.badge.(tone(severity)) { (status.label().get(self.lang)) } }
+    }
+
+    pub fn verdict(self, run: &Assessment) -> Markup {
         html! {
             section #verdict {
-                p {
-                    span.badge.(tone(severity)) { (run.status.label().get(self.lang)) }
-                    @if run.answers.is_empty() { (self.sentence(&run.verdict)) }
-                }
+                @if run.answers.is_empty() { p { (self.status(run.status)) (self.sentence(&run.verdict)) } }
                 @for answer in &run.answers {
                     p { span.badge.(tone(answer.severity)) { (answer.label.get(self.lang)) } (self.sentence(&answer.sentence)) }
                 }
             }
+        }
+    }
+
+    pub fn tiles(self, run: &Assessment, figures: &[Figure]) -> Markup {
+        html! {
             dl.tiles {
                 @for figure in figures.iter().filter(|figure| figure.is_headline(&run.summary)) {
                     div { dt { (figure.label.get(self.lang)) } dd { (run.reading(figure).get(self.lang)) } }
@@ -105,6 +111,12 @@ impl Writer {
     pub fn exhibit(self, exhibit: &Exhibit) -> Markup {
         html! {
             h3 { (exhibit.title.get(self.lang)) }
+            (self.untitled(exhibit))
+        }
+    }
+
+    pub fn untitled(self, exhibit: &Exhibit) -> Markup {
+        html! {
             p.advice.(tone(exhibit.severity)) { (self.sentence(&exhibit.sentence)) }
             @if let Some(plot) = &exhibit.plot { (self.plot(plot)) }
             @if let Some(map) = &exhibit.map { (self.map(map)) }
@@ -119,7 +131,7 @@ impl Writer {
 
     pub fn findings(self, run: &Assessment) -> Markup {
         html! {
-            h2 { (self.say("Findings", "诊断")) }
+            h3 { (self.say("Findings", "诊断")) }
             @if run.findings.is_empty() { p { (self.say("There are none.", "没有发现问题。")) } }
             @for finding in &run.findings {
                 p.finding {

@@ -5,7 +5,7 @@ use toml_edit::{InlineTable, Value};
 
 use super::{Field, Kind, Owner, Parameter, Reader};
 use crate::base::path::{NAME, NEW_ITEM, TARGET};
-use crate::base::{Lang, Message, Path, Problem, Segment, excerpt};
+use crate::base::{Message, Path, Problem, Segment};
 use crate::scenario::{Node, Patch, Root};
 
 /// One way in which a design differs from another.
@@ -15,13 +15,6 @@ pub struct DesignChange {
     pub label: Message,
     pub before: Message,
     pub after: Message,
-}
-
-impl DesignChange {
-    pub(crate) fn brief(&self) -> Message {
-        let value = Message::new(excerpt(&self.after.get(Lang::En)), excerpt(&self.after.get(Lang::Zh)));
-        say!("{label}: {value}", "{label}：{value}", label = self.label, value)
-    }
 }
 
 /// A value or a list's item that the design states.

@@ -1,20 +1,30 @@
-//! The report for a design review: one HTML file that needs nothing else, and usually reopens as its scenario.
+//! The report for a reader who will not open the tool: one HTML file that needs nothing else, and usually reopens as
+//! its scenario. Its first page is the decision, the next pages give the reasons, and the rest is an appendix.
 
-mod sections;
+mod appendix;
+mod decision;
+mod drawings;
+mod keys;
+mod reasons;
 
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
 use super::{Experiment, Point, Sensitivity};
-use crate::base::{Lang, Message, Problem, Script, SimTime};
-use crate::catalog::{Lab, Report, Run};
-use crate::lab::Plan;
-use crate::report::Exhibit;
-use crate::report::html::{Writer, is_long};
-use crate::scenario::{Document, Folded, Root, embedded};
+use crate::base::{Lang, Message, Pace, Path, Problem, Script, SimTime};
+use crate::catalog::{Report, Run, VariantTable, Variants};
+use crate::lab::{Plan, Variant, VariantSource};
+use crate::labs::replication::ReplicationLab;
+use crate::report::html::Writer;
+use crate::report::{Exhibit, Severity, Status};
+use crate::scenario::{Document, Patch, Root, embedded};
+
+/// A design that meets the goal is run with this many seeds, its own included.
+const SEEDS: u64 = 5;
 
 pub struct Review {
     pub html: String,
+    /// Whether the scenario as it stands meets its goal, whichever option is recommended.
     pub goals_hold: bool,
 }
 
@@ -23,39 +33,153 @@ pub struct ReviewOptions {
     pub lang: Lang,
     /// The scenario is embedded even if it holds imported keys.
     pub is_reopenable: bool,
-    /// When the site fails, in a replication study. With none, it is the worst moment.
+    /// A further time for the site to fail, in a replication study.
     pub failure_time: Option<SimTime>,
+}
+
+/// All that a report says.
+struct Contents {
+    options: VariantTable,
+    recoveries: VariantTable,
+    subject: Subject,
+    /// The plan and the other exhibits are about the scenario as it stands.
+    plan: Plan,
+    others: Vec<Exhibit>,
+    failure_time: Option<SimTime>,
+}
+
+/// The option that the report describes in full.
+struct Subject {
+    /// Its row in the table of options.
+    row: usize,
+    root: Root,
+    report: Report,
+    sensitivity: Option<Exhibit>,
+    /// Reasons to doubt its result, which the first page must not hide.
+    caveats: Vec<Message>,
 }
 
 impl Review {
     /// Whether the scenario holds keys that its report does not show.
     pub fn hides_keys(folded_text: &str) -> bool {
-        Root::parse(folded_text).is_ok_and(|root| {
-            root.lab() == Lab::Join
-                && (Folded::find(folded_text).is_some() || !sections::withheld_keys(&root).is_empty())
-        })
+        keys::are_hidden(folded_text)
     }
 
     /// A plan that is given must be this scenario's. The other exhibits are added after it.
     pub fn of(document: &Document, plan: Option<Plan>, others: Vec<Exhibit>, options: ReviewOptions) -> Script<Self> {
         let document = document.clone();
         Script::new(move |pace| async move {
-            pace.expect(1, if plan.is_some() { 0.1 } else { 0.9 });
+            pace.expect(1, if plan.is_some() { 0.2 } else { 0.8 });
             let (report, plan) = match plan {
                 Some(plan) => (pace.finish(Run::new(&document)?).await?, plan),
                 None => pace.finish(Plan::of(&document)).await?,
             };
-            let sensitivity = Sensitivity::new(&document)?;
-            let mut points = vec![Ok(Point::from(report.overview.assessment.clone()))];
-            pace.expect(sensitivity.runs(), 1.0);
-            for run in 1..sensitivity.runs() {
-                let changed = report.overview.lab.simulator().assess(&document, &sensitivity.changes(run));
-                points.push(pace.finish(changed).await.map(Point::from));
+            let (goals_hold, title, seed) = (report.goals_hold(), report.title.clone(), report.seed);
+            let Variants { options: mut table, recoveries } = report.variants().cloned().unwrap_or_default();
+            if table.rows.is_empty() {
+                table = VariantTable::of_plan(&document, &report.overview, &plan, &pace).await?;
             }
-            let sensitivity = (points.len() > 1).then(|| sensitivity.exhibit(&points)).transpose()?;
-            let html = page(&document, &report, &plan, &others, sensitivity.as_ref(), options)?;
-            Ok(Self { html, goals_hold: report.goals_hold() })
+            let subject = Subject::of(&document, report, &table, &pace).await?;
+            let hides_keys = Self::hides_keys(document.folded_text());
+            if hides_keys {
+                table.withhold(keys::can_hold_keys);
+            }
+            let (writer, lab) = (Writer { lang: options.lang }, subject.root.lab().name());
+            let contents =
+                Contents { options: table, recoveries, subject, plan, others, failure_time: options.failure_time };
+            let title = title.as_ref().map_or(say!("{lab} study", "{lab}方案", lab), Message::of).get(writer.lang);
+            let origin = say!(
+                "{lab} lab · Drillboard {version} · seed {seed}. Every figure is simulated from the inputs in the appendix.",
+                "{lab}实验室 · Drillboard {version} · 种子 {seed}。所有指标均由附录中的输入模拟得出。",
+                lab,
+                version = env!("CARGO_PKG_VERSION"),
+                seed = seed.to_string()
+            );
+            let body = html! {
+                section #decision { h1 { (title) } p.soft { (origin.get(writer.lang)) } (writer.decision(&contents)?) }
+                (writer.reasons(&contents))
+                (writer.appendix(&contents))
+                (writer.footer((options.is_reopenable || !hides_keys).then_some(&document)))
+            };
+            Ok(Self { html: writer.page(&title, &body), goals_hold })
         })
+    }
+}
+
+impl Subject {
+    /// It is the recommended option. With none, it is one that meets the goal, or else the present design.
+    async fn of(document: &Document, present: Report, options: &VariantTable, pace: &Pace) -> Result<Self, Problem> {
+        let is_met = |row: &Variant| row.result.as_ref().is_ok_and(|run| run.status == Status::Met);
+        let first = |test: &dyn Fn(&Variant) -> bool| options.rows.iter().position(test);
+        let recommended = options.recommendation.as_ref().and_then(|recommendation| recommendation.row);
+        let row = recommended.or(first(&|row| row.is_on && is_met(row))).or(first(&is_met)).or(first(&|row| row.is_on));
+        let row = row.expect("the present design is among the options");
+
+        let changes = &options.rows[row].switch;
+        let document = document.changed(changes)?;
+        let (root, sensitivity) = (document.parse()?, Sensitivity::new(&document)?);
+        pace.expect(sensitivity.runs() + SEEDS as usize, 1.0);
+        let report =
+            if changes.is_empty() { present } else { pace.finish(Run::on(root.lab().simulator(), &document)?).await? };
+        let rerun = async |changes: &[Patch]| pace.finish(root.lab().simulator().assess(&document, changes)).await;
+
+        let mut points = vec![Ok(Point::from(report.overview.assessment.clone()))];
+        for run in 1..sensitivity.runs() {
+            points.push(rerun(&sensitivity.changes(run)).await.map(Point::from));
+        }
+        let sensitivity = (points.len() > 1).then(|| sensitivity.exhibit(&points)).transpose()?;
+        let mut misses = 0_usize;
+        for turn in (1..SEEDS).filter(|_| report.overview.status == Status::Met && root.lab().is_random(&root)) {
+            let seed = Patch::set(Path::of("seed"), report.seed.wrapping_add(turn).to_string());
+            misses += usize::from(!rerun(&[seed]).await.is_ok_and(|run| run.status.holds()));
+        }
+        let caveats = [
+            ReplicationLab::has_placeholder_link(&document).then(|| {
+                say!(
+                    "The link is still the placeholder of 10 Gbit/s. Check it against the real link.",
+                    "链路带宽仍是 10 Gbit/s 的占位值，请与实际链路核对。"
+                )
+            }),
+            (misses > 0).then(|| {
+                say!(
+                    "The result depends on chance: the goal is not met with {misses} of {seeds} random seeds.",
+                    "结果有偶然性：{seeds} 个随机种子中有 {misses} 个不达标。",
+                    misses,
+                    seeds = SEEDS
+                )
+            }),
+        ];
+        Ok(Self { row, root, report, sensitivity, caveats: caveats.into_iter().flatten().collect() })
+    }
+}
+
+impl Contents {
+    fn variant(&self) -> &Variant {
+        &self.options.rows[self.subject.row]
+    }
+
+    /// The plan's exhibit, if the subject comes from the plan.
+    fn advice(&self) -> Option<&Exhibit> {
+        let VariantSource::Advice(id) = &self.variant().source else { return None };
+        self.plan.exhibits.iter().find(|exhibit| exhibit.id == *id)
+    }
+
+    /// The subject's caveats, and pointers to the warnings on later pages.
+    fn warnings(&self) -> Vec<Message> {
+        let warns =
+            |exhibit: Option<&Exhibit>| exhibit.is_some_and(|exhibit| exhibit.severity == Some(Severity::Warning));
+        let pointers = [
+            warns(self.advice()).then(|| {
+                say!("The plan adds a warning: see “What to configure”.", "求解结果附有注意事项，见“需要的配置”。")
+            }),
+            warns(self.subject.sensitivity.as_ref()).then(|| {
+                say!(
+                    "The verdict depends on an assumption: see “Assumptions that matter”.",
+                    "结论取决于某些假设，见“关键假设”。"
+                )
+            }),
+        ];
+        self.subject.caveats.iter().cloned().chain(pointers.into_iter().flatten()).collect()
     }
 }
 
@@ -73,54 +197,4 @@ impl Writer {
         };
         html! { footer data-drillboard-scenario=(embedded.map_or(embedded::LEFT_OUT.into(), embedded::word)) { (words) } }
     }
-}
-
-fn page(
-    document: &Document,
-    report: &Report,
-    plan: &Plan,
-    others: &[Exhibit],
-    sensitivity: Option<&Exhibit>,
-    options: ReviewOptions,
-) -> Result<String, Problem> {
-    let writer = Writer { lang: options.lang };
-    let (overview, root) = (&report.overview, document.parse()?);
-    let is_embedded = options.is_reopenable || !Review::hides_keys(document.folded_text());
-    let lab = overview.lab.name();
-    let title = report.title.as_ref().map_or(say!("{lab} study", "{lab}方案", lab), Message::of).get(writer.lang);
-    let origin = say!(
-        "{lab} lab · Drillboard {version} · seed {seed}. Every figure is simulated from the inputs below.",
-        "{lab}实验室 · Drillboard {version} · 种子 {seed}。所有指标均由下列输入模拟得出。",
-        lab,
-        version = env!("CARGO_PKG_VERSION"),
-        seed = report.seed.to_string()
-    );
-    let body = html! {
-    h1 { (title) }
-    p.soft { (origin.get(writer.lang)) }
-    (writer.verdict(overview, overview.lab.figures()))
-    (writer.findings(overview))
-    h2 { (writer.say("Recommendation", "建议")) }
-    @for exhibit in &plan.exhibits { (writer.exhibit(exhibit)) }
-    h2 { (writer.say("The design as it stands", "当前方案的表现")) }
-    (writer.failure(report, options.failure_time))
-    (writer.evidence(overview))
-    @if !others.is_empty() { h2 { (writer.say("Comparisons and experiments", "对比与试验")) } }
-    @for exhibit in others { (writer.exhibit(exhibit)) }
-    @if let Some(sensitivity) = sensitivity {
-        h2 { (writer.say("Assumptions", "假设")) }
-        (writer.assumptions(&root))
-        (writer.exhibit(sensitivity))
-    }
-    h2 { (writer.say("Inputs", "输入")) }
-    (writer.inputs(&root))
-    h2 { (writer.say("Every figure", "全部指标")) }
-    (writer.figures(overview))
-    @for code in plan.exhibits.iter().filter_map(|exhibit| exhibit.code.as_ref()).filter(|code| is_long(code)) {
-        h2 { (writer.say("Settings to paste", "可粘贴的配置")) }
-        pre.long { (code) }
-    }
-    (writer.footer(is_embedded.then_some(document)))
-    };
-    Ok(writer.page(&title, &body))
 }

@@ -106,6 +106,10 @@ impl Station {
         ["load", "latency", "depth"].map(|chart| format!("{chart}:{}", self.name))
     }
 
+    pub(crate) fn first_fault(&self) -> Option<&Message> {
+        self.faults.first().map(|fault| &fault.2)
+    }
+
     pub fn is_ever_broken(&self) -> bool {
         !self.faults.is_empty()
     }

@@ -9,7 +9,6 @@ use super::preview::{ImportedProject, preview};
 use super::views::TableName;
 use crate::base::{Few, Lang, Path, Problem, limits};
 use crate::import::read_target;
-use crate::lab::Metadata;
 use crate::labs::replication::ReplicationLab;
 use crate::labs::replication::datasets::ImportedData;
 use crate::labs::replication::scenario::{Project, Scenario, TableFields};
@@ -39,8 +38,7 @@ pub(super) struct ImportTarget {
 
 impl ImportTarget {
     pub fn new(document: Document) -> Result<Self, Problem> {
-        let has_placeholder_link =
-            ReplicationLab::BLANK.lines().last().is_some_and(|line| document.folded_text().contains(line));
+        let has_placeholder_link = ReplicationLab::has_placeholder_link(&document);
         let (scenario, root) = read_target(&document, |root| Ok((Scenario::from_node(root)?, Root::clone(root))))?;
         let names_clusters = root.get("clusters").is_some();
         let earlier = scenario.imported.as_ref().and_then(|held| root.datasets(&held.rows).ok());

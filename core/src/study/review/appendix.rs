@@ -1,32 +1,62 @@
-//! The sections of a review that show a lab's evidence and the scenario's inputs.
+//! The appendix of a report: the evidence, the plan, the inputs and every figure.
 
 use maud::{Markup, html};
 
-use crate::base::{Counted, Message, Path, SimTime};
-use crate::catalog::{Overview, Report, Scene};
-use crate::labs::join::Side;
-use crate::labs::replication::LossQuestion;
+use super::{Contents, keys};
+use crate::base::{Counted, Message, Path};
+use crate::catalog::{Overview, Scene, VariantTable};
 use crate::report::Value;
-use crate::report::html::{MOST_ROWS, Writer};
-use crate::scenario::{Node, Parameter, Place, Root, stated};
+use crate::report::html::{MOST_ROWS, Writer, is_long};
+use crate::scenario::{Parameter, Place, Root, stated};
 
 const WORST_PARTS: usize = 15;
-/// A join that lists more keys than this is taken to have them from real rows, even if no import marked them.
-const MOST_TYPED_KEYS: usize = 20;
 
 impl Writer {
-    pub(super) fn failure(self, report: &Report, time: Option<SimTime>) -> Markup {
-        let timeline = &report.overview.timeline;
-        let at = time.map(|at| at.min(timeline.duration)).or(timeline.worst.map(|worst| worst.0));
+    pub(super) fn appendix(self, contents: &Contents) -> Markup {
+        let Contents { options, recoveries, subject, plan, others, .. } = contents;
+        let (overview, label) = (&subject.report.overview, &contents.variant().label);
+        let settings = contents.settings();
+        let mut long_code: Vec<_> =
+            settings.iter().chain(&plan.exhibits).filter(|it| it.code.as_deref().is_some_and(is_long)).collect();
+        long_code.dedup_by_key(|exhibit| &exhibit.code);
         html! {
-            @if let Some(loss) = at.and_then(|at| report.ask(&LossQuestion { at, filter: String::new() })) {
-                h3 { (self.say("If the site fails", "假如主机房故障")) }
-                p #loss { (self.sentence(&loss.sentence().then(loss.recovery()))) }
+            h1 #appendix { (self.say("Appendix", "附录")) }
+            @if options.rows.len() > 1 { h2 { (self.say("The options in detail", "各方案详情")) } (self.details(options)) }
+            h2 { (say!("Evidence for “{label}”", "“{label}”的模拟详情", label).get(self.lang)) }
+            (self.findings(overview))
+            (self.evidence(overview))
+            @if let Some(sensitivity) = &subject.sensitivity { (self.exhibit(sensitivity)) (self.assumptions(&subject.root)) }
+            h2 { (self.say("The plan, starting from the present design", "以当前方案为起点的求解结果")) }
+            @for exhibit in &plan.exhibits { (self.exhibit(exhibit)) }
+            @if !others.is_empty() || !recoveries.rows.is_empty() {
+                h2 { (self.say("Experiments on the present design", "针对当前方案的对比与试验")) }
+            }
+            @if !recoveries.rows.is_empty() { h3 { (recoveries.title.get(self.lang)) } (self.variants(recoveries)) }
+            @for exhibit in others { (self.exhibit(exhibit)) }
+            h2 { (say!("Inputs of “{label}”", "“{label}”的输入", label).get(self.lang)) }
+            (self.inputs(&subject.root))
+            h2 { (say!("Every figure of “{label}”", "“{label}”的全部指标", label).get(self.lang)) }
+            (self.figures(overview))
+            @for exhibit in long_code {
+                h2 { (say!("Settings to paste: {title}", "可粘贴的配置：{title}", title = exhibit.title).get(self.lang)) }
+                pre.long { (exhibit.code.as_deref().unwrap_or_default()) }
             }
         }
     }
 
-    pub(super) fn evidence(self, overview: &Overview) -> Markup {
+    fn details(self, options: &VariantTable) -> Markup {
+        let settings = options.settings();
+        html! {
+            @if settings.len() > 1 { (self.whole_table(&settings)) }
+            @for variant in &options.rows {
+                @if let (Ok(run), Some(shortfall)) = (&variant.result, variant.shortfall()) {
+                    p { (self.status(run.status)) (self.sentence(&say!("“{label}”: {shortfall}", "“{label}”：{shortfall}", label = variant.label, shortfall))) }
+                }
+            }
+        }
+    }
+
+    fn evidence(self, overview: &Overview) -> Markup {
         html! {
             @for chart in overview.timeline.charts.iter().filter(|chart| chart.is_main) { (self.chart(&overview.timeline, chart)) }
             @for part in overview.breakdowns.iter().filter(|part| part.total > 1) {
@@ -36,30 +66,20 @@ impl Writer {
             @match &overview.scene {
                 Scene::Replication(_) => {}
                 Scene::Join(scene) => {
-                    @for bars in &scene.bars { (self.bars(bars)) }
-                    h3 { (self.say("The plan, and why", "执行计划及其原因")) }
-                    pre { (scene.plan.join("\n")) }
-                    @for reason in &scene.reasons { p { (self.sentence(reason)) } }
+                    @for bars in scene.bars.iter().skip(1) { (self.bars(bars)) }
                     h3 { (self.say("To check a real cluster", "在真实集群上核对")) }
                     pre { (scene.check) }
                     p { (self.sentence(&scene.check_advice)) }
                 }
                 Scene::Recovery(scene) => {
-                    @if !scene.outages.is_empty() {
-                        h3 { (self.say("Outages", "服务中断")) }
-                        (self.whole_table(&scene.outages))
-                    }
                     h3 { (self.say("Diagnostics", "故障定位")) }
                     p { (self.sentence(&scene.diagnosis)) }
-                    (self.whole_table(&scene.components))
-                    h3 { (self.say("The ledger", "对账")) }
-                    @for sum in &scene.ledger { p { (self.sentence(sum)) } }
                 }
             }
         }
     }
 
-    pub(super) fn assumptions(self, root: &Root) -> Markup {
+    fn assumptions(self, root: &Root) -> Markup {
         let rows = Parameter::assumptions(root).into_iter().map(|parameter| {
             let field = parameter.field;
             vec![Message::of(&field.label), field.show(&parameter.text(root)), Message::of(&field.help)]
@@ -69,8 +89,8 @@ impl Writer {
     }
 
     /// Inputs outside lists come first, so that a long list cannot push them off the table.
-    pub(super) fn inputs(self, root: &Root) -> Markup {
-        let (mut values, withheld) = (inputs(root), withheld_keys(root));
+    fn inputs(self, root: &Root) -> Markup {
+        let (mut values, withheld) = (inputs(root), keys::withheld(root));
         values.retain(|(path, _)| !withheld.iter().any(|(list, _)| path.starts_with(list)));
         let counts = withheld.iter().filter_map(|(list, count)| {
             let keys = Counted(*count, ["key", "keys", "个键"]);
@@ -90,7 +110,7 @@ impl Writer {
         )
     }
 
-    pub(super) fn figures(self, overview: &Overview) -> Markup {
+    fn figures(self, overview: &Overview) -> Markup {
         let figures = overview.lab.figures().iter();
         let rows = figures
             .filter(|figure| *overview.summary.of(figure) != Value::Null)
@@ -109,14 +129,4 @@ fn inputs(root: &Root) -> Vec<(Path, String)> {
     };
     values.retain(|(path, _)| !["name", "imported_as"].iter().any(|key| path.ends_in(key)) && is_shown(path));
     values
-}
-
-/// A join's lists of keys, with their lengths, if they may hold values from real rows.
-pub(super) fn withheld_keys(root: &Node) -> Vec<(Path, usize)> {
-    let paths = |field: &'static str| Side::BOTH.map(|side| Path::of(side.key()).join(field));
-    let lists = [paths("keys"), paths("analyzed")].into_iter().flatten();
-    let lists: Vec<_> = lists.filter_map(|path| Some((path.clone(), root.find(&path)?.items()?.len()))).collect();
-    let is_imported = paths("keys_imported").iter().any(|path| root.find(path).and_then(Node::scalar) == Some("true"));
-    let is_long = lists.iter().map(|list| list.1).sum::<usize>() > MOST_TYPED_KEYS;
-    lists.into_iter().filter(|list| list.1 > 0 && (is_imported || is_long)).collect()
 }
