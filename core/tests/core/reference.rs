@@ -4,12 +4,13 @@ use std::fmt::Write;
 
 use drillboard_core::catalog::Lab;
 use drillboard_core::report::Unit;
-use drillboard_core::scenario::{Choice, Field, Kind};
+use drillboard_core::scenario::{Choice, Field, Kind, Owner};
 
 const HEAD: &str = "# Field reference
 
 Generated from the declarations in `core/`; see [Architecture](architecture.md#adding-a-parameter). \
-[Scenario files](scenarios.md) says how to write each kind of value.
+[Scenario files](scenarios.md) says how to write each kind of value. What is marked as shared is the same in every \
+[option](planning.md#options).
 ";
 
 fn words(choices: &[Choice]) -> String {
@@ -41,6 +42,15 @@ fn value(field: &Field, kind: Kind) -> String {
     }
 }
 
+fn sharing(field: &Field) -> String {
+    match field.owner {
+        Owner::Option => String::new(),
+        Owner::Study => " Shared.".into(),
+        Owner::StudyNamesItems => " Which items exist is shared.".into(),
+        Owner::StudyHasActions(actions) => format!(" Those with `{}` are shared.", actions.join("`, `")),
+    }
+}
+
 /// The tables already described: their fields' keys and help, and their headings.
 type Written = Vec<(Vec<(&'static str, &'static str)>, String)>;
 
@@ -55,18 +65,19 @@ fn section(page: &mut String, written: &mut Written, prefix: &str, fields: &[Fie
         let only = field.only_when.map(|(_, words)| format!(" For `{}`.", words.join("`, `"))).unwrap_or_default();
         writeln!(
             page,
-            "| `{}` | {} / {} | {} | {default} | {}{only} |",
+            "| `{}` | {} / {} | {} | {default} | {}{only}{} |",
             field.key,
             field.label.0,
             field.label.1,
             value(field, field.kind),
-            field.help.0
+            field.help.0,
+            sharing(field)
         )?;
     }
     for field in fields.iter().filter(|field| !field.children().is_empty()) {
         let path = format!("{prefix}{}", field.key);
         let heading = if let Kind::List(_) = field.kind { format!("[[{path}]]") } else { format!("[{path}]") };
-        writeln!(page, "\n### `{heading}`\n\n{}", field.help.0)?;
+        writeln!(page, "\n### `{heading}`\n\n{}{}", field.help.0, sharing(field))?;
         let keys: Vec<_> = field.children().iter().map(|child| (child.key, child.help.0)).collect();
         match written.iter().find(|earlier| earlier.0 == keys) {
             Some((_, earlier)) => writeln!(page, "Its fields are those of `{earlier}`.")?,
