@@ -59,7 +59,7 @@ pub fn FileButton(
 
 /// A file's name, from the scenario's title.
 pub fn name(app: App, ending: &str) -> String {
-    let title = app.work.title.get_untracked().unwrap_or_default().to_lowercase();
+    let title = app.work.title.get_untracked().unwrap_or_default().to_ascii_lowercase();
     let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     format!("{}.{ending}", if words.is_empty() { "scenario".into() } else { words.join("-") })
 }

@@ -25,7 +25,7 @@ pub fn Page() -> impl IntoView {
     let is_dragging = RwSignal::new(false);
 
     window_event_listener(ev::keydown, move |event| {
-        let action = match event.key().to_lowercase().as_str() {
+        let action = match event.key().to_ascii_lowercase().as_str() {
             _ if !(event.ctrl_key() || event.meta_key()) || event.is_composing() => return,
             _ if app.route.get_untracked() != Route::Lab => return,
             // Boxes that are no part of the scenario keep the browser's own undo.

@@ -189,7 +189,7 @@ fn listen_to_keys(
 ) {
     let listener = window_event_listener(ev::keydown, move |event| {
         let cue = |cue| room.on_cue.get_value().into_iter().for_each(|on_cue| on_cue.run(cue));
-        match event.key().to_lowercase().as_str() {
+        match event.key().to_ascii_lowercase().as_str() {
             "escape" if shows_link.get_untracked() => shows_link.set(false),
             _ if !room.is_presenting.get_untracked() || event.ctrl_key() || event.meta_key() || event.alt_key() => {
                 return;

@@ -12,6 +12,7 @@ pub mod limits;
 pub(crate) mod packing;
 pub(crate) mod path;
 pub(crate) mod random;
+mod sorting;
 mod units;
 
 pub use glossary::Term;
@@ -22,5 +23,6 @@ pub use lang::{Lang, Localize, Message, Spoken, Text};
 pub use path::{Path, Segment};
 pub(crate) use problem::excerpt;
 pub use problem::{Problem, Setting};
+pub(crate) use sorting::sort_by_rank;
 pub use units::{BitRate, Bytes, Moment, Share, SimTime};
 pub(crate) use units::{Decimal, EventRate, not_a, significant};

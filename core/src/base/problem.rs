@@ -119,8 +119,9 @@ impl Problem {
     /// Hints at the known name nearest to `name`, or lists the known names if none is near.
     pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<_> = known.into_iter().collect();
-        let bare =
-            |name: &str| -> String { name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).take(80).collect() };
+        let bare = |name: &str| -> String {
+            name.to_ascii_lowercase().chars().filter(|c| c.is_alphanumeric()).take(80).collect()
+        };
         let likeness = |other: &str| strsim::jaro_winkler(&bare(name), &bare(other));
         let nearest = known.iter().map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
         match nearest {

@@ -73,7 +73,7 @@ impl Exports {
                 continue;
             }
             let name = file.name.clone();
-            let is_archive = name.to_lowercase().ends_with(".zip");
+            let is_archive = name.to_ascii_lowercase().ends_with(".zip");
             let sheets = file.sheets().map_err(|problem| if is_archive { unknown(&file) } else { problem })?;
             let (mut known, mut others): (Vec<_>, Vec<_>) =
                 sheets.into_iter().partition(|sheet| owner(sheet, None).is_some());
@@ -137,7 +137,9 @@ impl Exports {
             let start = encoding::decode(&source.bytes[..source.bytes.len().min(20_000)]).unwrap_or_default();
             let is_header =
                 |line: &str| line.split_once('=').is_some_and(|(key, _)| matches!(key.trim(), "format" | "kind"));
-            source.name.to_lowercase().ends_with(".toml") || embedded::is_page(&start) || start.lines().any(is_header)
+            source.name.to_ascii_lowercase().ends_with(".toml")
+                || embedded::is_page(&start)
+                || start.lines().any(is_header)
         };
         match &sources.extract_if(.., is_scenario).collect::<Vec<_>>()[..] {
             [] => Ok(None),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Bound, Figure, Finding, Severity, Summary};
-use crate::base::{Message, Text};
+use crate::base::{Message, Text, sort_by_rank};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assessment {
@@ -27,7 +27,7 @@ impl Assessment {
     ) -> Self {
         findings.extend(bounds.iter().filter_map(|bound| bound.missed(&summary, &[])));
         let status = Status::of(!bounds.is_empty(), &findings);
-        findings.sort_by_key(|finding| finding.severity);
+        sort_by_rank(&mut findings, |finding| finding.severity as u64);
         let verdict = answers.iter().map(|answer| answer.sentence.clone()).reduce(Message::then).unwrap_or_default();
         Self { status, verdict, answers, summary, growing: Vec::new(), findings }
     }

@@ -135,9 +135,9 @@ impl Grid {
         let order = order.and_then(|(label, is_upward)| {
             Some((self.headings.iter().position(|heading| *heading == label)?, is_upward))
         });
-        let words = words.to_lowercase();
+        let words = words.to_ascii_lowercase();
         let holds = |row: &&GridRow| {
-            let texts: Vec<_> = row.cells.iter().map(|cell| cell.0.get(lang).to_lowercase()).collect();
+            let texts: Vec<_> = row.cells.iter().map(|cell| cell.0.get(lang).to_ascii_lowercase()).collect();
             words.split_whitespace().all(|word| texts.iter().any(|text| text.contains(word)))
         };
         let mut rows: Vec<_> = self.rows.iter().filter(holds).cloned().collect();

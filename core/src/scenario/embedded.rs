@@ -14,7 +14,7 @@ pub(crate) fn word(document: &Document) -> String {
 }
 
 pub(crate) fn is_page(text: &str) -> bool {
-    let start = text.trim_start().chars().take(14).collect::<String>().to_lowercase();
+    let start = text.trim_start().chars().take(14).collect::<String>().to_ascii_lowercase();
     ["<!doctype html", "<html"].iter().any(|opening| start.starts_with(opening))
 }
 

@@ -24,17 +24,36 @@ pub fn build(shell: &Shell) -> Result<()> {
     cmd!(shell, "trunk build").env_remove("NO_COLOR").run()?;
     let dist = root().join("dist");
     let assets = dist.join(ASSETS);
+    join_styles(shell, &dist)?;
     both(
         shell,
-        |shell| page::build(shell, &assets),
         |shell| {
-            cmd!(shell, "cargo build --locked --package drillboard-worker --target {WASM} --profile worker").run()?;
-            workers::NAMES.iter().try_for_each(|name| workers::bind(shell, name, "worker", &assets))
+            page::build(shell, &assets)?;
+            workers::build(shell, &workers::NAMES[..1], "first-worker", &assets)
         },
+        |shell| workers::build(shell, &workers::NAMES[1..], "worker", &assets),
     )?;
     manual::write(shell, &assets)?;
     single_file::write(shell, &dist)?;
     release::seal(&dist, ASSETS)
+}
+
+/// One style sheet compresses better than many, and needs one request.
+fn join_styles(shell: &Shell, dist: &Path) -> Result<()> {
+    let (mut page, mut styles) = (String::new(), String::new());
+    for line in shell.read_file(dist.join("index.html"))?.split_inclusive('\n') {
+        let Some(sheet) = line.split('"').find(|word| word.ends_with(".css")) else {
+            page.push_str(line);
+            continue;
+        };
+        if styles.is_empty() {
+            page.push_str(&line.replace(sheet, &format!("./{ASSETS}/styles.css")));
+        }
+        styles.push_str(&shell.read_file(dist.join(sheet))?);
+        shell.remove_path(dist.join(sheet))?;
+    }
+    shell.write_file(dist.join(ASSETS).join("styles.css"), styles)?;
+    Ok(shell.write_file(dist.join("index.html"), page)?)
 }
 
 fn is_worker(name: &str) -> bool {

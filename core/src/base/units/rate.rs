@@ -16,8 +16,8 @@ impl BitRate {
         let (number, unit) = Decimal::split(text).ok_or_else(unreadable)?;
         let (multiplier, rest) = split_prefix(unit);
         let prefix = &unit[..unit.len() - rest.len()];
-        let capital = prefix.starts_with(char::is_uppercase);
-        let bits_each = match (rest, rest.to_lowercase().replace(' ', "").as_str()) {
+        let capital = prefix.starts_with(|c: char| c.is_ascii_uppercase());
+        let bits_each = match (rest, rest.to_ascii_lowercase().replace(' ', "").as_str()) {
             (_, "bit/s" | "bits/s" | "bit/sec" | "bit" | "bits") | ("bps", _) => 1,
             ("b" | "b/s", _) if capital => 1,
             ("B/s" | "B/sec" | "Bps", _) | (_, "byte/s" | "bytes/s") => 8,
@@ -54,7 +54,7 @@ impl BitRate {
 fn ambiguous(text: &str, unit: &str, prefix: &str) -> Problem {
     let text = text.trim();
     let number = excerpt(text[..text.len() - unit.len()].trim_end());
-    let prefix = prefix.to_uppercase().replace('I', "i");
+    let prefix = prefix.to_ascii_uppercase().replace('I', "i");
     problem!(
         "“{text}” is ambiguous: it could be {number} {prefix}bit/s (bits) or {number} {prefix}B/s (bytes, eight times as much).",
         "“{text}”有歧义：可能是 {number} {prefix}bit/s（比特），也可能是 {number} {prefix}B/s（字节，为前者的八倍）。",

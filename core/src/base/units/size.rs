@@ -15,7 +15,7 @@ impl Bytes {
         let (number, unit) = Decimal::split(text).ok_or_else(unreadable)?;
         let (multiplier, rest) = split_prefix(unit);
         let is = |word: &str| rest.eq_ignore_ascii_case(word);
-        if is("bit") || is("bits") || (rest == "b" && unit.starts_with(char::is_uppercase)) {
+        if is("bit") || is("bits") || (rest == "b" && unit.starts_with(|c: char| c.is_ascii_uppercase())) {
             let cause = say!(
                 "“{text}” is in bits, and a size is in bytes.",
                 "“{text}”的单位是比特，而大小应以字节计。",

@@ -55,7 +55,7 @@ impl SimTime {
     }
 
     pub(super) fn unit(word: &str) -> Option<Self> {
-        Some(match word.to_lowercase().as_str() {
+        Some(match word.to_ascii_lowercase().as_str() {
             "ns" => Self(1),
             "us" | "µs" | "μs" => Self(1_000),
             "ms" | "毫秒" => Self(1_000_000),

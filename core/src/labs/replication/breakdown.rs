@@ -1,14 +1,12 @@
 //! Figures by project, by table and by stream: the worst for a front end, and all of them for the JSON report.
 
-use std::cmp::Reverse;
-
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::failure::JsonFailure;
 use super::figures::{Scope, scope_figures};
 use super::model::Outcome;
-use crate::base::{Message, Path, SimTime};
+use crate::base::{Message, Path, SimTime, sort_by_rank};
 use crate::report::{Breakdown, Flat};
 
 const MOST_ROWS: usize = 300;
@@ -53,7 +51,8 @@ fn worst_first<'a>(
     part: &dyn Fn(usize) -> Scope<'a>,
     name: &dyn Fn(usize) -> String,
 ) -> Breakdown {
-    indices.sort_by_cached_key(|index| Reverse((part(*index).stats.rpo.max, part(*index).stats.sent)));
+    sort_by_rank(&mut indices, |index| u64::MAX - part(*index).stats.sent.try_into().unwrap_or(u64::MAX));
+    sort_by_rank(&mut indices, |index| u64::MAX - part(*index).stats.rpo.max.0);
     let (main, rest) =
         scope_figures().map(|figure| figure.name.to_owned()).partition(|name| MAIN_COLUMNS.contains(&name.as_str()));
     let rows = indices.iter().take(MOST_ROWS).map(|index| (Message::of(&name(*index)), part(*index).summary()));

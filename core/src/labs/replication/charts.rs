@@ -2,7 +2,7 @@
 
 use super::model::{Frame, Outcome};
 use super::scenario::Event;
-use crate::base::{Message, Moment, SimTime};
+use crate::base::{Message, Moment, SimTime, sort_by_rank};
 use crate::report::chart::{Chart, Curve, Dash, Ink, Mark, Scale, Series, Timeline, Tone};
 
 const MAIN: Ink = Ink { tone: Tone::Accent, dash: Dash::Solid, is_filled: true };
@@ -106,7 +106,7 @@ fn goals(outcome: &Outcome) -> impl Iterator<Item = Series> {
     let design = &outcome.design;
     let protected = (0..design.systems().len()).filter(|system| design.system(*system).is_protected);
     let mut goals: Vec<_> = protected.filter_map(|system| design.rpo_goal(system)).collect();
-    goals.sort_by_cached_key(|goal| *goal);
+    sort_by_rank(&mut goals, |goal| goal.0);
     goals.dedup();
     let goals = match goals[..] {
         [] => vec![],

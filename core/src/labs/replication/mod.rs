@@ -28,7 +28,7 @@ pub use sites::Sites;
 
 use self::model::{Engine, Outcome};
 use self::scenario::{Design, Scenario};
-use crate::base::{Lang, Problem, Text};
+use crate::base::{Lang, Problem, Text, sort_by_rank};
 use crate::lab::{Example, Metadata, Model, Presentation, Topic};
 use crate::report::{Assessment, Exhibit, Figure, Status, Summary};
 use crate::scenario::{Document, Field, Root, Section};
@@ -96,7 +96,7 @@ impl Model for ReplicationLab {
         let verdict = verdict::verdict(outcome, missed_bounds.first());
         let mut findings = findings::findings(outcome);
         findings.extend(missed_bounds);
-        findings.sort_by_key(|finding| finding.severity);
+        sort_by_rank(&mut findings, |finding| finding.severity as u64);
         Assessment {
             status: Status::of(outcome.design.has_goal(), &findings),
             verdict,

@@ -51,7 +51,10 @@ impl Scalar for bool {
     const KIND: Kind = Kind::Flag;
 
     fn parse(text: &str) -> Result<Self, Problem> {
-        text.trim().to_lowercase().parse().map_err(|_| not_a(text, say!("true or false", " true 或 false"), "true"))
+        text.trim()
+            .to_ascii_lowercase()
+            .parse()
+            .map_err(|_| not_a(text, say!("true or false", " true 或 false"), "true"))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What each unit and each system has lost at an instant, and what the standby holds.
 
-use crate::base::SimTime;
+use crate::base::{SimTime, sort_by_rank};
 use crate::labs::replication::model::Outcome;
 
 /// A system's loss names this many of its tables.
@@ -82,7 +82,7 @@ fn of_project(outcome: &Outcome, index: usize, at: SimTime, histories: &[UnitHis
     }
     let written_at = |table: &usize| oldest[table - own.tables.start];
     loss.tables = own.tables.clone().filter(|table| written_at(table) < SimTime::NEVER).collect();
-    loss.tables.sort_by_cached_key(written_at);
+    sort_by_rank(&mut loss.tables, |table| written_at(table).0);
     loss.table_count = loss.tables.len();
     loss.tables.truncate(MOST_TABLES);
     loss

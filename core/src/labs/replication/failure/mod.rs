@@ -23,7 +23,7 @@ pub use self::restart::{Restart, Wait};
 pub use self::schedule::{Activity, Bar, Schedule, ScheduleRow};
 use super::model::Outcome;
 use super::scenario::Design;
-use crate::base::{Bytes, Message, Moment, SimTime};
+use crate::base::{Bytes, Message, Moment, SimTime, sort_by_rank};
 
 /// A front end gets this many of a failure's systems.
 const MOST_SYSTEMS: usize = 30;
@@ -128,10 +128,10 @@ impl Failure {
     /// Keeps the systems on the critical path, and then those that lose the most.
     pub(super) fn abridged(&self) -> Self {
         let mut places: Vec<_> = (0..self.systems.len()).collect();
-        places.sort_by_cached_key(|place| {
+        sort_by_rank(&mut places, |place| {
             let system = &self.systems[*place];
             let is_critical = self.is_timed && system.restart.is_some_and(|restart| restart.is_critical);
-            if is_critical { SimTime::ZERO } else { SimTime::NEVER - system.rpo.unwrap_or(SimTime::MAX) }
+            if is_critical { 0 } else { u64::MAX - system.rpo.unwrap_or(SimTime::MAX).0 }
         });
         places.truncate(MOST_SYSTEMS);
         let kept = self.systems.iter().enumerate().filter(|(place, _)| places.contains(place));

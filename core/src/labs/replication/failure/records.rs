@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::losses::{UnitHistory, histories};
 use super::{Failure, JsonFailure, Occasion};
-use crate::base::{Bytes, Lang, Message, Moment, SimTime, list};
+use crate::base::{Bytes, Lang, Message, Moment, SimTime, list, sort_by_rank};
 use crate::lab::Question;
 use crate::labs::replication::model::Outcome;
 use crate::report::Appendix;
@@ -72,14 +72,14 @@ impl Loss {
         let is_lost = |index: usize| outcome.record.landed_at[index] > at;
         let histories = histories(outcome, at);
 
-        let filter = filter.trim().to_lowercase();
+        let filter = filter.trim().to_ascii_lowercase();
         let matches = |unit: u32| {
-            filter.is_empty() || workload.unit_name(design, unit).get(Lang::En).to_lowercase().contains(&filter)
+            filter.is_empty() || workload.unit_name(design, unit).get(Lang::En).to_ascii_lowercase().contains(&filter)
         };
         let existing = (0..).zip(&histories).filter(|(unit, history)| history.size.is_some() && matches(*unit));
         let mut listed: Vec<_> =
             existing.map(|(unit, history)| (history.first_lost.unwrap_or(u32::MAX), unit)).collect();
-        listed.sort_unstable();
+        sort_by_rank(&mut listed, |(first_lost, _)| (*first_lost).into());
         let matching_units = listed.len();
         listed.truncate(MOST_UNITS);
         let mut lost_at: BTreeMap<_, _> = listed.iter().map(|(_, unit)| (*unit, Vec::new())).collect();

@@ -1,7 +1,7 @@
 //! A failure as bars along a time axis. Service returns in minutes and protection in days, so each has its own axis.
 
 use super::{Failure, SystemFailure, Wait};
-use crate::base::{Message, SimTime, Text};
+use crate::base::{Message, SimTime, Text, sort_by_rank};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Schedule {
@@ -79,7 +79,7 @@ impl Failure {
             from = bar.until;
         }
         let mut systems: Vec<_> = self.systems.iter().collect();
-        systems.sort_by_cached_key(|system| system.restart.map_or(SimTime::NEVER, |restart| restart.back));
+        sort_by_rank(&mut systems, |system| system.restart.map_or(u64::MAX, |restart| restart.back.0));
         let row = |system: &SystemFailure| {
             let label = Message::of(&system.name);
             let Some(restart) = system.restart else {

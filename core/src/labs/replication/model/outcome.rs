@@ -14,7 +14,7 @@ use super::policy::Policy;
 use super::rpo::RpoSegment;
 use super::traffic::Traffic;
 use super::workload::Workload;
-use crate::base::{BitRate, Bytes, SimTime};
+use crate::base::{BitRate, Bytes, SimTime, sort_by_rank};
 use crate::labs::replication::datasets::LagSample;
 use crate::labs::replication::failure::Failure;
 use crate::labs::replication::scenario::{Design, Trigger};
@@ -151,7 +151,7 @@ impl Outcome {
         let with_goal = |index| Some(LateSystem { index, goal: self.design.rpo_goal(index)? });
         let mut late: Vec<_> = (0..self.design.systems().len()).filter_map(with_goal).collect();
         late.retain(|system| excess(system) > SimTime::ZERO);
-        late.sort_by_cached_key(|system| SimTime::NEVER - excess(system));
+        sort_by_rank(&mut late, |system| u64::MAX - excess(system).0);
         late
     }
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::base::SimTime;
+use crate::base::{SimTime, sort_by_rank};
 
 #[derive(Clone, Copy)]
 pub(crate) struct RpoSegment {
@@ -186,7 +186,7 @@ fn least_age_exceeded_for(allowed: u64, mut spans: Vec<AgeSpan>, max: SimTime) -
 
 /// The total time that at least one of the ranges covers.
 pub(super) fn union(mut ranges: Vec<Range<SimTime>>) -> SimTime {
-    ranges.sort_unstable_by_key(|range| range.start);
+    sort_by_rank(&mut ranges, |range| range.start.0);
     let mut covered = SimTime::ZERO;
     let segments = ranges.into_iter().filter_map(|range| RpoSegment::next(&mut covered, range.start, range.end));
     SimTime(segments.map(|segment| (segment.until - segment.from).0).sum())

@@ -2,7 +2,7 @@
 
 use super::trials::Trials;
 use super::{bandwidth, link, passes, settings};
-use crate::base::{BitRate, Few, Message, Problem, SimTime, Stress, Text};
+use crate::base::{BitRate, Few, Message, Problem, SimTime, Stress, Text, sort_by_rank};
 use crate::labs::replication::configuration::how_to_prioritise;
 use crate::labs::replication::scenario::Priority;
 use crate::report::{Exhibit, Status};
@@ -24,7 +24,7 @@ fn candidates(trials: &Trials) -> Vec<Vec<Priority>> {
     let goal = |system| design.rpo_goal(system).unwrap_or(SimTime::NEVER);
     let protected = (0..design.systems().len()).filter(|system| design.system(*system).is_protected);
     let mut goals: Vec<_> = protected.map(goal).collect();
-    goals.sort_by_cached_key(|goal| *goal);
+    sort_by_rank(&mut goals, |goal| goal.0);
     goals.dedup();
     goals.pop();
     goals.truncate(MOST_BOUNDARIES);
@@ -66,7 +66,7 @@ pub(super) async fn best(trials: &mut Trials<'_>) -> Option<BestPriorities> {
         let least =
             bandwidth::roughly(trials, &own, |result| result.holds).await.map_or(f64::INFINITY, |rate| rate.0 as f64);
         let is_better = |(best_meets, best_least, _): &(bool, f64, _)| {
-            meets_goal > *best_meets || (meets_goal == *best_meets && least < best_least * (1.0 - WORTHWHILE))
+            if meets_goal == *best_meets { least < best_least * (1.0 - WORTHWHILE) } else { meets_goal }
         };
         if best.as_ref().is_none_or(is_better) {
             best = Some((meets_goal, least, priorities));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::clusters::{UncheckedName, take_names};
 use super::needs::StartOrder;
 use super::{Event, EventAction, LogStream, Priority, Project, Scenario, StormRepair, System, check};
-use crate::base::{BitRate, Lang, Path, Problem, SimTime, limits};
+use crate::base::{BitRate, Lang, Path, Problem, SimTime, limits, sort_by_rank};
 use crate::labs::replication::datasets::ImportedData;
 use crate::labs::replication::figures;
 use crate::labs::replication::log::WriteLog;
@@ -45,7 +45,7 @@ impl Design {
         let goal = &scenario.goal;
         let bounds = Bound::check([&goal.at_most, &goal.at_least, &goal.equals], &figures::FIGURES)?;
         let mut schedule: Vec<_> = (0..scenario.event.len()).collect();
-        schedule.sort_by_cached_key(|index| scenario.event[*index].at.0);
+        sort_by_rank(&mut schedule, |index| scenario.event[*index].at.0.0);
         let start_order = StartOrder::default();
         let design = Self { scenario, bounds, imported, rates, start_order, unchecked_names, schedule };
         Ok(Self { start_order: StartOrder::of(&design)?, ..design })

@@ -91,7 +91,7 @@ impl RandomCase {
         let (outage, restart_at) = (down_at..down_at + pick(1.0, 9.0) * 300.0, pick(0.0, 50.0) * 600.0);
         let (bandwidth, cap, other) = (pick(2e8, 3e9), pick(2e8, 5e9), pick(0.0, 1e9));
         let (merge, mut streams, mut copy_rate) = (pick(0.0, 1.0) == 0.0, Vec::new(), 1e13);
-        if seed % 3 > 0 {
+        if !seed.is_multiple_of(3) {
             projects.iter_mut().for_each(|project| project.priority = pick(0.0, 2.0) as usize);
             copy_rate = pick(1e8, 3e9);
             for _ in 0..pick(0.0, 4.0) as usize {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Engine, TO_PRIMARY, TO_STANDBY};
-use crate::base::{BitRate, Problem, SimTime, limits};
+use crate::base::{BitRate, Problem, SimTime, limits, sort_by_rank};
 use crate::labs::replication::scenario::{CopyModel, EventAction, Priority, ScanOrder, StormRepair, Trigger};
 
 impl Engine {
@@ -64,11 +64,12 @@ impl Engine {
         let mut units = std::mem::take(&mut self.projects[project].to_scan);
         let order = self.design.scenario.assumptions.scan_order;
         let size = |unit: u32| self.units[unit as usize].latest_bytes;
-        units.sort_unstable_by_key(|unit| match order {
-            ScanOrder::File => (0, *unit),
-            ScanOrder::SmallestFirst => (size(*unit), *unit),
-            ScanOrder::LargestFirst => (u64::MAX - size(*unit), *unit),
-        });
+        sort_by_rank(&mut units, |unit| (*unit).into());
+        match order {
+            ScanOrder::File => {}
+            ScanOrder::SmallestFirst => sort_by_rank(&mut units, |unit| size(*unit)),
+            ScanOrder::LargestFirst => sort_by_rank(&mut units, |unit| u64::MAX - size(*unit)),
+        }
         for unit in units.drain(..) {
             let state = &mut self.units[unit as usize];
             state.is_to_scan = false;

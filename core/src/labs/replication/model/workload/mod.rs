@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use self::imported::{Replay, find_logged};
 use crate::base::random::Stream;
-use crate::base::{Bytes, Message, Moment, Path, Problem, SimTime, limits};
+use crate::base::{Bytes, Message, Moment, Path, Problem, SimTime, limits, sort_by_rank};
 use crate::labs::replication::log::WriteLog;
 use crate::labs::replication::scenario::{Design, Project, TableFields};
 
@@ -152,7 +152,9 @@ impl Workload {
         if scenario.standby.starts_empty {
             workload.seed();
         }
-        workload.writes.sort_by_key(|write| write.at);
+        if !workload.writes.is_sorted_by_key(|write| write.at) {
+            sort_by_rank(&mut workload.writes, |write| write.at.0);
+        }
         workload.writes_in_run = workload.writes.partition_point(|write| write.at < scenario.duration);
         Ok(workload)
     }
@@ -183,7 +185,7 @@ impl Workload {
             });
             writes.extend(turns.filter(|(at, _)| *at < follow_up.end));
         }
-        writes.sort_by_cached_key(|(at, _)| *at);
+        sort_by_rank(&mut writes, |(at, _)| at.0);
 
         let growth = table.growth.map_or(0, |growth| growth.0 as u64);
         let (mut opened, mut ordinary_bytes) = (None, 0.0);
