@@ -133,6 +133,26 @@ fn exports() {
     });
 }
 
+/// Log streams' rates, in each shape and with each kind of value.
+#[test]
+fn rates() {
+    let corpus = [
+        "time,bytes\n0,100\n300,200\n900,\n1200,50\n90000,7\n",
+        "sep=,\n\"Time\",\"订单库\",\"ledger\"\n1772323200000,1.2 MiB/s,800 kb/s\n1772323260000,2 MB/s,undefined\n",
+        "Id,m1\nLabel,TransactionLogsGeneration\n2026/03/01 00:00:00,1.5\n2026/03/01 00:05:00,2\n",
+        "time,stream,bytes_total\n0,a,10\n0,b,5\n60,a,70\n60,b,9\n120,a,90\n180,a,3\n",
+        "time,lsn\n2026-03-01 00:00:00+08,0/16B3748\n2026-03-02 00:01:00+08,1/0\n",
+        "completion_time,blocks,block_size\n01-MAR-2026 00:10:00,9,512\n01-MAR-2026 00:17:00,8,512\n",
+        "单位：MB/秒\n日期,hour,\"increase(a_bytes_total{db=\"\"x\"\"}[5m])\",b\n2026-03-01,1,2,3\n2026-03-01,2,4,5\n",
+    ];
+    fuzz(&corpus.map(String::from), 1.0, |text, _| {
+        let source = Source { name: "rates.csv".into(), bytes: text.into() };
+        let import = Exports::new(vec![source])?.import(None, &ImportOptions::default())?;
+        let Some((document, _)) = briefly(import)? else { return Ok(()) };
+        run(&Document::new(&document.to_file())).map_err(|problem| panic!("the import cannot be run: {problem}"))
+    });
+}
+
 #[test]
 fn links() {
     let scenarios = Example::all().take(3).map(|example| address::fragment(&Document::new(example.file)).unwrap());

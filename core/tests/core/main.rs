@@ -20,6 +20,7 @@ mod review;
 mod site_failure;
 mod site_plan;
 mod snapshots;
+mod stream_import;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;

@@ -70,6 +70,9 @@ pub(crate) fn count(cell: &str) -> Result<u64, Problem> {
 }
 
 pub(super) fn number(cell: &str) -> Result<f64, Problem> {
+    if let Ok(whole) = cell.parse::<u64>() {
+        return Ok(whole as f64);
+    }
     let (sign, digits) = cell.strip_prefix(['-', '−']).map_or((1.0, cell), |digits| (-1.0, digits));
     let number = Decimal::parse(&plain_number(digits)).map(|number| sign * number.to_f64());
     number.filter(|number| number.is_finite()).ok_or_else(|| not_a(cell, say!("a number", "有效的数值"), "0.25, 901"))

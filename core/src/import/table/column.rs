@@ -1,7 +1,5 @@
 //! The columns that an importer asks for.
 
-use csv::StringRecord;
-
 /// A column that is found by any of several names. The first name is the documented one.
 #[derive(Clone, Copy)]
 pub(crate) struct Column<'a> {
@@ -61,8 +59,9 @@ impl<'a> Column<'a> {
         Some(2 * position + usize::from(is_loose))
     }
 
-    pub(super) fn position(&self, header: &StringRecord) -> Option<usize> {
-        let ranked = header.iter().enumerate().filter_map(|(index, heading)| Some((self.rank(heading)?, index)));
+    /// Which of these headings names this column best.
+    pub fn position<'h>(&self, header: impl IntoIterator<Item = &'h str>) -> Option<usize> {
+        let ranked = header.into_iter().enumerate().filter_map(|(index, heading)| Some((self.rank(heading)?, index)));
         ranked.min().map(|(_, index)| index)
     }
 }

@@ -15,8 +15,7 @@ use std::io::Cursor;
 pub(crate) use cells::{count, has_lone_mark};
 pub(crate) use column::Column;
 use csv::{Reader, StringRecord};
-pub(crate) use sheet::Sheet;
-pub(super) use sheet::in_file;
+pub(crate) use sheet::{Sheet, in_file};
 pub(crate) use skipped::Skipped;
 pub use times::{DateOrder, TimeOptions};
 pub(crate) use times::{TimeColumn, Times};
@@ -309,6 +308,16 @@ impl<const N: usize> Row<'_, N> {
         }
         table.columns[column].position.is_some_and(|position| table.quoted_cells().nth(position) == Some(true))
             && !(table.is_header_quoted && table.quoted_cells().all(|is_quoted| is_quoted))
+    }
+
+    /// A cell by its position in the header, for a file whose headings are not known in advance.
+    pub fn cell_at(&self, position: usize) -> &str {
+        self.table.record.get(position).map_or("", cells::clean)
+    }
+
+    /// Places a problem at the cell in this position.
+    pub fn blame_at(&self, position: usize, problem: Problem) -> Problem {
+        self.table.blame(problem.within(excerpt(cells::unquoted(&self.table.header[position])).as_str()))
     }
 
     pub fn has(&self, column: usize) -> bool {

@@ -1,11 +1,13 @@
 //! A user's file as delimited text, and the search for its header.
 
+use std::borrow::Cow;
+
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::console::{self, Printout, unaligned};
 use super::quotes::Escape;
 use super::{Column, Need, cells};
-use crate::base::{Problem, encoding};
+use crate::base::{Problem, encoding, limits};
 
 /// The header must be within this many rows. A title may stand above it.
 const HEADER_WITHIN: usize = 50;
@@ -31,7 +33,22 @@ pub(super) struct Header {
 
 impl Sheet {
     pub fn open(name: &str, bytes: &[u8]) -> Result<Self, Problem> {
-        let text = encoding::decode(bytes)?;
+        Self::of_text(name, encoding::decode(bytes)?)
+    }
+
+    /// As `open`, but a file in UTF-8 is not copied, so a large one takes half the memory.
+    pub fn take(name: &str, bytes: Vec<u8>) -> Result<Self, Problem> {
+        limits::FILE_BYTES.check(bytes.len() as f64)?;
+        match String::from_utf8(bytes) {
+            Ok(mut text) => {
+                text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+                Self::of_text(name, text.into())
+            }
+            Err(other) => Self::open(name, other.as_bytes()),
+        }
+    }
+
+    fn of_text(name: &str, text: Cow<str>) -> Result<Self, Problem> {
         let text = unfenced(&text).map_or(text, Into::into);
         let (csv, printout) = console::to_csv(&text).map_err(|problem| in_file(name, problem))?.unzip();
         let (text, is_cut_short) = match csv {
@@ -131,6 +148,17 @@ impl Sheet {
     /// The headings of the row that is nearest to a header with these columns.
     pub fn headings(&self, columns: &[Column]) -> Vec<String> {
         self.header(columns).record.iter().map(|heading| cells::unquoted(heading).into()).collect()
+    }
+
+    /// The cells above the header with these columns, and those of the first few rows below it.
+    pub fn around_header(&self, columns: &[Column]) -> [Vec<String>; 2] {
+        let Header { delimiter, index, .. } = self.header(columns);
+        let cells = |skipped, count| {
+            let records = reader(delimiter, Escape::Doubling, self.text.as_bytes()).into_records();
+            let records: Vec<_> = records.skip(skipped).take(count).flatten().collect();
+            records.iter().flatten().map(|cell| cells::clean(cell).into()).collect()
+        };
+        [cells(0, index), cells(index + 1, 3)]
     }
 
     pub fn blame(&self, problem: Problem) -> Problem {

@@ -64,6 +64,11 @@ impl TimeColumn {
         Self { parsed: Vec::new(), zone, orders, is_order_stated, ambiguity: None, skips: [None, None] }
     }
 
+    /// Whether some times are epoch times, and nothing says in which zone to show them.
+    pub fn falls_back_on_utc(&self) -> bool {
+        self.zone.is_none() && matches!(self.parsed.first(), Some(ParsedTime::Epoch(_)))
+    }
+
     fn has_dates(&self) -> bool {
         self.parsed.first().is_some_and(|first| !matches!(first, ParsedTime::Elapsed(_)))
     }
@@ -140,7 +145,8 @@ impl TimeColumn {
         if !self.has_dates() {
             let times: Vec<_> = self.parsed.iter().filter_map(ParsedTime::elapsed).collect();
             refuse_disguised_dates(&times)?;
-            return Ok(Times { walls: times.into_iter().map(|time| time.0 as i64).collect(), zone: None, repeated: 0 });
+            let walls = times.into_iter().map(|time| time.0 as i64).collect();
+            return Ok(Times { walls, zone: None, repeated: Vec::new() });
         }
         let stamps = || self.parsed.iter().filter_map(ParsedTime::stamp);
         // 26/03/01 cannot be month first, but it may be year first.
@@ -174,7 +180,7 @@ impl TimeColumn {
         if !repeated.is_empty() {
             zone.settle(&mut walls, &repeated);
         }
-        Ok(Times { walls, zone: Some(zone), repeated: repeated.len() })
+        Ok(Times { walls, zone: Some(zone), repeated })
     }
 }
 
@@ -183,8 +189,8 @@ pub(crate) struct Times {
     /// Nanoseconds since 1970 on the wall clock of the zone, or since time 0 if there is none.
     pub walls: Vec<i64>,
     pub zone: Option<Zone>,
-    /// The number of times that occurred twice when the clocks went back, and have no offset to say which was meant.
-    pub repeated: usize,
+    /// The indices of the times that occurred twice when the clocks went back, and have no offset to say which was meant.
+    pub repeated: Vec<usize>,
 }
 
 impl Times {
@@ -200,6 +206,25 @@ impl Times {
         if times.iter().all(|time| *time <= SimTime::MAX) { Ok(times.into_iter()) } else { Err(too_far_apart()) }
     }
 
+    /// The instants of one series of samples, which has the times with these indices. A series has one sample at a
+    /// time, so a time that the clocks showed twice, and that it has twice running, is both occurrences.
+    pub fn instants_of(&self, indices: &[u32]) -> Vec<i64> {
+        let mut walls: Vec<_> = indices.iter().map(|index| self.walls[*index as usize]).collect();
+        let Some(zone) = &self.zone else { return walls };
+        let is_repeated = |at: &usize| self.repeated.binary_search(&(indices[*at] as usize)).is_ok();
+        let repeated: Vec<_> = (0..indices.len()).filter(is_repeated).collect();
+        if !repeated.is_empty() {
+            zone.settle(&mut walls, &repeated);
+            let is_newest_first = walls.first() > walls.last();
+            if let [first, second] = repeated[..]
+                && walls[first] == walls[second]
+            {
+                walls[if is_newest_first { first } else { second }] |= 1;
+            }
+        }
+        walls.into_iter().map(|wall| zone.instant(wall)).collect()
+    }
+
     pub fn note(&self) -> Option<Message> {
         let date = EPOCH.saturating_add(SignedDuration::from_nanos(self.origin()?)).to_string();
         Some(say!(
@@ -211,11 +236,11 @@ impl Times {
     }
 
     pub fn doubt(&self) -> Option<Message> {
-        (self.repeated > 0).then(|| {
+        (!self.repeated.is_empty()).then(|| {
             say!(
                 "The clocks went back, so {times} could be before or after that. Where the order of the rows does not tell, the earlier was taken. Export times with their offsets to be exact.",
                 "时钟曾经回拨，有 {times}既可能在回拨之前，也可能在回拨之后。无法按行的顺序判断时，取较早的一个。导出时带上时区偏移即可消除歧义。",
-                times = Counted(self.repeated, ["time", "times", "个时间"])
+                times = Counted(self.repeated.len(), ["time", "times", "个时间"])
             )
         })
     }

@@ -66,6 +66,11 @@ impl Zone {
         wall.saturating_sub(nanoseconds(offset))
     }
 
+    /// How far the clocks are ahead of UTC at this wall time.
+    pub fn offset_at(&self, wall: i64) -> i64 {
+        wall - self.instant(wall)
+    }
+
     pub(super) fn skips(&self, wall: i64) -> bool {
         matches!(self.offsets(wall), AmbiguousOffset::Gap { .. })
     }

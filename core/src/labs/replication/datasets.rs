@@ -20,6 +20,8 @@ pub(crate) struct ImportedData {
     pub lag: Lag,
     /// The rows of MaxCompute's views that the writes were made from, in postcard. Only the next import reads them.
     pub views: Vec<u8>,
+    /// The time zone of the wall clock, if it is known. Only the next import reads it.
+    pub zone: Option<String>,
 }
 
 /// The replication lag that operators saw.
@@ -45,7 +47,7 @@ pub(crate) struct LagSample {
 
 impl ImportedData {
     pub fn of(writes: WriteLog) -> Self {
-        Self { writes, rates: Vec::new(), lag: Lag::default(), views: Vec::new() }
+        Self { writes, rates: Vec::new(), lag: Lag::default(), views: Vec::new(), zone: None }
     }
 
     pub fn has_views(&self) -> bool {
@@ -87,6 +89,9 @@ impl Datasets for ImportedData {
         if self.has_views() {
             writer.put("views", 1, &self.views)?;
         }
+        if let Some(zone) = &self.zone {
+            writer.put("zone", 1, zone)?;
+        }
         Ok(())
     }
 
@@ -96,6 +101,7 @@ impl Datasets for ImportedData {
             rates: reader.take::<Vec<_>>("rates", 1)?.into_iter().flatten().map(Arc::new).collect(),
             lag: reader.take("lag", 1)?.unwrap_or_default(),
             views: reader.take("views", 1)?.unwrap_or_default(),
+            zone: reader.take("zone", 1)?,
         })
     }
 

@@ -1,5 +1,6 @@
 //! The rate at which a log stream is written, as steps that repeat.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -16,11 +17,15 @@ const STEPS_PER_MARK: usize = 64;
 pub(crate) struct RateRecord {
     /// The stream's name in the imported files.
     pub name: String,
+    /// The names of those files.
+    pub files: Vec<String>,
     /// When the first step begins: nanoseconds since 1970 on the wall clock if `is_dated`, and otherwise since time 0.
     pub start: i64,
     pub is_dated: bool,
-    /// How long the last step is, if the files say nothing about it. Its rate is then 0.
-    pub unknown: SimTime,
+    /// `start` in UTC, if its time zone is known. A later import lines the record up with its own files by this.
+    pub start_in_utc: Option<i64>,
+    /// The times since `start` that the files say nothing about, in order. The rate is 0 then.
+    pub unknown: Vec<Range<SimTime>>,
     /// The steps' lengths in milliseconds, which add up to whole days, and their rates in bits per second.
     pub lengths: Vec<u32>,
     pub rates: Vec<u64>,
@@ -50,10 +55,16 @@ impl RateRecord {
         let is_sound = self.lengths.len() == self.rates.len()
             && !self.lengths.contains(&0)
             && self.rates.iter().all(|rate| BitRate(*rate) <= BitRate::MAX)
-            && self.unknown < period
+            && self.unknown.iter().flat_map(|gap| [gap.start, gap.end]).chain([period]).is_sorted()
+            && self.unknown_until(period) < period
             && period <= SimTime::MAX
             && period.floor(SimTime::DAY) == period;
         if is_sound { Ok(()) } else { Err(Rows::damaged()) }
+    }
+
+    /// How much of the first `time` of the record is unknown.
+    pub fn unknown_until(&self, time: SimTime) -> SimTime {
+        self.unknown.iter().fold(SimTime::ZERO, |sum, gap| sum + (gap.end.min(time) - gap.start))
     }
 
     fn length(&self, index: usize) -> SimTime {
@@ -141,7 +152,7 @@ impl StreamRates {
 
     /// Bytes per second in the long run, going by the time for which the rate is known.
     pub fn mean(&self) -> f64 {
-        self.bytes_per_period / (self.period - self.record.unknown).seconds()
+        self.bytes_per_period / (self.period - self.record.unknown_until(self.period)).seconds()
     }
 
     /// The highest rate before this time.
@@ -152,11 +163,17 @@ impl StreamRates {
 
     /// For how much of the time before `end` the rate is not known.
     pub fn unknown_before(&self, end: SimTime) -> SimTime {
-        let unknown = self.record.unknown;
+        let per_period = self.record.unknown_until(self.period);
         let until = |time: SimTime| {
-            unknown.times(time.0 / self.period.0) + (time - time.floor(self.period) - (self.period - unknown))
+            per_period.times(time.0 / self.period.0) + self.record.unknown_until(time - time.floor(self.period))
         };
         until(end + self.phase) - until(self.phase)
+    }
+
+    /// When the run has replayed the record once from its start, without the unknown time at its end.
+    pub fn first_replay_end(&self) -> SimTime {
+        let last_gap = self.record.unknown.last().filter(|gap| gap.end == self.period);
+        SimTime((self.period - self.phase).0 % self.period.0) + last_gap.map_or(self.period, |gap| gap.start)
     }
 
     /// About how many steps begin before this time.

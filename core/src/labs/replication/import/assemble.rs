@@ -79,7 +79,7 @@ pub(super) fn assemble<'a>(
         }
     }
     limits::WRITES.check(writes.len() as f64)?;
-    let times = Times { walls, zone: has_history.then(|| zone.clone()), repeated: 0 };
+    let times = Times { walls, zone: has_history.then(|| zone.clone()), repeated: Vec::new() };
     let writes = in_time_order(writes, &times)?;
     context.imported.notes.extend(times.note());
     let mut log = WriteLog::new(projects, &writes);

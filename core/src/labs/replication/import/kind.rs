@@ -1,6 +1,6 @@
 //! Recognises each kind of file by its columns.
 
-use super::{lag, settings, writes};
+use super::{lag, rates, settings, writes};
 use crate::base::{Problem, Text};
 use crate::import::Claim;
 use crate::import::table::{Column, Sheet};
@@ -14,6 +14,7 @@ pub(super) enum FileKind {
     Tunnels,
     Settings,
     Lag,
+    Rates,
 }
 
 impl FileKind {
@@ -30,6 +31,8 @@ impl FileKind {
             () if sheet.has(&writes::COLUMNS[..2]) || sheet.has(&writes::COLUMNS[1..3]) => Self::Log,
             () if settings::are_in(&sheet.text) => Self::Settings,
             () if sheet.has(&lag::COLUMNS) => Self::Lag,
+            () if lacks_only_table(sheet) => Self::Log,
+            () if rates::may_be_in(sheet) => Self::Rates,
             () => return None,
         })
     }
@@ -37,6 +40,9 @@ impl FileKind {
     pub fn claim(sheet: &Sheet) -> Claim {
         let has_log_column = || writes::COLUMNS[..3].chunks(1).any(|column| sheet.has(column));
         match Self::of(sheet) {
+            // Many tables have a time and a number, such as the raw rows of a join.
+            Some(Self::Rates) if !rates::are_in(sheet) => Claim::IfChosen,
+            Some(Self::Log) if !sheet.has(&writes::COLUMNS[1..2]) => Claim::IfChosen,
             Some(_) => Claim::Sure,
             None if sheet.text.trim().is_empty() || is_view_without_header(sheet) || has_log_column() => {
                 Claim::IfChosen
@@ -70,8 +76,18 @@ impl FileKind {
             Self::Tunnels => Text("TUNNELS_HISTORY", "TUNNELS_HISTORY"),
             Self::Settings => Text("project settings", "项目配置"),
             Self::Lag => Text("observed lag", "实测延迟"),
+            Self::Rates => Text("log stream rates", "日志流速率"),
         }
     }
+}
+
+/// Whether a file of times has a column that only a write log has.
+fn lacks_only_table(sheet: &Sheet) -> bool {
+    let [time, _, _, project, partition] = writes::COLUMNS;
+    let is_of_log = |heading: &String| {
+        [project, partition, Column::required(&["size", "大小"])].iter().any(|column| column.is_headed(heading))
+    };
+    sheet.has(&[time]) && sheet.headings(&[time]).iter().any(is_of_log)
 }
 
 fn is_view_without_header(sheet: &Sheet) -> bool {

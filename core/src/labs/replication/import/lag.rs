@@ -3,14 +3,14 @@
 use super::ImportContext;
 use super::kind::FileKind;
 use crate::base::{Problem, limits};
-use crate::import::table::{Column, Sheet, Skipped, Zone, midnight};
+use crate::import::table::{Column, Sheet, Skipped, midnight};
 use crate::labs::replication::datasets::{ImportedData, Lag, LagReading};
 
 const LAG_HEADINGS: &[&str] =
     &["seconds", "lag", "lag_s", "lag_seconds", "rpo", "rpo_s", "delay", "延迟", "延迟秒数", "秒", "秒数"];
 pub(super) const COLUMNS: [Column; 2] = [super::writes::COLUMNS[0], Column::required(LAG_HEADINGS)];
 
-/// Reads the lag from these files, or keeps the earlier readings if there are none. `origin` is time 0 of the writes.
+/// Reads the lag from these files, or keeps the earlier readings if there are none. `origin` is time 0 of the workload.
 /// Times are stored with the UTC offset in force at time 0, so that a run needs no time zone.
 pub(super) async fn import(
     sheets: Vec<Sheet>,
@@ -25,17 +25,13 @@ pub(super) async fn import(
     }
     let zone = context.zone.clone().unwrap_or_default();
     let kept = || {
-        let ImportedData { lag, writes, .. } = earlier?;
+        let lag = &earlier?.lag;
         let first = lag.readings.first()?.at;
-        Some(shifted(lag.clone(), -offset_at(writes.origin.unwrap_or(midnight(first)), &zone)))
+        Some(shifted(lag.clone(), -zone.offset_at(earlier?.origin().unwrap_or(midnight(first)))))
     };
     let lag = lag.or_else(kept).unwrap_or_default();
     let first_day = lag.readings.first().map_or(0, |first| midnight(zone.wall(first.at)));
-    Ok(shifted(lag, offset_at(origin.unwrap_or(first_day), &zone)))
-}
-
-fn offset_at(wall: i64, zone: &Zone) -> i64 {
-    wall - zone.instant(wall)
+    Ok(shifted(lag, zone.offset_at(origin.unwrap_or(first_day))))
 }
 
 fn shifted(mut lag: Lag, by: i64) -> Lag {

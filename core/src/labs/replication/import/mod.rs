@@ -1,4 +1,4 @@
-//! Imports write logs, MaxCompute's views, project settings and observed lag into a scenario.
+//! Imports write logs, MaxCompute's views, project settings, log streams' rates and observed lag into a scenario.
 
 mod assemble;
 mod kind;
@@ -6,6 +6,7 @@ mod lag;
 mod placement;
 mod preview;
 mod queries;
+mod rates;
 mod settings;
 mod target;
 mod views;
@@ -26,8 +27,8 @@ use crate::import::{Claim, ImportJob, Imported, Sample, Source, no_rows};
 use crate::scenario::Document;
 
 pub(crate) const FORMATS: Text = Text(
-    "a write log with the columns time, table and bytes; MaxCompute's TABLES, PARTITIONS, TASKS_HISTORY and TUNNELS_HISTORY; project settings; observed lag",
-    "含 time、table、bytes 三列的写入日志；MaxCompute 的 TABLES、PARTITIONS、TASKS_HISTORY 和 TUNNELS_HISTORY 视图；项目配置；实测延迟",
+    "a write log with the columns time, table and bytes; MaxCompute's TABLES, PARTITIONS, TASKS_HISTORY and TUNNELS_HISTORY; project settings; a log stream's rate with the columns time and bytes, bytes_per_second or bytes_total; observed lag",
+    "含 time、table、bytes 三列的写入日志；MaxCompute 的 TABLES、PARTITIONS、TASKS_HISTORY 和 TUNNELS_HISTORY 视图；项目配置；含 time 列和 bytes、bytes_per_second 或 bytes_total 列的日志流速率；实测延迟",
 );
 
 /// Project settings are no table, and are often JSON.
@@ -122,14 +123,13 @@ async fn import(
     mut context: ImportContext,
 ) -> Result<(Document, Imported), Problem> {
     let (mut log, mut views, mut lags, mut pasted) = (None::<LogReader>, None::<Views>, Vec::new(), Vec::new());
-    let (mut names, earlier) = (Vec::new(), target.earlier.clone());
+    let (mut names, mut rate_sheets, earlier) = (Vec::new(), Vec::new(), target.earlier.clone());
     let earlier_views = earlier.as_deref().and_then(Views::unpack);
     if let Some(Ok((_, zone))) = &earlier_views {
         context.zone = context.zone.take().or(zone.clone());
     }
     for Source { name, bytes } in sources {
-        let sheet = Sheet::open(&name, &bytes)?;
-        drop(bytes);
+        let sheet = Sheet::take(&name, bytes)?;
         if sheet.is_cut_short() {
             return Err(sheet.cut_short());
         }
@@ -137,6 +137,7 @@ async fn import(
         match kind {
             FileKind::Settings => pasted.push(sheet),
             FileKind::Lag => lags.push(sheet),
+            FileKind::Rates => rate_sheets.push(sheet),
             FileKind::Log => {
                 let reader = log.get_or_insert_with(|| LogReader::new(context.time_column(), target.first_project()));
                 reader.read(sheet, &context).await?
@@ -144,9 +145,10 @@ async fn import(
             view => views.get_or_insert_default().read(sheet, view, &mut context).await?,
         }
         names.extend((kind != FileKind::Settings).then_some(name));
-        context.files_read += usize::from(kind != FileKind::Lag);
+        context.files_read += usize::from(!matches!(kind, FileKind::Lag | FileKind::Rates));
     }
 
+    let has_writes = log.is_some() || views.is_some();
     let mut rows = match (log, views) {
         (Some(_), Some(_)) => {
             let cause = say!(
@@ -163,11 +165,18 @@ async fn import(
             let (log, declared) = assemble::assemble(&views, |name| target.is_answered(name), &mut context)?;
             Some(target.replay(log, &declared, &mut context)?)
         }
-        (None, None) => (!lags.is_empty())
+        (None, None) => (!lags.is_empty() || !rate_sheets.is_empty())
             .then(|| earlier.as_deref().cloned().unwrap_or_else(|| ImportedData::of(WriteLog::new(Vec::new(), &[])))),
     };
     if let Some(rows) = &mut rows {
-        rows.lag = lag::import(lags, earlier.as_deref(), rows.writes.origin, &mut context).await?;
+        let earlier_zone = earlier.as_ref().and_then(|earlier| Zone::parse(earlier.zone.as_ref()?).ok());
+        context.zone = context.zone.take().or(earlier_zone.clone());
+        // Writes that were imported before stay on their clock, whichever zone these files are read in.
+        let clock = earlier_zone.filter(|_| !has_writes && rows.writes.origin.is_some());
+        rows.rates = earlier.iter().flat_map(|earlier| &earlier.rates).cloned().collect();
+        rates::import(rate_sheets, rows, clock.as_ref(), &mut target, &mut context).await?;
+        rows.lag = lag::import(lags, earlier.as_deref(), rows.origin(), &mut context).await?;
+        rows.zone = clock.or(context.zone.clone()).and_then(|zone| zone.name);
     }
     if !pasted.is_empty() {
         settings::import(&pasted, &mut target, &mut context)?;

@@ -7,7 +7,7 @@ use super::assemble::DeclaredTable;
 use crate::base::{Bytes, Message, Text};
 use crate::labs::replication::log::WriteLog;
 
-const PREVIEWED: usize = 10;
+pub(super) const PREVIEWED: usize = 10;
 
 #[derive(Default)]
 pub(super) struct ImportedProject<'a> {

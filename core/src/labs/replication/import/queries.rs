@@ -56,6 +56,15 @@ pub fn queries() -> Vec<Query> {
             "[sales]\nEnableEvent=false\nScanMetaInterval=21600\nInstanceCount=20\nSyncObject={\"sourceLocation\": \"HZ_A\"}",
         ),
         sample(
+            "rates",
+            say!("A log stream's rate (PostgreSQL)", "日志流速率（PostgreSQL）"),
+            say!(
+                "Run this in psql on the primary for at least a day, and import wal.csv. For another database, export a CSV file from your monitoring with the columns time and bytes_per_second.",
+                "在主库的 psql 中运行至少一天，再导入 wal.csv。其他数据库请从监控系统导出含 time 和 bytes_per_second 两列的 CSV 文件。"
+            ),
+            "\\pset format csv\n\\pset tuples_only on\n\\o wal.csv\n\\qecho time,lsn\nSELECT now(), pg_current_wal_lsn() \\watch 60",
+        ),
+        sample(
             "lag",
             say!("Observed lag", "实测延迟"),
             say!(

@@ -7,7 +7,7 @@ use super::ImportContext;
 use super::assemble::DeclaredTable;
 use super::preview::{ImportedProject, preview};
 use super::views::TableName;
-use crate::base::{Few, Lang, Path, Problem, limits};
+use crate::base::{Few, Lang, Path, Problem, SimTime, excerpt, limits};
 use crate::import::read_target;
 use crate::labs::replication::ReplicationLab;
 use crate::labs::replication::datasets::ImportedData;
@@ -30,7 +30,9 @@ pub(super) struct ImportTarget {
     has_placeholder_link: bool,
     /// The data that the scenario held before this import, if it can be read.
     pub earlier: Option<Arc<ImportedData>>,
-    patches: Vec<Patch>,
+    pub patches: Vec<Patch>,
+    /// Whether the import takes the place of the earlier writes, and does not add to them.
+    replaces_writes: bool,
     added: Vec<String>,
     /// The indices of the added projects that no settings were given for.
     unconfirmed: BTreeSet<usize>,
@@ -42,8 +44,18 @@ impl ImportTarget {
         let (scenario, root) = read_target(&document, |root| Ok((Scenario::from_node(root)?, Root::clone(root))))?;
         let names_clusters = root.get("clusters").is_some();
         let earlier = scenario.imported.as_ref().and_then(|held| root.datasets(&held.rows).ok());
-        let (patches, added, unconfirmed) = Default::default();
-        Ok(Self { document, scenario, names_clusters, has_placeholder_link, earlier, patches, added, unconfirmed })
+        let (patches, replaces_writes, added, unconfirmed) = Default::default();
+        Ok(Self {
+            document,
+            scenario,
+            names_clusters,
+            has_placeholder_link,
+            earlier,
+            patches,
+            replaces_writes,
+            added,
+            unconfirmed,
+        })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -78,6 +90,11 @@ impl ImportTarget {
 
     pub fn set_text(&mut self, project: usize, key: &str, text: &str) {
         self.patches.push(Patch::set_text(Path::of("project").join(project).join(key), text));
+    }
+
+    pub fn set_duration(&mut self, duration: SimTime) {
+        self.scenario.duration = duration;
+        self.patches.push(Patch::set(Path::of("duration"), duration.exact().get(Lang::En)));
     }
 
     pub fn confirm(&mut self, project: usize) {
@@ -145,7 +162,8 @@ impl ImportTarget {
         context: &mut ImportContext,
     ) -> Result<ImportedData, Problem> {
         let had_writes = self.earlier.as_ref().is_some_and(|earlier| earlier.writes.len() > 0);
-        if had_writes && !(self.has_views() && data.has_views()) {
+        self.replaces_writes = !(self.has_views() && data.has_views());
+        if had_writes && self.replaces_writes {
             context.imported.replaces_work = true;
             context.note(say!("These rows replace the ones imported before.", "这些记录取代了之前导入的记录。"));
         }
@@ -172,7 +190,7 @@ impl ImportTarget {
         }
         if log.last_write() >= self.scenario.duration {
             let duration = log.last_write().next_midnight();
-            self.patches.push(Patch::set(Path::of("duration"), duration.exact().get(Lang::En)));
+            self.set_duration(duration);
             context.note(say!(
                 "The run now lasts {duration}, to hold the log. The quiet time after its last write lowers the mean RPO.",
                 "模拟时长已延长到 {duration}，以容纳整份日志；最后一次写入之后的空闲时间会拉低平均 RPO。",
@@ -189,6 +207,15 @@ impl ImportTarget {
         files: &[String],
         context: &mut ImportContext,
     ) -> Result<Document, Problem> {
+        if let Some(name) = self.added.iter().find(|name| self.scenario.stream.iter().any(|it| it.name.0 == **name)) {
+            let cause = say!(
+                "The files have a project “{name}”, and a log stream has that name.",
+                "文件中有项目“{name}”，但已有同名的日志流。",
+                name = excerpt(name)
+            );
+            return Err(Problem::new(cause)
+                .hint(say!("Rename the stream, and import again.", "请先给日志流改名，再重新导入。")));
+        }
         if self.has_placeholder_link {
             context.ask(say!(
                 "The link is a placeholder of 10 Gbit/s: set your own.",
@@ -212,11 +239,12 @@ impl ImportTarget {
                     "之前导入的记录已缺失或损坏，现由这些记录取代。"
                 ));
             }
-            let is_added_to = self.earlier.as_ref().is_some_and(|earlier| {
-                earlier.has_views() == rows.has_views() && (rows.has_views() || context.imported.preview.is_empty())
-            });
-            let held = self.scenario.imported.iter().filter(|_| is_added_to).flat_map(|held| &held.source);
-            let mut sources: Vec<_> = held.flat_map(|source| source.split(", ")).collect();
+            let is_kept = |name: &&str| {
+                let has_rates = rows.rates.iter().flat_map(|record| &record.files).any(|file| file == name);
+                self.earlier.is_some() && (has_rates || !self.replaces_writes)
+            };
+            let held = self.scenario.imported.iter().flat_map(|held| &held.source);
+            let mut sources: Vec<_> = held.flat_map(|source| source.split(", ")).filter(is_kept).collect();
             sources.retain(|name| files.iter().all(|file| file != name));
             sources.extend(files.iter().map(String::as_str));
             self.patches.push(Patch::set_text(Path::of("imported.source"), &sources.join(", ")));
