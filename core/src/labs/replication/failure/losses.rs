@@ -90,11 +90,10 @@ fn of_project(outcome: &Outcome, index: usize, at: SimTime, histories: &[UnitHis
 
 fn of_stream(outcome: &Outcome, index: usize, at: SimTime) -> SystemLoss {
     let (size, rates) = (outcome.design.streams()[index].bytes(), &outcome.design.rates[index]);
-    let mut replay = outcome.replay(index);
-    replay.run(at, SimTime::NEVER, &mut drop);
+    let replay = outcome.replay(index, at);
     let received = rates.written(replay.oldest());
     let (bytes, applying) = ((rates.written(at) - received).round() as u128, replay.time_to_apply());
-    match replay.seeded_at {
+    match replay.state.seeded_at {
         Some(_) => {
             let rpo = Some(at - replay.oldest());
             SystemLoss { rpo, bytes, applying, held: size as f64 + received, ..SystemLoss::default() }

@@ -172,7 +172,7 @@ impl<T: Copy> Channel<T> {
         for (priority, pool) in Priority::ALL.iter().zip(&mut self.pools) {
             let count = self.classes[first..].iter().take_while(|class| class.priority == *priority).count();
             let classes = &mut self.classes[first..first + count];
-            if !pool.is_empty() {
+            if pool.count() > 0 {
                 let taken = pool.share(self.now, spare, |room, streams| level(classes, room, copy_room, streams));
                 (spare, streamed) = (spare - taken, streamed + taken);
             }

@@ -98,8 +98,8 @@ impl StreamPool {
         self.flows.len() - 1
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.flows.is_empty()
+    pub fn count(&self) -> usize {
+        self.flows.len()
     }
 
     pub fn count_behind(&self) -> usize {

@@ -4,19 +4,22 @@ use std::ops::Range;
 
 use super::metrics::{CopyStats, WriteDelay};
 use super::outcome::Outcome;
-use super::replay::StreamReplay;
+use super::replay::{ReplayState, StreamReplay};
 use super::rpo::{self, RpoRecorder, RpoSegment, RpoStats};
 use super::workload::UnitWrite;
 use crate::base::SimTime;
 
+/// A replay is saved this many times over the run, so that one to any instant starts near it.
+const CHECKPOINTS: u64 = 32;
+
 /// What a stream's replay shows besides its statistics.
-#[derive(Clone, Copy)]
 pub(crate) struct StreamOutcome {
     /// When an empty standby had the stream's database. It is 0 if the standby started full.
     pub seeded_at: Option<SimTime>,
     /// The longest that the standby would have needed to apply what it had received, and when that was.
     pub longest_to_apply: SimTime,
     pub most_unapplied_at: SimTime,
+    checkpoints: Vec<(SimTime, ReplayState)>,
 }
 
 impl Outcome {
@@ -70,10 +73,20 @@ impl Outcome {
     fn measure_stream(&mut self, index: usize, over_goal: &mut Vec<Range<SimTime>>) -> Vec<RpoSegment> {
         let (design, duration) = (&self.design, self.design.scenario.duration);
         let (system, stream) = (design.system_of_stream(index), &design.streams()[index]);
-        let (mut replay, mut curve, goal) = (self.replay(index), Vec::new(), design.rpo_goal(system));
-        replay.run(duration, SimTime::NEVER, &mut |segment| curve.push(segment));
-        let (seeded_at, most_unapplied_at) = (replay.seeded_at, replay.most_unapplied_at);
-        let outcome = StreamOutcome { seeded_at, longest_to_apply: replay.longest_time_to_apply(), most_unapplied_at };
+        let (mut replay, mut curve, goal) =
+            (StreamReplay::new(design, &self.record, index), Vec::new(), design.rpo_goal(system));
+        let mut checkpoints = vec![(SimTime::ZERO, replay.state)];
+        for at in (0..CHECKPOINTS).rev().map(|left| duration - SimTime(duration.0 / CHECKPOINTS * left)) {
+            replay.run(at, SimTime::NEVER, &mut |segment| curve.push(segment));
+            checkpoints.push((at, replay.state));
+        }
+        let ReplayState { seeded_at, most_unapplied_at, .. } = replay.state;
+        let outcome = StreamOutcome {
+            seeded_at,
+            longest_to_apply: replay.longest_time_to_apply(),
+            most_unapplied_at,
+            checkpoints,
+        };
 
         let (mut recorder, mut peak) =
             (RpoRecorder::default(), WriteDelay { system: system as u32, ..Default::default() });
@@ -113,8 +126,13 @@ impl Outcome {
         curve
     }
 
-    pub fn replay(&self, stream: usize) -> StreamReplay<'_> {
-        StreamReplay::new(&self.design, &self.record, stream)
+    /// A stream's progress at an instant of the run.
+    pub fn replay(&self, stream: usize, at: SimTime) -> StreamReplay<'_> {
+        let (mut replay, saved) =
+            (StreamReplay::new(&self.design, &self.record, stream), &self.streams[stream].checkpoints);
+        replay.state = saved[saved.partition_point(|(time, _)| *time <= at) - 1].1;
+        replay.run(at, SimTime::NEVER, &mut drop);
+        replay
     }
 
     /// Each write, with when it landed or else the end of the run.
@@ -144,6 +162,9 @@ impl WriteDelay {
     /// Becomes the byte of a stream that is oldest within this segment, if that is older. Bytes written after `end` do
     /// not count.
     fn take_in(&mut self, segment: RpoSegment, end: SimTime) {
+        if segment.ages[0].max(segment.ages[1]) <= self.age() {
+            return;
+        }
         let written = [segment.from - segment.ages[0], segment.until - segment.ages[1]];
         let share = ((end - written[0]).0 as f64 / (written[1] - written[0]).0 as f64).min(1.0);
         let last =

@@ -14,12 +14,18 @@ use crate::labs::replication::scenario::{Design, LogStream};
 /// What is due within this many nanoseconds of a change of level comes first, so that rounding leaves no byte behind.
 const TIE: f64 = 1000.0;
 
-/// Times are in nanoseconds.
 pub(crate) struct StreamReplay<'a> {
     stream: &'a LogStream,
     rates: &'a StreamRates,
-    /// The changes of level that are still to come.
     levels: &'a [LevelChange],
+    pub state: ReplayState,
+}
+
+/// How far a replay has come. Times are in nanoseconds.
+#[derive(Clone, Copy)]
+pub(crate) struct ReplayState {
+    /// How many changes of level have passed.
+    levels_passed: usize,
     level: u64,
     now: f64,
     oldest: f64,
@@ -27,7 +33,7 @@ pub(crate) struct StreamReplay<'a> {
     step: RateStep,
     /// What an empty standby still lacks of the starting data, in the channel's unit of work.
     unseeded: f64,
-    /// When the last of the starting data arrived.
+    /// When the last of the starting data arrived. It is 0 if the standby started full.
     pub seeded_at: Option<SimTime>,
     /// Bytes that have been received and not applied, and the most that there have been, with its time.
     unapplied: f64,
@@ -39,10 +45,8 @@ impl<'a> StreamReplay<'a> {
     pub(super) fn new(design: &'a Design, record: &'a RunRecord, index: usize) -> Self {
         let (stream, rates) = (&design.streams()[index], &design.rates[index]);
         let unseeded = design.starting_backlog(stream) * BYTE as f64;
-        Self {
-            stream,
-            rates,
-            levels: &record.levels[stream.priority as usize],
+        let state = ReplayState {
+            levels_passed: 0,
             level: UNLIMITED,
             now: 0.0,
             oldest: 0.0,
@@ -52,21 +56,22 @@ impl<'a> StreamReplay<'a> {
             unapplied: 0.0,
             unapplied_max: 0.0,
             most_unapplied_at: SimTime::ZERO,
-        }
+        };
+        Self { stream, rates, levels: &record.levels[stream.priority as usize], state }
     }
 
     /// When the oldest byte not yet received was written. It is the present if there is none.
     pub fn oldest(&self) -> SimTime {
-        SimTime(self.oldest.round() as u64)
+        time(self.state.oldest)
     }
 
     /// How long the standby needs to apply what it has received, now and at the worst.
     pub fn time_to_apply(&self) -> SimTime {
-        self.applying(self.unapplied)
+        self.applying(self.state.unapplied)
     }
 
     pub fn longest_time_to_apply(&self) -> SimTime {
-        self.applying(self.unapplied_max)
+        self.applying(self.state.unapplied_max)
     }
 
     fn applying(&self, bytes: f64) -> SimTime {
@@ -78,35 +83,43 @@ impl<'a> StreamReplay<'a> {
     pub fn run(&mut self, end: SimTime, written_before: SimTime, take: &mut dyn FnMut(RpoSegment)) {
         let (end, written_before) = (end.0 as f64, written_before.0 as f64);
         loop {
-            while let Some(change) = self.levels.first().filter(|change| change.at.0 as f64 <= self.now) {
-                (self.level, self.levels) = (change.level, &self.levels[1..]);
+            while let Some(change) = self.next_level().filter(|change| change.at.0 as f64 <= self.state.now) {
+                self.state.level = change.level;
+                self.state.levels_passed += 1;
             }
-            self.find_oldest();
-            if self.now >= end || self.oldest >= written_before {
+            self.state.find_oldest(self.rates);
+            if self.state.now >= end || self.state.oldest >= written_before {
                 return;
             }
-            let (from, oldest) = (self.now, self.oldest);
-            let speed = self.advance(self.levels.first().map_or(end, |change| end.min(change.at.0 as f64)));
-            if oldest < from || self.oldest < self.now {
-                let time = |nanoseconds: f64| SimTime(nanoseconds.round() as u64);
-                let ages = [time(from - oldest), time(self.now - self.oldest)];
-                let segment = RpoSegment { from: time(from), until: time(self.now), ages };
+            let (from, oldest) = (self.state.now, self.state.oldest);
+            let limit = self.next_level().map_or(end, |change| end.min(change.at.0 as f64));
+            let speed = self.state.advance(limit, self.stream.compression);
+            if oldest < from || self.state.oldest < self.state.now {
+                let ages = [time(from - oldest), time(self.state.now - self.state.oldest)];
+                let segment = RpoSegment { from: time(from), until: time(self.state.now), ages };
                 if segment.until > segment.from {
                     take(segment);
                 }
             }
             if let Some(apply_rate) = self.stream.apply_rate {
-                let growth = (self.step.rate.0 as f64 * speed - apply_rate.0 as f64) / 8e9;
-                self.unapplied = (self.unapplied + growth * (self.now - from)).max(0.0);
-                if self.unapplied > self.unapplied_max {
-                    (self.unapplied_max, self.most_unapplied_at) = (self.unapplied, SimTime(self.now as u64));
+                let growth = (self.state.step.rate.0 as f64 * speed - apply_rate.0 as f64) / 8e9;
+                self.state.unapplied = (self.state.unapplied + growth * (self.state.now - from)).max(0.0);
+                if self.state.unapplied > self.state.unapplied_max {
+                    (self.state.unapplied_max, self.state.most_unapplied_at) =
+                        (self.state.unapplied, SimTime(self.state.now as u64));
                 }
             }
         }
     }
 
+    fn next_level(&self) -> Option<LevelChange> {
+        self.levels.get(self.state.levels_passed).copied()
+    }
+}
+
+impl ReplayState {
     /// Passes over the time in which nothing was written.
-    fn find_oldest(&mut self) {
+    fn find_oldest(&mut self, rates: &StreamRates) {
         if self.seeded_at.is_none() {
             return;
         }
@@ -115,7 +128,7 @@ impl<'a> StreamReplay<'a> {
         }
         loop {
             while self.step.until.0 as f64 <= self.oldest {
-                self.step = self.rates.after(self.step);
+                self.step = rates.after(self.step);
             }
             if self.step.rate.0 > 0 || self.oldest >= self.now {
                 return;
@@ -125,16 +138,16 @@ impl<'a> StreamReplay<'a> {
     }
 
     /// Moves to the next change, but not past `limit`. Returns how fast `oldest` moved.
-    fn advance(&mut self, limit: f64) -> f64 {
+    fn advance(&mut self, limit: f64, compression: f64) -> f64 {
         let (span, step_end) = (limit - self.now, self.step.until.0 as f64);
         if self.seeded_at.is_none() {
             let wait = self.unseeded / self.level as f64;
             self.unseeded -= self.level as f64 * span;
             self.now = limit.min(self.now + wait);
-            self.seeded_at = (wait <= span + TIE).then_some(SimTime(self.now.round() as u64));
+            self.seeded_at = (wait <= span + TIE).then_some(time(self.now));
             return 0.0;
         }
-        let rate = on_link(self.step.rate, self.stream.compression);
+        let rate = on_link(self.step.rate, compression);
         if self.oldest >= self.now && rate <= self.level {
             self.now = limit.min(step_end);
             self.oldest = self.now;
@@ -151,6 +164,10 @@ impl<'a> StreamReplay<'a> {
         });
         speed
     }
+}
+
+fn time(nanoseconds: f64) -> SimTime {
+    SimTime((nanoseconds + 0.5) as u64)
 }
 
 impl Design {

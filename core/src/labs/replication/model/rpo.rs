@@ -62,8 +62,15 @@ impl AgeSpan {
     }
 }
 
+/// `value` must not exceed `over`. The result is exact for a project's segments.
 fn scaled(value: u64, times: u64, over: u64) -> u64 {
-    if times == over { value } else { (u128::from(value) * u128::from(times) / u128::from(over)) as u64 }
+    if times == over {
+        value
+    } else if value == over {
+        times
+    } else {
+        times.min((value as f64 * (times as f64 / over as f64)) as u64)
+    }
 }
 
 /// The higher of two curves at each time.
@@ -76,6 +83,7 @@ pub(super) fn higher(mut curves: [&[RpoSegment]; 2]) -> Vec<RpoSegment> {
         let (side, until) = match () {
             () if b.from > now => (0, a.until.min(b.from)),
             () if a.from > now => (1, b.until.min(a.from)),
+            () if a.span().low >= b.span().high => (0, a.until.min(b.until)),
             () => {
                 let until = a.until.min(b.until);
                 let [first, last] = [now, until].map(|at| a.age_at(at).0 as f64 - b.age_at(at).0 as f64);
@@ -86,10 +94,13 @@ pub(super) fn higher(mut curves: [&[RpoSegment]; 2]) -> Vec<RpoSegment> {
                 }
             }
         };
-        let (segment, source) = (curves[side][0], Some((side, curves[side].len())));
-        let continued = highest.pop_if(|_| std::mem::replace(&mut last_source, source) == source);
-        let from = continued.map_or(now, |part| part.from);
-        highest.push(RpoSegment { from, until, ages: [from, until].map(|at| segment.age_at(at)) });
+        let source = Some((side, curves[side].len()));
+        match highest.last_mut().filter(|_| last_source == source) {
+            Some(part) => (part.until, part.ages[1]) = (until, curves[side][0].age_at(until)),
+            None => {
+                highest.push(RpoSegment { from: now, until, ages: [now, until].map(|at| curves[side][0].age_at(at)) })
+            }
+        }
         (now, last_source) = (until, source);
         curves = curves.map(|curve| &curve[usize::from(curve[0].until <= now)..]);
     }

@@ -203,7 +203,7 @@ impl lab::Engine for Engine {
                 return Err(limits::EVENTS.passed());
             }
         }
-        Ok(false)
+        limits::EVENTS.check(self.stream_events()).map(|()| false)
     }
 
     fn finish(mut self) -> Outcome {
@@ -294,7 +294,7 @@ impl Engine {
             }
         }
         offer(self.planned.at, self.planned.event);
-        offer(self.streams.next_change(), EngineEvent::RateChange);
+        offer(self.streams.next_change, EngineEvent::RateChange);
         self.workload.writes.get(self.writes_done).inspect(|write| offer(write.at, EngineEvent::Write));
         self.scans.peek().inspect(|Reverse((at, _))| offer(*at, EngineEvent::Scan));
         self.handshakes.front().inspect(|handshake| offer(handshake.at, EngineEvent::Handshake));

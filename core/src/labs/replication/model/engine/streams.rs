@@ -1,8 +1,5 @@
 //! The log streams' part in a run: changes of rate, catching up, and their backlog.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::{Engine, TO_STANDBY};
 use crate::base::SimTime;
 use crate::labs::replication::model::fluids::Unsent;
@@ -12,8 +9,8 @@ use crate::labs::replication::scenario::Priority;
 #[derive(Default)]
 pub(super) struct Streams {
     states: Vec<StreamState>,
-    /// When each stream's rate next changes.
-    changes: BinaryHeap<Reverse<(SimTime, usize)>>,
+    /// When a rate next changes. Monitoring samples its streams together, so a pass over all of them beats a heap.
+    pub next_change: SimTime,
     /// How many of them the totals count as out of sync.
     counted_behind: u32,
     /// What was unsent at the end of the run is followed until this time at most.
@@ -31,34 +28,36 @@ impl Streams {
     pub fn is_empty(&self) -> bool {
         self.states.is_empty()
     }
-
-    pub fn next_change(&self) -> SimTime {
-        self.changes.peek().map_or(SimTime::NEVER, |Reverse((at, _))| *at)
-    }
 }
 
 impl Engine {
     pub(super) fn begin_streams(&mut self) {
-        for (index, (stream, rates)) in self.design.streams().iter().zip(&self.design.rates).enumerate() {
+        for (stream, rates) in self.design.streams().iter().zip(&self.design.rates) {
             let (pool, step) = (self.channels[TO_STANDBY].pool_mut(stream.priority), rates.at(SimTime::ZERO));
             let flow = pool.add(stream.compression, self.design.starting_backlog(stream));
             pool.set_rate(SimTime::ZERO, flow, step.rate);
             self.streams.states.push(StreamState { priority: stream.priority, flow, step });
-            self.streams.changes.push(Reverse((step.until, index)));
             self.record.metrics.total.units += 1;
             self.record.metrics.total.live += stream.bytes();
         }
+        self.change_rates();
     }
 
     /// Applies every change of rate that is due now, so that the link is shared out once for all of them.
     pub(super) fn change_rates(&mut self) {
-        while let Some(mut next) = self.streams.changes.peek_mut().filter(|next| next.0.0 <= self.now) {
-            let Reverse((at, index)) = &mut *next;
-            let state = &mut self.streams.states[*index];
-            state.step = self.design.rates[*index].after(state.step);
-            *at = state.step.until;
-            self.channels[TO_STANDBY].pool_mut(state.priority).set_rate(self.now, state.flow, state.step.rate);
+        self.streams.next_change = SimTime::NEVER;
+        for (state, rates) in self.streams.states.iter_mut().zip(&self.design.rates) {
+            if state.step.until <= self.now {
+                state.step = rates.after(state.step);
+                self.channels[TO_STANDBY].pool_mut(state.priority).set_rate(self.now, state.flow, state.step.rate);
+            }
+            self.streams.next_change = self.streams.next_change.min(state.step.until);
         }
+    }
+
+    /// A change of level is an event for each stream of its priority, when the streams are replayed.
+    pub(super) fn stream_events(&self) -> f64 {
+        self.channels[TO_STANDBY].pools().iter().map(|pool| pool.levels.len() as f64 * pool.count() as f64).sum()
     }
 
     /// Counts each stream that is behind as a unit that is out of sync. Returns whether any is.
