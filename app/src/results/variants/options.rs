@@ -111,7 +111,10 @@ fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
     let mark = move || is_recommended().then(|| view! { <span class="badge good">{tr!("Recommended", "推荐")}</span> });
     let description = move || {
         let words = row.table.read().descriptions.get(row.index.get()?).map(plain);
-        Some(view! { <small class="settings">{words}</small> })
+        let shortfall = row.read(|variant| variant.shortfall().map(plain)).flatten();
+        Some(
+            view! { <small class="note">{words}</small><small class="note shortfall" title=shortfall>{shortfall}</small> },
+        )
     };
     let Some(name) = name else {
         return view! { <b>{tr!("Present design", "当前方案")}</b>" "{mark}<small>{tr!("not saved", "尚未保存")}</small>{description} }.into_any();

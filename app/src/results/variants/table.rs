@@ -28,7 +28,7 @@ impl Row {
         let (index, width) = (self.index.get().filter(|index| *index < table.rows.len()), table.headings.len().max(1));
         let Some(index) = index else { return view! { <td colspan=width class="why">"…"</td> }.into_any() };
         match &table.rows[index].result {
-            Ok(_) => table.cells[index].iter().map(|it| cell(it, &table.rows[index])).collect_view().into_any(),
+            Ok(_) => table.cells[index].iter().map(cell).collect_view().into_any(),
             Err(problem) => {
                 let why = say!("It cannot be run. {why}", "无法模拟。{why}", why = problem.sentence());
                 view! { <td colspan=width class="why">{plain(why)}</td> }.into_any()
@@ -37,9 +37,9 @@ impl Row {
     }
 }
 
-fn cell(cell: &Cell, variant: &Variant) -> AnyView {
+fn cell(cell: &Cell) -> AnyView {
     match cell.clone() {
-        Cell::Goal(status) => view! { <td title=variant.shortfall().map(plain)>{badge(status)}</td> }.into_any(),
+        Cell::Goal(status) => view! { <td>{badge(status)}</td> }.into_any(),
         Cell::Figure { name, value, reading, is_improved } => view! {
             <td class:good=is_improved data-column=name data-value=value.to_json()>{is_improved.then_some("✓ ")}{plain(reading)}</td>
         }

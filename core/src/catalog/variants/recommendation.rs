@@ -33,8 +33,8 @@ impl Recommendation {
             names(qualified.iter().filter(|option| option.total == Value::Null).map(|option| option.variant));
         if qualified.len() > 1 && !unpriced.0.is_empty() {
             let sentence = say!(
-                "{count} options meet the goal, but {open}: no cost is given for {unpriced}. Enter the costs under Prices.",
-                "有 {count} 个方案达标，但{open}：{unpriced}没有填写成本。请在“价格”中补充。",
+                "{count} options meet the goal, but {open}: no cost is given for {unpriced}. Enter the costs under Prices, with 0 for what is free.",
+                "有 {count} 个方案达标，但{open}：{unpriced}没有填写成本。请在“价格”中补充，没有费用则填 0。",
                 count = qualified.len(),
                 open = Stress(say!("the cheapest cannot be named", "无法判断哪个成本最低")),
                 unpriced

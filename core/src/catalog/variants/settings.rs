@@ -59,9 +59,9 @@ pub(super) fn descriptions(rows: &[Variant]) -> Vec<Message> {
 }
 
 impl VariantTable {
-    /// The headings, and a row for each setting with a column for each option that can be run.
-    pub(crate) fn settings(&self) -> Vec<Vec<Message>> {
-        let columns = || self.rows.iter().enumerate().filter(|(_, variant)| variant.result.is_ok());
+    /// The headings, and a row for each setting with a column for each option that is wanted.
+    pub(crate) fn settings(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<Vec<Message>> {
+        let columns = || self.rows.iter().enumerate().filter(|(row, _)| is_wanted(*row));
         let headings =
             [say!("Setting", "配置项")].into_iter().chain(columns().map(|(_, variant)| variant.label.clone()));
         let row = |setting: Setting| {

@@ -45,7 +45,7 @@ impl Writer {
     }
 
     fn details(self, options: &VariantTable) -> Markup {
-        let settings = options.settings();
+        let settings = options.settings(|row| options.rows[row].result.is_ok());
         html! {
             @if settings.len() > 1 { (self.whole_table(&settings)) }
             @for variant in &options.rows {

@@ -42,32 +42,36 @@ impl Writer {
         })
     }
 
+    /// A name has a line of its own, since the figures need the whole width of the page.
     pub(super) fn variants(self, table: &VariantTable) -> Markup {
         let (lang, width) = (self.lang, table.headings.len());
         html! {
             div.scroller { table.variants {
-                thead { tr { th { (table.kind.get(lang)) } @for heading in &table.headings { th { (heading.get(lang)) } } } }
+                thead { tr { @for heading in &table.headings { th { (heading.get(lang)) } } } }
                 @for (row, variant) in table.rows.iter().enumerate() {
                     tbody.recommended[table.is_recommended(row)] {
+                        tr { th.line scope="rowgroup" colspan=(width) {
+                            @if table.is_recommended(row) { "★ " } (variant.label.get(lang)) small { (table.descriptions[row].get(lang)) }
+                        } }
                         tr {
-                            th scope="row" { @if table.is_recommended(row) { "★ " } (variant.label.get(lang)) }
-                            @for cell in &table.cells[row] {
-                                @let text = cell.text().get(lang);
-                                td.short[text.chars().count() <= 15] { @if let Cell::Goal(status) = cell { (self.status(*status)) } @else { (text) } }
-                            }
+                            @for cell in &table.cells[row] { td { (self.cell(cell)) } }
                             @if let Err(problem) = &variant.result {
-                                td.why colspan=(width) { (say!("It cannot be run. {why}", "无法模拟。{why}", why = problem.sentence()).get(lang)) }
+                                td colspan=(width) { (say!("It cannot be run. {why}", "无法模拟。{why}", why = problem.sentence()).get(lang)) }
                             }
                         }
-                        @let description = table.descriptions[row].get(lang);
-                        @if !description.is_empty() { tr { td.settings colspan=(1 + width) { (description) } } }
+                        @if let Some(shortfall) = variant.shortfall() { tr { td.line.soft colspan=(width) { (shortfall.get(lang)) } } }
                     }
                 }
             } }
             @if table.descriptions.iter().any(|description| *description != Message::default()) {
-                p.soft { (self.say("Under each name are the settings in which it differs from the first row.", "名称下方列出该方案与第一行不同的配置。")) }
+                p.soft { (self.say("Beside each name are the settings in which it differs from the first option.", "名称后列出该方案与第一个方案不同的配置。")) }
             }
         }
+    }
+
+    fn cell(self, cell: &Cell) -> Markup {
+        let text = cell.text().get(self.lang);
+        html! { @if let Cell::Goal(status) = cell { (self.status(*status)) } @else { span.short[text.chars().count() <= 12] { (text) } } }
     }
 }
 
@@ -83,7 +87,7 @@ fn question(root: &Root) -> Message {
             let when = if times.is_empty() {
                 say!("the worst moment", "最不利的时刻")
             } else {
-                say!("{times}", " {times} ", times = Few(times))
+                say!("{times}", " {times} ", times = any_of(times))
             };
             say!(
                 "If the primary site fails at {when}, what is lost, and when is service back? Which design meets the goal at the lowest cost?",
@@ -102,6 +106,13 @@ fn question(root: &Root) -> Message {
     }
 }
 
+fn any_of(times: Vec<&str>) -> Message {
+    match times[..] {
+        [first, second] => say!("{first} or {second}", "{first} 或 {second}", first, second),
+        _ => Message::of(&Few(times)),
+    }
+}
+
 /// The scenario's goal, and the RPO goals that systems have of their own.
 fn goal(root: &Root) -> Result<Option<Message>, Problem> {
     let own_rpo = |list: &'static str| {
@@ -112,7 +123,7 @@ fn goal(root: &Root) -> Result<Option<Message>, Problem> {
         })
     };
     let own: Vec<_> = own_rpo("stream").chain(own_rpo("project")).collect();
-    let own = (!own.is_empty()).then(|| say!("Own RPO goals: {own}", "单独的 RPO 目标：{own}", own = Few(own)));
+    let own = (!own.is_empty()).then(|| say!("own RPO goals: {own}", "单独的 RPO 目标：{own}", own = Few(own)));
     let parts = Goal::stated(root, root.lab().figures())?.into_iter().map(|goal| goal.words).chain(own);
     Ok(parts
         .reduce(|first, next| say!("{first}; {next}", "{first}；{next}", first, next))

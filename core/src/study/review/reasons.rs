@@ -47,8 +47,10 @@ impl Writer {
             Scene::Recovery(scene) => html! {
                 (heading(say!("What a failure loses under “{label}”", "“{label}”在故障时的损失", label)))
                 (self.tiles(&report.overview, report.overview.lab.figures()))
-                (self.whole_table(&scene.outages))
+                @if !scene.outages.is_empty() { h3 { (self.say("Outages", "服务中断")) } (self.whole_table(&scene.outages)) }
+                h3 { (self.say("By component", "按组件")) }
                 (self.whole_table(&scene.components))
+                h3 { (self.say("The ledger", "对账")) }
                 @for sum in &scene.ledger { p { (self.sentence(sum)) } }
             },
         }
@@ -68,23 +70,27 @@ impl Writer {
     fn configuration(self, contents: &Contents) -> Markup {
         let variant = contents.variant();
         let opening = match contents.options.is_recommended(contents.subject.row) {
-            true => say!("These are the settings of “{label}”.", "以下是“{label}”的配置。", label = variant.label),
+            true => say!("This section is for “{label}”.", "本节针对“{label}”。", label = variant.label),
             false => say!(
-                "No option is recommended. These are the settings of “{label}”, and the appendix has the plan's advice.",
-                "没有推荐的方案。以下是“{label}”的配置；求解给出的建议见附录。",
+                "No option is recommended, so this section is for “{label}”. The appendix has the plan's advice.",
+                "没有推荐的方案，本节以“{label}”为例。求解给出的建议见附录。",
                 label = variant.label
             ),
         };
+        let opening = opening.then(say!("All of its inputs are in the appendix.", "该方案的全部输入见附录。"));
         let changes = variant.differences.iter().filter(|change| !change.patch.path.starts_with(&Path::of("prices")));
         let changes = changes.map(|change| vec![change.label.clone(), change.before.clone(), change.after.clone()]);
         let headings =
             vec![say!("Setting", "配置项"), say!("Present design", "当前方案"), say!("Change it to", "改为")];
-        let changes: Vec<_> = [headings].into_iter().chain(changes).collect();
+        let mut table: Vec<_> = [headings].into_iter().chain(changes).collect();
+        if table.len() == 1 {
+            // It is the present design, so what matters is how it differs from the other options.
+            table = contents.options.settings(|row| row == contents.subject.row);
+        }
         html! {
             p { (opening.get(self.lang)) }
             @if let Some(advice) = contents.advice() { p.advice.(tone(advice.severity)) { (self.sentence(&advice.sentence)) } }
-            @if changes.len() > 1 { (self.whole_table(&changes)) }
-            @else if variant.is_on { p { (self.say("It is the present design, so nothing in the scenario changes.", "它就是当前方案，场景无需改动。")) } }
+            @if table.len() > 1 { (self.whole_table(&table)) }
             @if let Some(settings) = contents.settings() { (self.untitled(&settings)) }
         }
     }
@@ -97,6 +103,12 @@ impl Writer {
                 @for caveat in subject.caveats.iter().chain(unproven.map(|finding| &finding.message)) { li { (self.sentence(caveat)) } }
                 @if let Some(sensitivity) = &subject.sensitivity { li { (self.sentence(&sensitivity.sentence)) } }
                 @if let Some(prices) = unit_prices(&subject.root) { li { (prices.get(self.lang)) } }
+                @if contents.advice().is_some() {
+                    li { (self.say(
+                        "The plan's advice keeps the one-off and fixed costs of the present design. What it costs to make the change is not included.",
+                        "求解给出的方案沿用当前方案的一次性成本和固定成本，不含实施改动的费用。",
+                    )) }
+                }
                 li { (self.say(
                     "Every option was simulated on the same workload, which the appendix lists. Confirm the result in a real drill or test.",
                     "所有方案都按同一份负载模拟，详见附录。请通过实际演练或测试验证结论。",

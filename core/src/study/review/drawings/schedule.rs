@@ -8,9 +8,9 @@ use crate::labs::replication::{Activity, Schedule};
 use crate::report::html::Writer;
 
 const ROW: f64 = 18.0;
-const LABELS: f64 = 150.0;
+const LABELS: f64 = 170.0;
 const ENDS: f64 = 110.0;
-const KEY_WIDTH: f64 = 130.0;
+const KEY_WIDTH: f64 = 125.0;
 
 impl Writer {
     pub(in crate::study::review) fn schedule(self, schedule: &Schedule) -> Markup {
@@ -25,7 +25,7 @@ impl Writer {
             @for (index, row) in schedule.rows.iter().enumerate() {
                 @let (y, weight) = (2.0 + ROW * index as f64, if row.is_critical { "strong" } else { "" });
                 @if row.is_critical { (text("small", 0.0, y + 11.0, 12.0, "▶")) }
-                (text(weight, 13.0, y + 12.0, LABELS - 18.0, &row.label.get(self.lang)))
+                (text(weight, 13.0, y + 12.0, LABELS - 28.0, &row.label.get(self.lang)))
                 path.rule d={ "M" (LABELS) " " (y + 8.0) "H" (WIDTH - ENDS) } {}
                 @for bar in &row.bars {
                     @let area = Area { x: x(bar.from), y: y + 2.0, width: (x(bar.until) - x(bar.from)).max(2.0), height: ROW - 6.0 };
