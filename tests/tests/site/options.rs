@@ -34,14 +34,14 @@ async fn options_are_saved_loaded_renamed_and_kept() {
     assert_eq!(site.figure("rpo_max_s").await, AT_TWICE_THE_RATE);
 
     site.click("[data-option='Option 2'] [data-action=rename]").await;
-    site.press("[data-option] input", "<b>A\u{e007}").await;
+    site.retype("[data-option] input", "<b>A").await;
     assert!(site.text("#options [role=alert]").await.contains("already named"));
-    site.press("[data-option] input", " faster\u{e007}").await;
+    site.retype("[data-option] input", "faster").await;
     site.click("[data-option='<b>A'] [data-action=delete]").await;
-    assert_eq!(rows(&site).await, json!([["<b>A faster", AT_TWICE_THE_RATE]]));
+    assert_eq!(rows(&site).await, json!([["faster", AT_TWICE_THE_RATE]]));
     site.click("#undo").await;
     site.reload().await;
-    assert_eq!(rows(&site).await, json!([["<b>A", WORST_RPO], ["<b>A faster", AT_TWICE_THE_RATE]]));
+    assert_eq!(rows(&site).await, json!([["<b>A", WORST_RPO], ["faster", AT_TWICE_THE_RATE]]));
 
     site.set("link.bandwidth", "fast").await;
     assert!(site.text("#options .freshness").await.contains("Stale result"));

@@ -112,12 +112,10 @@ fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
     let description = move || {
         let words = row.table.read().descriptions.get(row.index.get()?).map(plain);
         let shortfall = row.read(|variant| variant.shortfall().map(plain)).flatten();
-        Some(
-            view! { <small class="note">{words}</small><small class="note shortfall" title=shortfall>{shortfall}</small> },
-        )
+        Some(view! { <small class="note">{words}</small><small class="note">{shortfall}</small> })
     };
     let Some(name) = name else {
-        return view! { <b>{tr!("Present design", "当前方案")}</b>" "{mark}<small>{tr!("not saved", "尚未保存")}</small>{description} }.into_any();
+        return view! { <div><b>{tr!("Present design", "当前方案")}</b>{mark}<small>{tr!("not saved", "尚未保存")}</small>{description}</div> }.into_any();
     };
     let (name, is_renaming) = (StoredValue::new(name), RwSignal::new(false));
     let label = Signal::derive(move || {
@@ -140,7 +138,7 @@ fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
     };
     view! {
         <div data-option=name.get_value()>
-            <Show when=move || is_renaming.get() fallback=move || view! { <b>{label}</b>" "{mark}<small>{note}</small> }>
+            <Show when=move || is_renaming.get() fallback=move || view! { <b>{label}</b>{mark}<small>{note}</small> }>
                 {rename(card, name, label.get_untracked().unwrap_or_default(), is_renaming)}
             </Show>
             {description}
@@ -158,18 +156,18 @@ fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
 }
 
 fn rename(card: OptionsCard, name: StoredValue<String>, label: String, is_renaming: RwSignal<bool>) -> impl IntoView {
-    let (input, typed) = (NodeRef::<Input>::new(), RwSignal::new(label.clone()));
+    let (input, first_text) = (NodeRef::<Input>::new(), label.clone());
     Effect::new(move |_| input.get().inspect(|input| drop(input.focus().map(|()| input.select()))).is_some());
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
-        let (name, typed) = (name.get_value(), typed.get());
+        let (name, typed) = (name.get_value(), input.get().map(|input| input.value()).unwrap_or_default());
         if typed == label || card.edit(|document| document.rename_option(&name, &typed)) {
             is_renaming.try_set(false);
         }
     };
     view! {
         <form on:submit=submit>
-            <input node_ref=input aria-label=tr!("New name", "新名称") autocomplete="off" bind:value=typed
+            <input node_ref=input aria-label=tr!("New name", "新名称") autocomplete="off" value=first_text
                 on:keydown=move |event: KeyboardEvent| if event.key() == "Escape" { is_renaming.set(false) } />
             <button>{tr!("OK", "确定")}</button>
         </form>
