@@ -21,7 +21,6 @@ async fn rows(site: &Site) -> Value {
 async fn options_are_saved_loaded_renamed_and_kept() {
     let site = Site::open(TEN_INSERTS).await;
     site.retype("#option-name", "<b>A").await;
-    site.click("#save-option").await;
     site.set("link.bandwidth", "20 Gbit/s").await;
     assert_eq!(rows(&site).await, json!([[null, AT_TWICE_THE_RATE], ["<b>A", WORST_RPO]]));
     site.click("#save-option").await;
