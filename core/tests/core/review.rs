@@ -76,7 +76,7 @@ fn a_report_is_about_the_recommended_option_and_reopens_with_all_of_them() {
     let document = changed(document, &["option.bought.set.+=failover.decide=10min"]);
     let html = html(&document, Lang::En, false);
     let first = part(&html, "decision", "consequences");
-    for words in ["fails at 600s", "Choose <b>“bought”", "60,000 CNY", "Goal missed", "Link · 10 Gbit/s", "MaxCompute"]
+    for words in ["fails at 00:10", "Choose <b>“bought”", "60,000 CNY", "Goal missed", "Link · 10 Gbit/s", "MaxCompute"]
     {
         assert!(first.contains(words), "{words}: {first}");
     }

@@ -70,12 +70,14 @@ fn leaves(prefix: &str, fields: &[Field]) -> Vec<String> {
     fields.iter().flat_map(paths).collect()
 }
 
-/// Puts each extreme value in each declared field. The document must have an item in every list.
+/// Puts each extreme value in each declared field. The document must have an item in every list but that of options.
 pub fn try_extremes(document: &Document, lab: Lab) {
     #[rustfmt::skip]
     const EXTREMES: [&str; 11] = ["0", "1", "1000", "1ns", "36500d", "1e18", "18446744073709551615", "100 Tbit/s", "1 bit/s", "0/s", "100%"];
     const NONSENSE: [&str; 5] = ["-1", "nan", "inf", "1e999", "²"];
+    let with_option = changed(document.clone(), &["option.+={ name = 'a' }"]);
     for path in leaves("", lab.fields()) {
+        let document = if path.starts_with("option.") { &with_option } else { document };
         let refusal = |value| {
             run(&changed(document.clone(), &[&format!("{path}={value}")])).err().map(|problem| problem.to_string())
         };

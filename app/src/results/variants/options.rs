@@ -84,7 +84,7 @@ pub fn Options() -> impl IntoView {
             <div class="card-head">
                 <h2>{tr!("Options", "备选方案")}</h2>
                 <Show when=move || has_options.get()
-                    fallback=|| view! { <small>{tr!("Save this design, change it, and compare.", "保存当前方案，再作修改，即可并排对比。")}</small> }>
+                    fallback=|| view! { <small class="invitation">{tr!("Save this design, change it, and compare.", "保存当前方案，再作修改，即可并排对比。")}</small> }>
                     {freshness(runs)}
                 </Show>
                 <form on:submit=save>
@@ -142,7 +142,7 @@ fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
                 {rename(card, name, label.get_untracked().unwrap_or_default(), is_renaming)}
             </Show>
             {description}
-            <div class="actions">
+            <div class="option-actions">
                 {action("load", Text("Load", "载入"), Text("Make it the present design", "把它设为当前方案"),
                     Document::load_option, Signal::derive(is_present))}
                 {action("update", Text("Update", "更新"), Text("Replace it with the present design", "用当前方案覆盖它"),

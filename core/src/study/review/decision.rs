@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::Contents;
-use crate::base::{Few, Message, Path, Problem};
+use crate::base::{Few, Message, Moment, Path, Problem};
 use crate::catalog::{Cell, Lab, Scene, VariantTable};
 use crate::labs::replication::ReplicationLab;
 use crate::report::Goal;
@@ -82,8 +82,10 @@ fn items<'a>(root: &'a Node, list: &str) -> &'a [Node] {
 fn question(root: &Root) -> Message {
     match root.lab() {
         Lab::Replication => {
-            let times: Vec<_> =
-                items(root, "failure").iter().filter_map(|failure| failure.get("at")?.scalar()).collect();
+            let times: Vec<_> = items(root, "failure")
+                .iter()
+                .filter_map(|failure| Moment::parse(failure.get("at")?.scalar()?).ok())
+                .collect();
             let when = if times.is_empty() {
                 say!("the worst moment", "最不利的时刻")
             } else {
@@ -106,7 +108,7 @@ fn question(root: &Root) -> Message {
     }
 }
 
-fn any_of(times: Vec<&str>) -> Message {
+fn any_of(times: Vec<Moment>) -> Message {
     match times[..] {
         [first, second] => say!("{first} or {second}", "{first} 或 {second}", first, second),
         _ => Message::of(&Few(times)),
