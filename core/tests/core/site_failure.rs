@@ -94,6 +94,7 @@ fn with_no_time_listed_each_figure_is_taken_at_its_own_worst_moment() {
     let burst = ["S.rate=00:00 0 MB/s; 01:00 2 GB/s; 02:00 0 MB/s", "S.apply_rate=500 MB/s"];
     let figures = json!({ "failure_rpo_s": 3600, "failure_lost_bytes": 3.6e12, "failure_rto_s": 7200 });
     check_within(&with_stream(&burst), 1e-6, figures);
+    assert!(judged(&with_stream(&[&burst[..], &[AT_ONE]].concat())).1.contains(&"worse-failure-time".into()));
 }
 
 #[test]

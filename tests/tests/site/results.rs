@@ -79,6 +79,7 @@ async fn the_site_fails_at_any_instant() {
         site.text("#loss").await,
         "A failure at 01:00 loses 6 writes and leaves 1 table or partition (1 TB) stale. The oldest loss is 59 min 36 s old."
     );
+    site.click(".records summary").await;
     assert_eq!(site.text("#records code").await, r#"{"LatestVersion":"V10","Status":{"HZ_A":"V10","HZ_B":"V4"}}"#);
     assert_eq!(site.text("#rto").await, "RTO is 10 min: service returns at 01:10.");
     assert_eq!(site.text(".lane.forward small").await, "To the standby: replication 10 Gbit/s");
@@ -112,4 +113,22 @@ async fn nothing_scrolls_sideways_on_a_phone_in_either_language() {
         site.eval("document.querySelectorAll('details').forEach(fold => fold.open = true)").await;
         assert_eq!(site.eval("innerWidth == 360 && document.documentElement.scrollWidth <= 360").await, true);
     }
+}
+
+#[tokio::test]
+async fn a_site_failure_shows_each_system_and_the_critical_path() {
+    let site = Site::open("#example=bank").await;
+    site.wait_until("$('#loss')?.dataset.at == 97800").await;
+    // The failover takes 15 min. The ledger then starts in 4 min, and the warehouse in 20 min more.
+    assert_eq!(site.text("#rto").await, "RTO is 39 min: service returns at 1d 03:49.");
+    let critical = "$$('.schedule:first-of-type li.critical span:first-child').map(label => label.innerText).slice(-2)";
+    assert_eq!(site.eval(critical).await, serde_json::json!(["◆ ledger", "◆ warehouse"]));
+    assert_eq!(site.eval("$('.records').open").await, false);
+
+    // With priority, the log arrives at 400 MB/s for two hours and is applied at 320 MB/s, which leaves 30 min of it.
+    site.click("[data-finding=rpo-missed] .apply").await;
+    site.retype("#failure-time", "1d 03:30").await;
+    site.click("#keep-failure").await;
+    assert_eq!(site.figure("failure_rto_s").await.round(), 60.0 * (30.0 + 4.0 + 20.0));
+    assert_eq!(site.eval("$$('[data-failure]').length").await, 3);
 }

@@ -113,7 +113,8 @@ fn Examined(at: Memo<SimTime>) -> impl IntoView {
 fn account(loss: &Loss) -> impl IntoView + use<> {
     view! {
         <p id="loss" data-at=loss.at.0.seconds() data-lost-writes=loss.lost_writes>{sentence(loss.sentence())}</p>
-        <p><span id="rto">{sentence(loss.recovery())}</span>" "<span id="reprotect">{sentence(loss.protection())}</span></p>
+        <p id="rto">{sentence(loss.recovery())}</p>
+        <p id="reprotect">{sentence(loss.protection())}</p>
     }
 }
 

@@ -1,6 +1,6 @@
 //! The lab's charts, as data.
 
-use super::model::{Frame, Outcome};
+use super::model::{Frame, Outcome, RpoSegment};
 use super::scenario::Event;
 use crate::base::{Message, Moment, SimTime, sort_by_rank};
 use crate::report::chart::{Chart, Curve, Dash, Ink, Mark, Scale, Series, Timeline, Tone};
@@ -49,7 +49,7 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     ];
     let capacity = scenario.standby.capacity.map(|capacity| level(say!("capacity", "容量"), capacity.0 as f64));
     let rpo_title = say!("RPO: age of the oldest unprotected write", "RPO：最早一笔未同步写入已等待多久");
-    let rpo_context = goals(outcome).map(Some).chain([observed(outcome)]);
+    let rpo_context = goals(outcome, 0).map(Some).chain([observed(outcome)]);
     let (to_title, from_title) =
         (say!("Traffic to the standby", "发往备机房的流量"), say!("Traffic from the standby", "从备机房发回的流量"));
     let backlog = main(say!("still to land", "待复制"), |frame| frame.backlog.0 as f64);
@@ -57,7 +57,11 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     let reverse_chart =
         |series| Chart::new("reverse", from_title, Scale::Rate, [Some(series)], link(|frame| frame.other_reverse));
     let charts = [
-        Some(Chart::new("rpo", rpo_title, Scale::Seconds, [Some(rpo(outcome))], rpo_context).main()),
+        Some(
+            Chart::new("rpo", rpo_title, Scale::Seconds, [Some(rpo(outcome, &mut outcome.segments()))], rpo_context)
+                .main(),
+        ),
+        streams(outcome),
         Some(Chart::new("link", to_title, Scale::Rate, forward, link(|frame| frame.other)).main()),
         reverse.map(reverse_chart).map(Chart::main),
         Some(Chart::new("backlog", say!("Backlog", "积压"), Scale::Bytes, [backlog], [])),
@@ -74,9 +78,19 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     }
 }
 
-fn rpo(outcome: &Outcome) -> Series {
+/// Beside copies, the streams need a chart of their own, since their goals are seconds where a table's are hours.
+fn streams(outcome: &Outcome) -> Option<Chart> {
+    let first = outcome.design.system_of_stream(0);
+    (first > 0 && !outcome.streams.is_empty()).then(|| {
+        let title = say!("RPO of the log streams alone", "仅日志流的 RPO");
+        let curve = rpo(outcome, &mut outcome.stream_curve.iter().copied());
+        Chart::new("streams", title, Scale::Seconds, [Some(curve)], goals(outcome, first).map(Some)).main()
+    })
+}
+
+fn rpo(outcome: &Outcome, segments: &mut dyn Iterator<Item = RpoSegment>) -> Series {
     let duration = outcome.design.scenario.duration;
-    let mut segments = outcome.segments().peekable();
+    let mut segments = segments.peekable();
     let mut before = SimTime::ZERO;
     let corners = std::iter::from_fn(|| {
         let segment = segments.next()?;
@@ -102,9 +116,10 @@ fn observed(outcome: &Outcome) -> Option<Series> {
     Some(Series { label: say!("observed", "实测"), ink: OBSERVED, curve })
 }
 
-fn goals(outcome: &Outcome) -> impl Iterator<Item = Series> {
+/// The goals of the systems from this one on.
+fn goals(outcome: &Outcome, first: usize) -> impl Iterator<Item = Series> {
     let design = &outcome.design;
-    let protected = (0..design.systems().len()).filter(|system| design.system(*system).is_protected);
+    let protected = (first..design.systems().len()).filter(|system| design.system(*system).is_protected);
     let mut goals: Vec<_> = protected.filter_map(|system| design.rpo_goal(system)).collect();
     sort_by_rank(&mut goals, |goal| goal.0);
     goals.dedup();

@@ -10,7 +10,7 @@ use crate::scenario::Rows;
 
 const MILLISECOND: SimTime = SimTime(1_000_000);
 /// A lookup starts from the nearest earlier mark, and there is one mark in this many steps.
-const STEPS_PER_MARK: usize = 64;
+const STEPS_PER_MARK: usize = 16;
 
 /// This struct is a stored format: the dataset `rates` is a list of them.
 #[derive(Clone, Default, Serialize, Deserialize)]

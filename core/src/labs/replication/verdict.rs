@@ -181,7 +181,15 @@ fn after_a_failure(outcome: &Outcome) -> Option<Message> {
     let slowest = failures.iter().max_by_key(|failure| failure.rto.unwrap_or(SimTime::NEVER))?;
     let service = slowest.rto.map_or_else(
         || slowest.recovery(),
-        |rto| say!("Service returns within {rto}.", "服务在 {rto}内恢复。", rto = Stress(rto)),
+        |rto| match outcome.design.scenario.failure.is_empty() {
+            true => say!("Service returns within {rto}.", "服务在 {rto}内恢复。", rto = Stress(rto)),
+            false => say!(
+                "After a failure at {times}, service returns within {rto}.",
+                "若在 {times} 发生故障，服务在 {rto}内恢复。",
+                times = Few(failures.iter().map(|failure| failure.at).collect()),
+                rto = Stress(rto)
+            ),
+        },
     );
     let longest = failures.iter().max_by_key(|failure| failure.reprotect.unwrap_or(SimTime::NEVER))?;
     Some(service.then(longest.protection()))

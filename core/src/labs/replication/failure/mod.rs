@@ -175,7 +175,13 @@ impl Outcome {
         let mut moments = vec![(worst, Occasion::WorstRpo)];
         let most = self.record.most_at_risk;
         moments.extend((most.bytes > 0 && most.at != worst).then_some((most.at, Occasion::MostBytes)));
-        // RTO is the longest path, and a path holds the time to apply one log at most.
+        moments.extend(self.slowest_return().map(|(at, _)| (at, Occasion::WorstRto)));
+        moments
+    }
+
+    /// The moment at which RTO is worst, and that RTO, if applying a log makes it so. RTO is the longest path, and a
+    /// path holds the time to apply one log at most, so each log can be taken at its own worst.
+    pub(super) fn slowest_return(&self) -> Option<(SimTime, SimTime)> {
         let stream = |system: usize| self.streams.get(system.checked_sub(self.design.projects().len())?);
         let applying = |system| {
             let time = stream(system).map_or(SimTime::ZERO, |stream| stream.longest_to_apply);
@@ -184,10 +190,9 @@ impl Outcome {
         let is_held_by_its_log = |restart: &Option<Restart>| {
             restart.is_some_and(|restart| restart.is_critical && restart.waits_for == Wait::Log)
         };
-        let critical = restart::restarts(&self.design, &applying).iter().position(is_held_by_its_log);
-        let at = critical.and_then(stream).map(|stream| stream.most_unapplied_at);
-        moments.extend(at.map(|at| (at, Occasion::WorstRto)));
-        moments
+        let restarts = restart::restarts(&self.design, &applying);
+        let at = stream(restarts.iter().position(is_held_by_its_log)?)?.most_unapplied_at;
+        Some((at, restarts.iter().flatten().map(|restart| restart.back).max()?))
     }
 
     /// The worst of a time over the failures. There is none if any of them has none.

@@ -15,7 +15,7 @@ pub struct Schedule {
 pub struct ScheduleRow {
     pub label: Message,
     pub bars: Vec<Bar>,
-    /// When the row ends, in words.
+    /// When the row ends, counted from the start of the axis.
     pub end: Message,
     pub is_critical: bool,
 }
@@ -114,7 +114,7 @@ impl Failure {
 impl ScheduleRow {
     /// Bars of no length are left out.
     fn new(label: Message, bars: &[Bar]) -> Self {
-        let end = Message::of(&bars.iter().map(|bar| bar.until).max().unwrap_or_default());
+        let end = say!("+{end}", "+{end}", end = bars.iter().map(|bar| bar.until).max().unwrap_or_default());
         let is_critical = bars.iter().any(|bar| bar.is_critical);
         Self { label, bars: bars.iter().copied().filter(|bar| bar.until > bar.from).collect(), end, is_critical }
     }

@@ -18,6 +18,23 @@ pub(super) fn no_steps(outcome: &Outcome) -> Option<Finding> {
     Some(if design.upper_limit("failure_rto_s").is_some() { finding.unproven() } else { finding })
 }
 
+pub(super) fn slower_at_another_time(outcome: &Outcome) -> Option<Finding> {
+    let count = Some(outcome.design.scenario.failure.len()).filter(|count| *count > 0)?;
+    let (examined, (at, rto)) = (outcome.worst_of_failures(|failure| failure.rto)?, outcome.slowest_return()?);
+    let limit = outcome.design.upper_limit("failure_rto_s").filter(|limit| examined.seconds() <= *limit);
+    if rto.seconds() <= limit.unwrap_or(f64::MAX).min(1.1 * examined.seconds()) {
+        return None;
+    }
+    let at = Moment(at.floor(SimTime::SECOND));
+    let message = say!(
+        "The listed times are not the worst for RTO. After a failure at {at}, more log must be applied, and service returns after {rto}.",
+        "所列时刻并不是 RTO 最差的时刻：若在 {at} 发生故障，需要回放更多日志，服务要 {rto}后才能恢复。",
+        at,
+        rto = Stress(rto)
+    );
+    Some(Finding::new("worse-failure-time", Severity::Warning, Path::of("failure").join(count - 1), message))
+}
+
 /// A listed time stands for that time of any day, but the run starts with nothing at risk.
 pub(super) fn timing(outcome: &Outcome) -> Option<Finding> {
     let (design, duration) = (&outcome.design, outcome.design.scenario.duration);

@@ -32,6 +32,7 @@ pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
         streams::unknown_size,
         failure::no_steps,
         failure::timing,
+        failure::slower_at_another_time,
         evidence::no_writes,
         evidence::unconfirmed,
         evidence::scan_timing,

@@ -36,6 +36,7 @@ impl Outcome {
         if !streams.is_empty() {
             self.curve = Some(rpo::higher([&self.segments().collect::<Vec<_>>(), &streams]));
         }
+        self.stream_curve = streams;
         let mut whole = RpoRecorder::default();
         self.segments().for_each(|segment| whole.push(segment));
         let mut systems = self.design.systems().enumerate();

@@ -45,6 +45,7 @@ pub(super) use metrics::CopyStats;
 pub(crate) use outcome::{LateSystem, Outcome, TimedCopy};
 pub(super) use overload::{Overload, Shortage};
 pub(super) use policy::Policy;
+pub(super) use rpo::RpoSegment;
 pub(super) use sharing::{Room, fair_limits};
 pub(super) use traffic::Traffic;
 pub(super) use workload::UnitWrite;

@@ -83,6 +83,8 @@ pub(crate) struct Outcome {
     /// An ordinary day under the settings that the run ends with.
     pub day: Conditions,
     pub streams: Vec<StreamOutcome>,
+    /// The RPO curve of all streams together.
+    pub stream_curve: Vec<RpoSegment>,
     /// The RPO curve of all systems, if a stream ever lags. Otherwise the writes give it.
     pub(super) curve: Option<Vec<RpoSegment>>,
     /// These two are worked out when first needed, since most of a plan's runs do without them.
@@ -109,8 +111,8 @@ impl Outcome {
         let system_capacities = ceilings.map(capacity).chain(design.streams().iter().map(|_| link)).collect();
         let fills_in = garbage::time_to_fill(&design, &workload, &record, capacity(None));
         let capacity = if design.streams().is_empty() { capacity(None) } else { link };
-        let overload = Overload::find(&design, &workload, &day, &record, fills_in.is_some());
-        let (streams, curve, failures, traffic) = Default::default();
+        let (streams, stream_curve, curve, failures, traffic) = Default::default();
+        let overload = Overload::find(&design, &workload, &day, &record, fills_in.is_some(), &traffic);
         let mut outcome = Self {
             design,
             workload,
@@ -120,6 +122,7 @@ impl Outcome {
             conditions,
             day,
             streams,
+            stream_curve,
             curve,
             failures,
             traffic,

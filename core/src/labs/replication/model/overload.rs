@@ -1,5 +1,7 @@
 //! Whether replication keeps up in the long run, under the settings that the run ends with.
 
+use std::sync::OnceLock;
+
 use super::conditions::{Bottleneck, Conditions};
 use super::outcome::{RunRecord, TimedCopy};
 use super::policy::Policy;
@@ -52,6 +54,7 @@ impl Overload {
         day: &Conditions,
         record: &RunRecord,
         is_filling: bool,
+        traffic: &OnceLock<Vec<Traffic>>,
     ) -> Option<Self> {
         let policies = Policy::at_end(design);
         let loads =
@@ -76,7 +79,7 @@ impl Overload {
         found.extend(Priority::ALL.iter().find_map(|priority| loads.short_of_link(*priority)));
         found.extend(projects.clone().filter_map(|project| loads.short_of_instances(project)));
         found.extend(projects.filter_map(|project| loads.short_of_copies(project, record)));
-        found.extend(loads.short_of_share(workload));
+        found.extend(loads.short_of_share(workload, traffic));
         found.into_iter().min_by_key(|overload| overload.priority)
     }
 }
@@ -120,7 +123,7 @@ impl CapacityCheck<'_> {
 
     /// Merging lets a project make do with less, but it still takes its usual traffic if it can. That may leave too
     /// little for a stream, or for a project of lower priority.
-    fn short_of_share(&self, workload: &Workload) -> Vec<Overload> {
+    fn short_of_share(&self, workload: &Workload, traffic: &OnceLock<Vec<Traffic>>) -> Vec<Overload> {
         let design = self.design;
         let highest = design.systems().map(|system| system.priority).min();
         let is_exposed = |system: &usize| *system >= self.loads.len() || Some(design.priority(*system)) > highest;
@@ -128,7 +131,7 @@ impl CapacityCheck<'_> {
         if exposed.is_empty() {
             return Vec::new();
         }
-        let traffic = Traffic::of_systems(design, workload);
+        let traffic = traffic.get_or_init(|| Traffic::of_systems(design, workload));
         let demand = |(system, traffic): (usize, &Traffic)| {
             (8.0 * traffic.usual).min(self.ceiling(system).unwrap_or(BitRate::MAX).0 as f64)
         };

@@ -106,7 +106,7 @@ section! {
 
 choice! {
     enum CopyKind {
-        Whole = "whole", "Whole tables (MaxCompute)", "整表（MaxCompute）";
+        Whole = "whole", "Whole tables", "整表";
         Incremental = "incremental", "Only changes", "仅增量";
     }
 }
