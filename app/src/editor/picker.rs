@@ -34,8 +34,8 @@ pub fn Picker() -> impl IntoView {
         let source = app.work.with_node(&Path::of("imported.source"), |source| Some(source?.scalar()?.to_owned()));
         match source {
             Some(source) => Some(say!(
-                "Holds what was imported from {source}. Its tables are under “By table”.",
-                "包含从 {source} 导入的数据，其中的表见“按表”。",
+                "Holds what was imported from {source}. The results list it by table and by log stream.",
+                "包含从 {source} 导入的数据，结果中按表和日志流分别列出。",
                 source
             )),
             None => title.read().as_deref().and_then(Example::titled).map(|example| Message::of(&example.about)),

@@ -39,6 +39,11 @@ pub(crate) const MONTHLY_COST: Figure = Figure::new("monthly_cost", Unit::Money,
 pub(crate) const ONE_OFF_COST: Figure = Figure::new("one_off_cost", Unit::Money, ["One-off cost", "一次性成本",
     "As given under Prices.", "即“价格”中填写的金额。"]).headline_if_known();
 
+#[rustfmt::skip]
+pub(crate) const COST_GROWTH: Figure = Figure::new("monthly_cost_growth", Unit::Money, ["Monthly rise in cost", "月成本每月增加",
+    "Replaced copies that are never reclaimed make each month dearer than the last by this much.",
+    "旧副本不回收，每个月的成本都比上个月高出这么多。"]);
+
 section! {
     /// The prices of a lab that has no unit prices of its own.
     struct Prices {
@@ -72,12 +77,13 @@ pub(crate) fn months(root: &Node) -> Result<u64, Problem> {
     Param::read(root.find(&Path::of("prices.months")), &MONTHS)
 }
 
-/// The one-off cost and so many months. It is null only if both costs are.
+/// The one-off cost and so many months, each dearer than the last if costs grow. It is null only if both costs are.
 pub(crate) fn total(summary: &Summary, months: u64) -> Value {
     match [summary.of(&ONE_OFF_COST), summary.of(&MONTHLY_COST)] {
         [once @ Value::Money(_, currency), monthly] | [once, monthly @ Value::Money(_, currency)] => {
             let [once, monthly] = [once, monthly].map(|cost| cost.number().unwrap_or(0.0));
-            Value::Money(once + monthly * months as f64, currency.clone())
+            let growth = summary.of(&COST_GROWTH).number().unwrap_or(0.0) * (months * (months - 1) / 2) as f64;
+            Value::Money(once + monthly * months as f64 + growth, currency.clone())
         }
         _ => Value::Null,
     }

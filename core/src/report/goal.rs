@@ -16,6 +16,7 @@ pub(crate) const EQUALS: Field =
     field("Exact values", "指标取值", "Figures that must have a value.", "必须等于给定值的指标。");
 
 /// `goal.at_most`, `goal.at_least` or `goal.equals` as written: figure names, each with the text of its value.
+#[derive(Clone)]
 pub(crate) struct Bounds {
     key: &'static str,
     entries: Vec<(String, String)>,
@@ -65,6 +66,7 @@ pub(crate) fn find_figure(name: &str, figures: &'static [Figure]) -> Result<&'st
 }
 
 /// A bound that names a real figure, with a value in that figure's unit.
+#[derive(Clone)]
 pub(crate) struct Bound {
     path: Path,
     figure: &'static Figure,
@@ -74,6 +76,11 @@ pub(crate) struct Bound {
 }
 
 impl Bound {
+    /// An upper bound that a field of the goal states, outside the tables of bounds.
+    pub fn at_most(path: Path, figure: &'static Figure, value: Value) -> Self {
+        Self { path, figure, allowed: Ordering::Less, value }
+    }
+
     pub fn label(&self) -> Text {
         self.figure.label
     }

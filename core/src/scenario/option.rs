@@ -1,11 +1,12 @@
 //! Named options: designs that are kept in the scenario beside its present one.
 //!
-//! A complete option starts from the defaults, so no later edit of the present design reaches it. Any other is a list
+//! A complete option starts from the defaults, so a later edit of the present design reaches it only where it supplies
+//! what the option could not know. Any other is a list
 //! of changes to the present design, which is shorter to write by hand.
 
 use toml_edit::Value;
 
-use super::{DesignChange, Document, Field, Name, Node, Param, Patch, Root, field, section};
+use super::{DesignChange, Document, Field, Name, Node, Param, Parameter, Patch, Root, field, section};
 use crate::base::{Message, Path, Problem, excerpt, limits};
 
 pub(crate) const KEY: &str = "option";
@@ -19,6 +20,7 @@ pub(crate) const LIST: Field = field(
 .shared();
 
 section! {
+    #[derive(Clone)]
     struct OptionFields {
         name: Name = field("Name", "名称", "What it is called in the table.", "对比表中显示的名称。"),
         name_zh: Option<String> = field("Chinese name", "中文名称", "The same, in Chinese.", "中文界面上显示的名称。"),
@@ -39,11 +41,9 @@ impl OptionFields {
 
     /// What turns the present design into this option's. Both its run and its loading use these changes.
     pub fn changes(&self, document: &Document, root: &Root) -> Result<Vec<DesignChange>, Problem> {
-        let mut patches = if self.complete { root.design_removal() } else { Vec::new() };
-        for text in self.set.iter().flatten() {
-            patches.push(Patch::parse(text)?);
-        }
-        root.design_changes(&*document.parse_after(&patches)?)
+        let own: Vec<_> = self.set.iter().flatten().map(|text| Patch::parse(text)).collect::<Result<_, _>>()?;
+        let removal = if self.complete { root.design_removal(&own) } else { Vec::new() };
+        root.design_changes(&*document.parse_after(&[removal, own].concat())?)
     }
 
     fn design(&self, document: &Document, root: &Root) -> Result<Root, Problem> {
@@ -114,7 +114,19 @@ impl Document {
 /// The changes that make the option at this path hold the whole design of a scenario.
 fn holding(item: &Path, scenario: &Root) -> [Patch; 2] {
     let line = |change: Patch| format!("  {},\n", Value::from(change.to_string()));
-    let lines: String = scenario.design().into_iter().map(line).collect();
+    // A measured value that another option has is known, so this one leaves it out on purpose.
+    let others = OptionFields::all(scenario).unwrap_or_default();
+    let stated = others.iter().flat_map(|other| other.set.iter().flatten()).filter_map(|text| Patch::parse(text).ok());
+    let mut design = scenario.design();
+    for removal in stated.map(|change| Patch::remove(change.path)) {
+        let is_measured = Parameter::at(scenario, &removal.path).is_some_and(|parameter| parameter.field.is_measured);
+        let is_left_out = is_measured && scenario.find(&removal.path).is_none() && !design.contains(&removal);
+        // It may be about an item that is gone.
+        if is_left_out && (removal.path.0.len() == 2 || scenario.find(&removal.path.parent()).is_some()) {
+            design.push(removal);
+        }
+    }
+    let lines: String = design.into_iter().map(line).collect();
     [Patch::set(item.join("complete"), "true"), Patch::set(item.join("set"), format!("[\n{lines}]"))]
 }
 

@@ -10,6 +10,9 @@ use super::{Kind, Schema, unknown_field};
 use crate::base::path::{NAME, NEW_ITEM, TARGET};
 use crate::base::{Path, Problem, Segment, excerpt};
 
+/// A comment that begins so is about its value, and goes when the value is set.
+const PLACEHOLDER: &str = "# a placeholder";
+
 /// Sets a field, or removes it. `+`, or the index just past the end of a list, adds an item.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
@@ -120,6 +123,9 @@ impl Patcher<'_> {
             (None, _) => drop(table.remove(key)),
             (Some(mut value), Some(Item::Value(old))) => {
                 *value.decor_mut() = old.decor().clone();
+                if old.decor().suffix().and_then(|suffix| suffix.as_str()).is_some_and(|it| it.contains(PLACEHOLDER)) {
+                    value.decor_mut().set_suffix("");
+                }
                 *old = value;
             }
             (Some(value), _) => {

@@ -83,7 +83,7 @@ fn a_report_is_about_the_recommended_option_and_reopens_with_all_of_them() {
     // At 20 Gbit/s the write would have landed by 600 s, and RTO would be 7 min.
     let losses = part(&html, "consequences", "configure");
     assert!(
-        ["<b>1 write</b>", "RTO is <b>10 min", "critical path"].iter().all(|words| losses.contains(words)),
+        ["<b>1 write</b>", "RTO is <b>12 min", "critical path"].iter().all(|words| losses.contains(words)),
         "{losses}"
     );
     let settings = part(&html, "configure", "assumptions");

@@ -142,6 +142,7 @@ fn no_goal_on_a_failure_is_met_by_leaving_something_out() {
     assert!(!is_met(&[rto, "S.apply_rate=399 MB/s"]));
     assert!(!is_met(&[rto, "failover.decide=", "S.start_up=1m"]));
     assert!(!is_met(&["goal.at_most.rto_s=1h", "S.start_up=1h"]));
+    assert!(!is_met(&["goal.at_most.rto_s=1h", "S.apply_rate=399 MB/s"]));
     assert!(!is_met(&["goal.at_most.reprotect_s=9d", "S.size="]));
 }
 
@@ -152,8 +153,52 @@ fn a_failure_early_on_the_first_day_does_not_hide_the_night_before() {
     let nightly = [&nightly[..], &["failure.0={ at = '03:10' }", "goal.at_most.failure_rpo_s=30m"]].concat();
     for duration in ["duration=1d", "duration=3d"] {
         let (is_met, codes) = judged(&scenario(&[&nightly[..], &[duration]].concat()));
-        assert!(is_met == Some(false) && codes.contains(&"failure-timing".into()), "{duration}: {codes:?}");
+        assert!(is_met == Some(false) && codes.contains(&"worse-on-later-days".into()), "{duration}: {codes:?}");
     }
     let second_day = scenario(&[&nightly[..], &["duration=2d", "failure.0.at=1d 03:10"]].concat());
     check_within(&second_day, 1e-9, json!({ "failure_rpo_s": 15_000 }));
+}
+
+#[test]
+fn log_that_is_still_being_applied_from_the_night_before_counts() {
+    // Four hours at 500 MB/s are applied at 200 MB/s. At 03:10, 2.76 TB is left, which takes 3 h 50 min.
+    let nightly = ["S.rate=01:00 0 MB/s; 21:00 500 MB/s", "S.apply_rate=200 MB/s", "failover.decide=1m", "goal.rto=1h"];
+    let nightly = [&nightly[..], &["failure.0={ at = '03:10' }"]].concat();
+    for duration in ["duration=6h", "duration=1d", "duration=4d"] {
+        let (is_met, codes) = judged(&with_stream(&[&nightly[..], &[duration]].concat()));
+        assert!(is_met == Some(false) && codes.contains(&"worse-on-later-days".into()), "{duration}: {codes:?}");
+    }
+    let second_day = with_stream(&[&nightly[..], &["duration=2d", "failure.0.at=1d 03:10"]].concat());
+    check_within(&second_day, 1e-9, json!({ "failure_rto_s": 13_800 }));
+    assert!(judged(&second_day).1.contains(&"rto-missed".into()));
+}
+
+#[test]
+fn a_loss_that_is_still_growing_at_the_end_proves_no_bound() {
+    // A week of changes is 168 GB, and the run holds one day of them.
+    let weekly = ["P.scan_meta_interval=7d", "T.changed=1 GB", "T.writes.every=1h"];
+    let is_met = |bound| judged(&scenario(&[&weekly[..], &[bound]].concat())).0;
+    assert_eq!(is_met("goal.at_most.failure_lost_bytes=30 GB"), Some(false));
+    assert_eq!(is_met("goal.at_most.failure_lost_bytes=170 GB"), Some(true));
+}
+
+#[test]
+fn copying_back_goes_on_until_the_changes_made_meanwhile_are_sent() {
+    // 600 MB/s of changes leave 400 MB/s for the table, however long the run is.
+    let changes = [AT_ONE, "P.copy=incremental", "P.scan_meta_interval=10s", "T.changed=6 GB", "T.writes.every=10s"];
+    for duration in ["duration=61m", "duration=1d"] {
+        check_within(&scenario(&[&changes[..], &[duration]].concat()), 0.02, json!({ "reprotect_s": 2500 }));
+    }
+    // A table that is copied without a break is as safe as ever after one more copy.
+    let constant = [AT_ONE, "P.scan_meta_interval=1m", "T.writes.every=1m"];
+    check_within(&scenario(&constant), 0.03, json!({ "reprotect_s": 2000 }));
+}
+
+#[test]
+fn two_projects_can_time_each_other_out_for_ever_when_copying_back() {
+    let other = |timeout| format!("project.1={{ name = 'q', {timeout} table = [{{ name = 't', size = '1 TB' }}] }}");
+    let both = scenario(&[AT_ONE, "P.copy_timeout=25m", &other("copy_timeout = '25m',")]);
+    check_within(&both, 0.0, json!({ "reprotect_s": null }));
+    // With no timeout the other ends at 2,000 s, and this one then takes 1,000 s alone.
+    check_within(&scenario(&[AT_ONE, "P.copy_timeout=25m", &other("")]), 0.02, json!({ "reprotect_s": 3000 }));
 }

@@ -93,7 +93,7 @@ fn a_higher_priority_meets_its_goal_while_a_lower_one_falls_behind() {
 fn a_run_that_ends_before_the_peak_proves_no_goal() {
     let (is_met, codes) =
         judged(&with_stream(&["S.rate=00:00 1 MB/s; 14:00 5 GB/s; 15:00 1 MB/s", "duration=6h", "goal.rpo=1m"]));
-    assert_eq!((is_met, codes), (Some(false), vec!["stream-peak-left-out".into()]));
+    assert_eq!((is_met, codes), (Some(false), vec!["stream-peak-left-out".into(), "worse-on-later-days".into()]));
 }
 
 #[test]
@@ -139,4 +139,23 @@ fn a_stream_that_only_misses_the_copies_by_luck_is_pointed_out() {
     let apart = [&COPY[..], &["S.rate=00:00 0 MB/s; 12:00 600 MB/s", "S.rpo=1s"]].concat();
     assert_eq!(judged(&with_stream(&apart)), (Some(true), vec!["stream-exposed".into()]));
     assert_eq!(judged(&with_stream(&[&apart[..], &["S.priority=high"]].concat())), (Some(true), vec![]));
+}
+
+#[test]
+fn a_burst_across_midnight_is_judged_whole() {
+    // Four hours at 1.5 GB/s take six to send. A run of one day holds only two of them at a time.
+    let is_met = |goal| judged(&with_stream(&["S.rate=02:00 0 MB/s; 22:00 1.5 GB/s", goal])).0;
+    assert_eq!([is_met("goal.rpo=119m"), is_met("goal.rpo=121m")], [Some(false), Some(true)]);
+}
+
+#[test]
+fn a_project_keeps_up_only_with_what_the_streams_leave_it() {
+    // Each minute's copy takes 30 s to start, and 40 s to send beside the stream.
+    let minutely = ["P.enable_event=true", "T.size=24 GB", "T.writes.every=1m", "P.copy_overhead=30s"];
+    check(&minutely, json!({ "keeps_up": false }));
+    check(&[&minutely[..], &["S.rate=100 MB/s"]].concat(), json!({ "keeps_up": true }));
+    // One instance copies 30 MB/s, but only for the half of the day that the stream leaves. The writes need 20 MB/s.
+    let held = ["P.enable_event=true", "T.size=72 GB", "T.writes.every=1h", "P.instance_count=1", "S.priority=high"];
+    check(&[&held[..], &["S.rate=00:00 1 GB/s; 12:00 0 MB/s"]].concat(), json!({ "keeps_up": false }));
+    check(&[&held[..], &["S.rate=00:00 1 GB/s; 06:00 0 MB/s"]].concat(), json!({ "keeps_up": true }));
 }

@@ -20,7 +20,7 @@ use crate::later::Deferred;
 pub fn Evidence() -> impl IntoView {
     let queries = Memo::new(|_| Some(queries()));
     view! {
-        <Exports queries title=Text("Bring your own estate", "导入你自己的数据")
+        <Exports queries title=Text("Import your data", "导入你自己的数据")
             kinds=Text("MaxCompute's views, project settings, a log's rate, observed lag or a write log", "MaxCompute 视图、项目配置、日志速率、实测延迟或写入日志") />
         <Deferred><Charts are_main=true /></Deferred>
         <Deferred><Findings /><Failure /></Deferred>

@@ -58,6 +58,11 @@ impl Recommendation {
                 "建议选择{name}：只有它经模拟证明能够达标。",
                 name
             ),
+            2 => say!(
+                "Choose {name}: it is the cheaper of the two options that meet the goal.",
+                "建议选择{name}：在两个达标的方案中，它的成本较低。",
+                name
+            ),
             count => say!(
                 "Choose {name}: it is the cheapest of the {count} options that meet the goal.",
                 "建议选择{name}：在 {count} 个达标的方案中，它的成本最低。",
@@ -96,6 +101,15 @@ impl Qualified<'_> {
                 say!("{monthly} a month, with no one-off cost given", "每月 {monthly}，未填写一次性成本", monthly)
             }
             (None, None) => return say!("No cost is given for it.", "该方案没有填写成本。"),
+        };
+        let costs = match show(self.run.summary.of(&cost::COST_GROWTH)) {
+            Some(rise) => say!(
+                "{costs}, rising by {rise} each month because replaced copies are never reclaimed",
+                "{costs}，且因旧副本不回收而每月增加 {rise}",
+                costs,
+                rise
+            ),
+            None => costs,
         };
         say!(
             "It costs {costs}. That comes to {total} over {period}, with no discounting.",

@@ -2,7 +2,7 @@
 
 use super::model::Outcome;
 use super::verdict::at_least;
-use crate::base::{Few, SimTime};
+use crate::base::{Few, Path, SimTime};
 use crate::report::{Bound, Finding, Summary};
 
 const RPO: [&str; 4] = ["rpo_max_s", "rpo_mean_s", "rpo_p95_s", "failure_rpo_s"];
@@ -18,8 +18,19 @@ pub(super) fn unbounded(outcome: &Outcome) -> Vec<&'static str> {
 
 pub(super) fn missed(outcome: &Outcome, summary: &Summary) -> Vec<Finding> {
     let unbounded = unbounded(outcome);
-    let missed = |bound: &Bound| bound.missed(summary, &unbounded).or_else(|| beyond_the_figure(outcome, bound));
-    outcome.design.bounds.iter().filter_map(missed).collect()
+    let missed = |bound: &Bound| {
+        let Some(mut finding) = bound.missed(summary, &unbounded) else { return beyond_the_figure(outcome, bound) };
+        if bound.figure_name() == "failure_rto_s" {
+            let slowest = outcome.failures().iter().max_by_key(|failure| failure.rto.unwrap_or(SimTime::NEVER))?;
+            finding.message = finding.message.then(slowest.critical_path());
+        }
+        Some(finding)
+    };
+    let named = |finding: Finding| match finding.path == Path::of("goal.rto") {
+        true => Finding { code: "rto-missed".into(), ..finding },
+        false => finding,
+    };
+    outcome.design.bounds.iter().filter_map(missed).map(named).collect()
 }
 
 pub(super) fn limits_rpo(bound: &Bound) -> bool {
@@ -29,6 +40,17 @@ pub(super) fn limits_rpo(bound: &Bound) -> bool {
 /// Whether the bound limits what is lost, which only writes can show.
 pub(super) fn limits_loss(bound: &Bound) -> bool {
     limits_rpo(bound) || limits_any(bound, &["failure_lost_bytes"])
+}
+
+pub(super) fn limits_a_failure(bound: &Bound) -> bool {
+    limits_any(bound, &OF_FAILURES) || limits_any(bound, &["rto_s"])
+}
+
+/// Whether the bound at this path must hold on every day, unlike one on a total or on data that grows.
+pub(super) fn is_about_any_day(path: &Path) -> bool {
+    ["rpo_max_s", "failure_rpo_s", "failure_lost_bytes", "failure_rto_s", "rto_s", "rto"]
+        .iter()
+        .any(|key| path.ends_in(key))
 }
 
 fn limits_any(bound: &Bound, figures: &[&str]) -> bool {
@@ -45,8 +67,8 @@ pub(super) fn longest_wait(bound: &Bound) -> Option<SimTime> {
 fn beyond_the_figure(outcome: &Outcome, bound: &Bound) -> Option<Finding> {
     let design = &outcome.design;
     if let Some(limit) = bound.upper_limit("rto_s").filter(|_| design.studies_failures()) {
-        let rto = outcome.worst_of_failures(|failure| failure.rto);
-        let value = rto.map_or(say!("never over", "无法完成"), |rto| {
+        let rto = outcome.worst_of_failures(|failure| failure.rto).filter(|_| design.slow_to_apply().count() == 0);
+        let value = rto.map_or(say!("unlimited", "∞"), |rto| {
             say!("{rto} with the time to start the systems", "{rto}（含启动各系统的时间）", rto)
         });
         return rto.is_none_or(|rto| rto.seconds() > limit).then(|| bound.missed_by(value));

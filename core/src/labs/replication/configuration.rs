@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::scenario::{Design, Priority, Trigger};
-use crate::base::{Lang, Localize, Message, Text};
+use crate::base::{Bytes, Lang, Localize, Message, Text};
 use crate::report::{Amount, Exhibit, Unit};
 
 /// A row for each protected system, and MaxCompute's settings as text to paste.
@@ -57,7 +57,7 @@ pub(super) fn policy(trigger: Trigger) -> Message {
 
 fn settings(design: &Design, index: usize) -> Message {
     let (system, project) = (design.system(index), design.projects().get(index));
-    let stream = index.checked_sub(design.projects().len()).map(|stream| &design.streams()[stream]);
+    let stream = design.stream_of(index).map(|stream| &design.streams()[stream]);
     let parts = [
         Some(project.map_or(say!("stream the log asynchronously", "异步流式传输日志"), |project| {
             policy(project.trigger())
@@ -66,9 +66,9 @@ fn settings(design: &Design, index: usize) -> Message {
             .and_then(|project| project.instance_count)
             .map(|count| say!("{count} instances", "{count} 个实例", count)),
         project.and_then(|project| project.copy_timeout).map(|time| say!("a timeout of {time}", "超时 {time}", time)),
-        stream
-            .and_then(|stream| stream.apply_rate)
-            .map(|rate| say!("a standby that applies {rate}", "备库回放速率不低于 {rate}", rate)),
+        stream.and_then(|stream| stream.apply_rate).map(|rate| {
+            say!("a standby that applies {bytes}/s", "备库回放速率不低于 {bytes}/s", bytes = Bytes((rate.0 / 8).into()))
+        }),
         (system.compression > 1.0).then(|| {
             say!(
                 "compression of at least {ratio}",

@@ -118,6 +118,7 @@ static OF_WHOLE: &[FigureReader] = &[
     (Figure::new("unprotected_projects", Unit::Count, ["Unprotected projects", "未受保护的项目",
         "They stay out of every other figure.", "这些项目不计入其他任何指标。"]),
         |whole| (whole.outcome.design.projects().iter().filter(|project| !project.is_protected()).count() as u128).into()),
+    (cost::COST_GROWTH, |whole| whole.money(whole.cost_growth())),
     (cost::ONE_OFF_COST, |whole| whole.money(whole.outcome.design.scenario.prices.one_off)),
 ];
 
@@ -179,6 +180,11 @@ impl<'a> Scope<'a> {
 
     fn money(self, amount: Option<f64>) -> Value {
         cost::money(amount, self.outcome.design.scenario.prices.currency.as_deref())
+    }
+
+    fn cost_growth(self) -> Option<f64> {
+        let price = self.outcome.design.scenario.prices.storage_tb_month.filter(|price| *price > 0.0)?;
+        Some(price * self.outcome.garbage_growth()? * SimTime::DAY.times(30).seconds() / 1e12)
     }
 
     fn monthly_cost(self) -> Option<f64> {

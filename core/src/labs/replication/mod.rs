@@ -10,6 +10,7 @@ mod failure;
 mod figures;
 mod findings;
 pub(crate) mod import;
+mod later;
 mod log;
 mod model;
 mod outline;
@@ -26,7 +27,8 @@ pub(crate) use outline::{Outline, SystemOutline};
 use serde::ser::SerializeMap;
 pub use sites::Sites;
 
-use self::model::{Engine, Outcome};
+use self::later::Simulation;
+use self::model::Outcome;
 use self::scenario::{Design, Scenario};
 use crate::base::{Lang, Problem, Text, sort_by_rank};
 use crate::lab::{Example, Metadata, Model, Presentation, Topic};
@@ -74,7 +76,7 @@ bandwidth = "10 Gbit/s"  # a placeholder: put your own here
 
 impl Model for ReplicationLab {
     type Design = Design;
-    type Engine = Engine;
+    type Engine = Simulation;
     type Outcome = Outcome;
     type Scene = Sites;
 
@@ -82,8 +84,8 @@ impl Model for ReplicationLab {
         Design::read(scenario)
     }
 
-    fn start(design: Design) -> Result<Engine, Problem> {
-        Engine::new(design)
+    fn start(design: Design) -> Result<Simulation, Problem> {
+        Simulation::new(design)
     }
 
     fn summary(outcome: &Outcome) -> Summary {
@@ -92,6 +94,7 @@ impl Model for ReplicationLab {
 
     fn assess(outcome: &Outcome, summary: Summary) -> Assessment {
         let rising = outcome.total().is_still_rising().then_some("rpo_max_s");
+        let dearer = summary.get("monthly_cost_growth").number().map(|_| "monthly_cost");
         let missed_bounds = bounds::missed(outcome, &summary);
         let verdict = verdict::verdict(outcome, missed_bounds.first());
         let mut findings = findings::findings(outcome);
@@ -102,7 +105,7 @@ impl Model for ReplicationLab {
             verdict,
             answers: Vec::new(),
             summary,
-            growing: bounds::unbounded(outcome).into_iter().chain(rising).map(Into::into).collect(),
+            growing: bounds::unbounded(outcome).into_iter().chain(rising).chain(dearer).map(Into::into).collect(),
             findings,
         }
     }

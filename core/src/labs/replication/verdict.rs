@@ -39,6 +39,9 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> Mess
     let discarded = Bytes(outcome.total().discarded);
     if let Some(finding) = missed_bound {
         verdict = verdict.then(&finding.message);
+    } else if outcome.misses_later() {
+        let later = Stress(say!("later days miss the goal", "之后的日子不达标"));
+        verdict = verdict.then(say!("But {later}.", "但{later}。", later));
     } else if discarded > Bytes(0) {
         verdict = verdict.then(say!(
             "{bytes}, both directions together, is copied only to be thrown away.",

@@ -4,7 +4,7 @@ use super::{Kind, Scalar};
 use crate::base::{Moment, Problem, SimTime, excerpt};
 
 /// Each value holds from its time of day until the next, around midnight too.
-#[derive(PartialEq, PartialOrd)]
+#[derive(Clone, PartialEq, PartialOrd)]
 pub(crate) struct Daily<T, const MOST_STEPS: usize = 48>(Vec<(SimTime, T)>);
 
 impl<T: Copy, const MOST_STEPS: usize> Daily<T, MOST_STEPS> {

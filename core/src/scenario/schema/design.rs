@@ -1,5 +1,7 @@
 //! A scenario's design: the fields that an option owns, as opposed to the question and the facts that options share.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use toml_edit::{InlineTable, Value};
 
@@ -25,10 +27,25 @@ struct DesignPart<'a> {
 }
 
 impl Root {
-    /// The changes that leave only what options share.
-    pub(crate) fn design_removal(&self) -> Vec<Patch> {
+    /// The changes that clear the way for a complete design. They leave what options share, and what that design
+    /// cannot have known: measured values, and the settings of shared items that it does not mention.
+    pub(crate) fn design_removal(&self, design: &[Patch]) -> Vec<Patch> {
+        let mentioned: BTreeSet<_> = design.iter().filter_map(|patch| self.shared_item(&patch.path)).collect();
+        let is_known = |part: &DesignPart| {
+            !part.field.is_measured && self.shared_item(&part.path).is_none_or(|item| mentioned.contains(&item))
+        };
         // Later items go first, so that the indices of the earlier ones hold.
-        self.design_parts().into_iter().rev().map(|part| Patch::remove(part.path)).collect()
+        self.design_parts().into_iter().rev().filter(is_known).map(|part| Patch::remove(part.path)).collect()
+    }
+
+    fn shared_lists(&self) -> impl Iterator<Item = &'static Field> {
+        self.schema.fields.iter().filter(|field| matches!(field.owner, Owner::StudyNamesItems))
+    }
+
+    /// The item that a path leads into, as text, if all options share that item's existence.
+    fn shared_item(&self, path: &Path) -> Option<String> {
+        let item = path.0.get(..2).filter(|item| self.shared_lists().any(|list| list.key == item[0].word()))?;
+        Some(Path(item.to_vec()).to_string())
     }
 
     /// The changes that put this design into a scenario that has none.
@@ -37,7 +54,18 @@ impl Root {
             Kind::List(_) => Patch::set(path.parent().join(NEW_ITEM), literal(field, node)),
             _ => Patch::set(path, literal(field, node)),
         };
-        self.design_parts().into_iter().map(set).collect()
+        let mut design: Vec<_> = self.design_parts().into_iter().map(set).collect();
+        // An item that has only defaults is mentioned too, to tell it from one that is added later.
+        let mentioned: BTreeSet<_> = design.iter().filter_map(|patch| self.shared_item(&patch.path)).collect();
+        for list in self.shared_lists() {
+            let is_own = |field: &&Field| field.default.is_some() && !matches!(field.owner, Owner::Study);
+            let Some(field) = list.children().iter().find(is_own) else { continue };
+            let paths = items(self.get(list.key)).iter().enumerate();
+            let paths = paths.map(|(index, item)| Path::of(list.key).join(key(index, item)).join(field.key));
+            let is_unmentioned = |path: &Path| self.shared_item(path).is_some_and(|item| !mentioned.contains(&item));
+            design.extend(paths.filter(is_unmentioned).map(Patch::remove));
+        }
+        design
     }
 
     fn design_parts(&self) -> Vec<DesignPart<'_>> {

@@ -115,6 +115,8 @@ pub struct Field {
     holds_changes: bool,
     /// The field is a name that other fields refer to.
     pub is_identity: bool,
+    /// Leaving it out means that it is not known yet, so an option that lacks it takes the present design's value.
+    pub is_measured: bool,
     /// A note for each choice, which the form shows under the field.
     notes: &'static [Text],
 }
@@ -154,6 +156,7 @@ pub(crate) const fn field(
         is_subject: false,
         holds_changes: false,
         is_identity: false,
+        is_measured: false,
         notes: &[],
     }
 }
@@ -220,6 +223,10 @@ impl Field {
 
     pub(crate) const fn or_one_of(self, words: &'static [Choice]) -> Self {
         Self { words, ..self }
+    }
+
+    pub(crate) const fn measured(self) -> Self {
+        Self { is_measured: true, ..self }
     }
 
     pub(crate) const fn identity(self) -> Self {

@@ -116,6 +116,7 @@ impl<T: Param> Param for Option<T> {
 }
 
 /// A value, with whether the user gave it or the default did.
+#[derive(Clone)]
 pub(crate) struct Stated<T> {
     pub value: T,
     pub is_stated: bool,

@@ -34,6 +34,7 @@ impl Writer {
             }
             h2 { (options.title.get(self.lang)) }
             (self.variants(options))
+            @if overview.lab == Lab::Replication { p.soft { (terms().get(self.lang)) } }
             @match &overview.scene {
                 Scene::Replication(sites) => (self.sites(sites, &ReplicationLab::outline(subject.report.outcome::<ReplicationLab>()), label)),
                 Scene::Join(scene) => @if let Some(bars) = scene.bars.first() { (self.bars(bars)) },
@@ -73,6 +74,13 @@ impl Writer {
         let text = cell.text().get(self.lang);
         html! { @if let Cell::Goal(status) = cell { (self.status(*status)) } @else { span.short[text.chars().count() <= 12] { (text) } } }
     }
+}
+
+fn terms() -> Message {
+    say!(
+        "RPO is how much recent work is lost: “Worst RPO” for a failure at any moment, and “RPO at the failure” at the times examined. RTO is the time until service is back.",
+        "RPO 指丢失最近多长时间的数据：“最差 RPO”针对任意时刻的故障，“故障时 RPO”只针对所分析的时刻。RTO 指恢复服务所需的时间。"
+    )
 }
 
 fn items<'a>(root: &'a Node, list: &str) -> &'a [Node] {

@@ -165,6 +165,10 @@ impl Outcome {
         })
     }
 
+    pub(super) fn failure_at(&self, at: SimTime) -> Failure {
+        Failure::at(self, at, Occasion::Chosen, &losses::histories(self, at))
+    }
+
     /// The last whole second before the write with the worst RPO lands.
     pub(super) fn worst_moment(&self) -> Option<SimTime> {
         self.total().worst.map(|delay| (delay.landed_at - SimTime(1)).floor(SimTime::SECOND).max(delay.written_at))
@@ -182,7 +186,7 @@ impl Outcome {
     /// The moment at which RTO is worst, and that RTO, if applying a log makes it so. RTO is the longest path, and a
     /// path holds the time to apply one log at most, so each log can be taken at its own worst.
     pub(super) fn slowest_return(&self) -> Option<(SimTime, SimTime)> {
-        let stream = |system: usize| self.streams.get(system.checked_sub(self.design.projects().len())?);
+        let stream = |system: usize| self.streams.get(self.design.stream_of(system)?);
         let applying = |system| {
             let time = stream(system).map_or(SimTime::ZERO, |stream| stream.longest_to_apply);
             self.design.system(system).is_protected.then_some(time)

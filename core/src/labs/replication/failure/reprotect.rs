@@ -17,39 +17,66 @@ struct Sender {
     ceiling: f64,
     /// The start-up time of all its copies, in seconds. It is spent first.
     starting: f64,
-    /// Its waiting copies take newer versions, so each unit is sent only once more however often it is rewritten.
-    merges: bool,
+    /// With less than this per second, its largest copy is cut off by the timeout, so it gets nowhere.
+    least_rate: f64,
+    /// That happened in the last step. It keeps trying, so it takes its share however little it has to send.
+    is_stuck: bool,
+    /// Present if its waiting copies take newer versions.
+    rounds: Option<Rounds>,
     is_pending: bool,
     protected_after: Option<f64>,
+}
+
+/// A project whose copies merge sends its data, then what changed meanwhile, and so on. However often a unit is
+/// rewritten, it is sent once in each round.
+#[derive(Clone, Copy, Default)]
+struct Rounds {
+    number: u32,
+    /// What is left to send in this round, and what has been rewritten during it.
+    left: f64,
+    rewritten: f64,
+    /// The total size of the units that lasting writes keep rewriting.
+    rewritable: f64,
 }
 
 struct CopyBack<'a> {
     outcome: &'a Outcome,
     senders: Vec<Sender>,
-    /// For each unit, what its later writes have added to the backlog.
-    merged: Vec<u64>,
+    /// For each unit, the round in which it was last written, and what its writes in that round added to the backlog.
+    merged: Vec<(u32, u64)>,
 }
 
 /// For each system, how long after `start` it is protected again, if it ever is.
 pub(super) fn times(outcome: &Outcome, start: SimTime, losses: &[SystemLoss]) -> Vec<Option<SimTime>> {
-    let policies = Policy::at_end(&outcome.design);
+    let (policies, workload) = (Policy::at_end(&outcome.design), &outcome.workload);
     let senders =
         losses.iter().enumerate().map(|(system, loss)| Sender::new(outcome, system, policies.get(system), loss));
-    let mut copy_back = CopyBack { outcome, senders: senders.collect(), merged: vec![0; outcome.workload.units.len()] };
+    let mut copy_back = CopyBack { outcome, senders: senders.collect(), merged: vec![(0, 0); workload.units.len()] };
     copy_back.run(start);
-    let time = |(system, loss)| copy_back.with_timeouts(system, loss).map(SimTime::from_seconds);
-    losses.iter().enumerate().map(time).collect()
+    copy_back.senders.iter().map(|sender| sender.protected_after.map(SimTime::from_seconds)).collect()
 }
 
 impl Sender {
     fn new(outcome: &Outcome, system: usize, policy: Option<&Policy>, loss: &SystemLoss) -> Self {
         let design = &outcome.design;
         let backlog = loss.held / design.system(system).compression;
-        let can_be_protected = design.system(system).is_protected && !outcome.falls_behind(system);
+        // A shortage of another system's own leaves this one its share.
+        let is_short =
+            outcome.falls_behind(system) && outcome.overload.and_then(|it| it.system).is_none_or(|it| it == system);
+        let can_be_protected = design.system(system).is_protected && !is_short;
         let (ceiling, protected_after) =
             (BitRate::MAX.0 as f64 / 8.0, (can_be_protected && backlog == 0.0).then_some(0.0));
         let is_pending = can_be_protected && backlog > 0.0;
-        let stream = Self { backlog, ceiling, starting: 0.0, merges: false, is_pending, protected_after };
+        let stream = Self {
+            backlog,
+            ceiling,
+            starting: 0.0,
+            least_rate: 0.0,
+            is_stuck: false,
+            rounds: None,
+            is_pending,
+            protected_after,
+        };
         let Some((project, policy)) = design.projects().get(system).zip(policy) else { return stream };
 
         let merges = policy.trigger.copy_model(project, &design.scenario.assumptions) == CopyModel::LatestVersion;
@@ -59,7 +86,26 @@ impl Sender {
         let free = 1.0 - copies * design.copy_start_up(project).seconds() / design.copies_at_once(project) as f64;
         let peak = outcome.day.peak_capacity().min(design.ceiling(policy.instance_count).unwrap_or(BitRate::MAX));
         let starting = design.starting_time(project, loss.held_units).seconds() / free.max(1e-9);
-        Self { ceiling: peak.0 as f64 / 8.0 * free.max(0.0), starting, merges, ..stream }
+        let at_once = design.copies_at_once(project).min(loss.held_units) as f64;
+        let least_rate = project.copy_timeout.filter(|_| backlog > 0.0).map_or(0.0, |timeout| {
+            at_once * project.compressed(loss.largest_unit) as f64 / (timeout - design.copy_start_up(project)).seconds()
+        });
+        let rewritable = demand.rewritable / project.compression;
+        let rounds = merges.then_some(Rounds { left: backlog, rewritable, ..Rounds::default() });
+        Self { ceiling: peak.0 as f64 / 8.0 * free.max(0.0), starting, least_rate, rounds, ..stream }
+    }
+
+    /// Moves on to the next round if this one is sent. Returns true if all that can be rewritten was rewritten during a
+    /// round after the first. Copies then follow each other without a break, as they did before the failure.
+    fn ends_its_rounds(&mut self, sent: f64) -> bool {
+        let Some(rounds) = &mut self.rounds else { return false };
+        rounds.left -= sent;
+        if rounds.left > 0.0 {
+            return false;
+        }
+        let is_all_rewritten = rounds.rewritten >= 0.98 * rounds.rewritable && self.backlog <= 1.5 * rounds.rewritable;
+        (rounds.number, rounds.left, rounds.rewritten) = (rounds.number + 1, self.backlog, 0.0);
+        rounds.number > 1 && is_all_rewritten
     }
 }
 
@@ -67,14 +113,8 @@ impl CopyBack<'_> {
     fn run(&mut self, start: SimTime) {
         let outcome = self.outcome;
         let (design, workload, count) = (&outcome.design, &outcome.workload, self.senders.len());
-        // A table that keeps being rewritten is rewritten after the run too.
-        let repeat = (design.scenario.duration - SimTime(1)).next_midnight();
         let writes = &workload.writes[workload.seeds..];
-        let comes_again =
-            |write: &&UnitWrite| workload.tables[write.table as usize].is_rewritten && !workload.is_new(write.unit);
-        let again = writes.iter().filter(comes_again).map(|write| (start.max(write.at + repeat), write));
-        let later = writes[writes.partition_point(|write| write.at < start)..].iter().map(|write| (write.at, write));
-        let mut writes = later.chain(again).peekable();
+        let mut writes = writes[writes.partition_point(|write| write.at < start)..].iter().peekable();
 
         let all =
             self.senders.iter().map(|sender| sender.backlog).sum::<f64>() * 8.0 / outcome.day.mean_link_capacity();
@@ -84,13 +124,15 @@ impl CopyBack<'_> {
             let step = shortest.max(elapsed / 100.0);
             let [from, until] = [elapsed, elapsed + step].map(|time| start + SimTime::from_seconds(time));
             let mut arrivals: Vec<_> = (0..count).map(|system| self.steady_arrivals(system, from, until)).collect();
-            while let Some((at, write)) = writes.next_if(|(at, _)| *at < until) {
+            while let Some(write) = writes.next_if(|write| write.at < until) {
                 let project = workload.tables[write.table as usize].project;
-                arrivals[project] += self.arrival(project, write, at < design.scenario.duration);
+                arrivals[project] += self.arrival(project, write);
             }
             let active = |sender: &Sender| (elapsed + step - sender.starting).clamp(0.0, step);
-            let demand =
-                |(sender, arrived): (&Sender, &f64)| (sender.backlog + arrived).min(sender.ceiling * active(sender));
+            let demand = |(sender, arrived): (&Sender, &f64)| {
+                let wanted = if sender.is_stuck { f64::INFINITY } else { sender.backlog + arrived };
+                wanted.min(sender.ceiling * active(sender))
+            };
             let demands: Vec<_> = self.senders.iter().zip(&arrivals).map(demand).collect();
             let room = Room {
                 link: self.room(from, until, &|period| period.link_capacity),
@@ -98,45 +140,61 @@ impl CopyBack<'_> {
             };
             fair_limits(design, room, &demands, &mut limits);
 
-            // What each could send beyond its backlog tells how early in the step the backlogs were empty.
-            let spare = |system: usize, sender: &Sender| {
-                limits[system].min(sender.ceiling * active(sender)) - sender.backlog - arrivals[system]
+            let could_send = |system: usize, sender: &Sender| {
+                let bytes = limits[system].min(sender.ceiling * active(sender));
+                if sender.is_pending && bytes < sender.least_rate * active(sender) * (1.0 - 1e-6) { 0.0 } else { bytes }
             };
+            // What each could send beyond its backlog tells how early in the step the backlogs were empty.
+            let spare = |system: usize, sender: &Sender| could_send(system, sender) - sender.backlog - arrivals[system];
             let ending =
                 self.senders.iter().enumerate().filter(|(at, sender)| sender.is_pending && spare(*at, sender) >= 0.0);
             let emptied: f64 = ending.map(|(_, sender)| sender.backlog).sum();
             for (system, sender) in self.senders.iter_mut().enumerate() {
-                let spare = spare(system, sender);
-                if sender.is_pending && spare >= 0.0 {
-                    sender.is_pending = false;
-                    sender.protected_after = Some(elapsed + step - active(sender) * spare / (spare + emptied));
-                }
+                let (sent, spare) = (could_send(system, sender), spare(system, sender));
                 sender.backlog = (-spare).max(0.0);
+                sender.is_stuck = sender.is_pending && sender.least_rate > 0.0 && sent == 0.0;
+                if sender.is_pending && (spare >= 0.0 || sender.ends_its_rounds(sent)) {
+                    let early = if spare > 0.0 { active(sender) * spare / (spare + emptied) } else { 0.0 };
+                    (sender.is_pending, sender.protected_after) = (false, Some(elapsed + step - early));
+                }
             }
             elapsed += step;
         }
     }
 
     /// What is written to a system between two times, besides the run's own writes to tables.
-    fn steady_arrivals(&self, system: usize, from: SimTime, until: SimTime) -> f64 {
-        let (design, sender) = (&self.outcome.design, &self.senders[system]);
+    fn steady_arrivals(&mut self, system: usize, from: SimTime, until: SimTime) -> f64 {
+        let (design, sender) = (&self.outcome.design, &mut self.senders[system]);
+        if let Some(rates) = design.stream_of(system).map(|stream| &design.rates[stream]) {
+            return (rates.written(until) - rates.written(from)) / design.system(system).compression;
+        }
         let Traffic { needed, usual } = self.outcome.traffic()[system];
-        match system.checked_sub(design.projects().len()).map(|stream| &design.rates[stream]) {
-            Some(rates) => (rates.written(until) - rates.written(from)) / design.system(system).compression,
-            None if sender.merges && !sender.is_pending => usual * (until - from).seconds(),
-            None => needed * (until - from.max(design.scenario.duration)).seconds(),
+        let after_the_run = (until - from.max(design.scenario.duration)).seconds();
+        match &mut sender.rounds {
+            None => needed * after_the_run,
+            Some(_) if !sender.is_pending => usual * (until - from).seconds(),
+            Some(rounds) => {
+                let rewritten = ((usual - needed) * after_the_run).min(rounds.rewritable - rounds.rewritten).max(0.0);
+                rounds.rewritten += rewritten;
+                needed * after_the_run + rewritten
+            }
         }
     }
 
-    /// What one write adds to its project's backlog, unless `steady_arrivals` counts it.
-    fn arrival(&mut self, system: usize, write: &UnitWrite, is_in_run: bool) -> f64 {
-        let (project, sender) = (&self.outcome.design.projects()[system], &self.senders[system]);
-        let bytes = match sender.merges {
-            true if sender.is_pending => write.merge_into(&mut self.merged[write.unit as usize], project),
-            false if is_in_run => write.merge_into(&mut 0, project),
-            _ => 0,
+    /// What one of the run's writes adds to its project's backlog, unless `steady_arrivals` counts it.
+    fn arrival(&mut self, system: usize, write: &UnitWrite) -> f64 {
+        let (project, sender) = (&self.outcome.design.projects()[system], &mut self.senders[system]);
+        let Some(rounds) = &mut sender.rounds else {
+            return write.merge_into(&mut 0, project) as f64 / project.compression;
         };
-        bytes as f64 / project.compression
+        let (round, merged) = &mut self.merged[write.unit as usize];
+        if std::mem::replace(round, rounds.number) != rounds.number {
+            *merged = 0;
+        }
+        let bytes =
+            if sender.is_pending { write.merge_into(merged, project) as f64 / project.compression } else { 0.0 };
+        rounds.rewritten += bytes;
+        bytes
     }
 
     /// The bytes that a rate carries between two times: as in the run until that ends, and then as on an ordinary day.
@@ -150,28 +208,5 @@ impl CopyBack<'_> {
             bits += days * day.carried(SimTime::ZERO, SimTime::DAY, rate) + today(until) - today(from);
         }
         bits / 8e9
-    }
-
-    /// A project whose share is too small for its largest copy to beat the timeout gets nowhere until the others are done.
-    fn with_timeouts(&self, system: usize, loss: &SystemLoss) -> Option<f64> {
-        let (outcome, sender) = (self.outcome, &self.senders[system]);
-        let (design, time) = (&outcome.design, sender.protected_after?);
-        let project = design.projects().get(system).filter(|_| loss.held > 0.0);
-        let Some((project, timeout)) = project.and_then(|project| Some((project, project.copy_timeout?))) else {
-            return Some(time);
-        };
-        let needed = project.compressed(loss.largest_unit) as f64 / (timeout - design.copy_start_up(project)).seconds();
-        let bytes = loss.held / project.compression;
-        let at_once = design.copies_at_once(project).min(loss.held_units) as f64;
-        if bytes / (time - sender.starting) / at_once >= needed * (1.0 - 1e-6) {
-            return Some(time);
-        }
-        let others = || (0..self.senders.len()).filter(|other| *other != system);
-        let rivals = others().filter(|other| design.priority(*other) <= project.priority);
-        let left =
-            outcome.day.mean_link_capacity() / 8.0 - rivals.map(|other| outcome.traffic()[other].usual).sum::<f64>();
-        let last = others().filter_map(|other| self.senders[other].protected_after).fold(0.0, f64::max);
-        let rate = left.min(sender.ceiling);
-        (rate / at_once >= needed * (1.0 - 1e-6)).then(|| time.max(last + sender.starting + bytes / rate))
     }
 }

@@ -1,7 +1,7 @@
 //! A failure in sentences, and as a table of systems.
 
-use super::{Failure, Occasion, SystemFailure};
-use crate::base::{Bytes, Counted, Few, Message, Moment, SimTime, Stress, list};
+use super::{Failure, Occasion, SystemFailure, Wait};
+use crate::base::{Bytes, Counted, Few, Message, Moment, SimTime, Stress, list, sort_by_rank};
 
 /// A row of the table names this many tables.
 const NAMED_TABLES: usize = 3;
@@ -82,6 +82,29 @@ impl Failure {
         }
     }
 
+    /// What RTO is made of, or why there is none.
+    pub fn critical_path(&self) -> Message {
+        let restarts = self.systems.iter().filter_map(|system| Some((system, system.restart?)));
+        let mut critical: Vec<_> = restarts.filter(|(_, restart)| restart.is_critical).collect();
+        sort_by_rank(&mut critical, |(_, restart)| restart.back.0);
+        let Some((first, restart)) = critical.first().filter(|_| self.rto.is_some()) else { return self.recovery() };
+        let (name, time) = (&first.name, restart.starts);
+        let wait = match restart.waits_for {
+            Wait::Log => say!("applying the log of {name} ({time})", "回放 {name} 的日志（{time}）", name, time),
+            _ => say!("the failover steps ({time})", "切换步骤（{time}）", time),
+        };
+        let starts = critical.iter().filter(|(_, restart)| restart.back > restart.starts).map(|(system, restart)| {
+            say!(
+                "starting {name} ({time})",
+                "启动 {name}（{time}）",
+                name = system.name,
+                time = restart.back - restart.starts
+            )
+        });
+        let steps = Few([wait].into_iter().chain(starts).collect());
+        say!("At {at}, the time goes to {steps}.", "{at} 故障时，时间花在：{steps}。", at = self.at, steps)
+    }
+
     /// When the data is protected again.
     pub fn protection(&self) -> Message {
         let never = self.systems.iter().filter(|system| system.is_replicated && system.reprotect.is_none());
@@ -89,13 +112,13 @@ impl Failure {
         match self.reprotect {
             Some(time) => say!(
                 "Copying everything back to an empty site then takes {time}.",
-                "之后把全部数据回传到空的机房需要 {time}。",
+                "之后全量回传至新机房需要 {time}。",
                 time = Stress(time)
             ),
             None if never.0.is_empty() => Message::default(),
             None => say!(
                 "Copying {names} back to an empty site would {never}.",
-                "把 {names} 回传到空的机房将{never}。",
+                "把 {names} 全量回传至新机房将{never}。",
                 names = never,
                 never = Stress(say!("never finish", "永远无法完成"))
             ),
@@ -113,7 +136,7 @@ impl Failure {
             };
             let rpo = match system.rpo {
                 None => say!("everything", "全部"),
-                Some(SimTime::ZERO) => say!("nothing", "无"),
+                Some(SimTime::ZERO) if system.lost_bytes.0 == 0 => say!("nothing", "无"),
                 Some(rpo) => Message::of(&rpo),
             };
             let bytes = if system.lost_bytes.0 > 0 { Message::of(&system.lost_bytes) } else { Message::of("–") };
@@ -126,7 +149,7 @@ impl Failure {
             say!("Data lost", "丢失数据量"),
             say!("Tables", "涉及的表"),
             say!("Back after", "恢复用时"),
-            say!("Then protected after", "再过多久恢复保护"),
+            say!("Time to protect again", "恢复保护用时"),
         ];
         [headings].into_iter().chain(self.systems.iter().map(row)).collect()
     }

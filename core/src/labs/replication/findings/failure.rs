@@ -1,7 +1,7 @@
 //! Failures whose figures may look better than the real thing.
 
-use crate::base::{Lang, Localize, Message, Moment, Path, SimTime, Stress};
-use crate::labs::replication::model::{Outcome, Policy};
+use crate::base::{Lang, Localize, Moment, Path, SimTime, Stress};
+use crate::labs::replication::model::Outcome;
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
 
@@ -35,57 +35,19 @@ pub(super) fn slower_at_another_time(outcome: &Outcome) -> Option<Finding> {
     Some(Finding::new("worse-failure-time", Severity::Warning, Path::of("failure").join(count - 1), message))
 }
 
-/// A listed time stands for that time of any day, but the run starts with nothing at risk.
-pub(super) fn timing(outcome: &Outcome) -> Option<Finding> {
-    let (design, duration) = (&outcome.design, outcome.design.scenario.duration);
-    let examined = outcome.failure_rpo().filter(|_| !design.scenario.failure.is_empty())?;
-    let limit = design.upper_limit("failure_rpo_s").map(SimTime::from_seconds);
-    let is_worse = |rpo: SimTime| {
-        rpo.seconds() > 1.25 * examined.seconds() + 60.0 || limit.is_some_and(|limit| examined <= limit && rpo > limit)
+pub(super) fn later_days(outcome: &Outcome) -> Option<Finding> {
+    let (scenario, later) = (&outcome.design.scenario, outcome.later_days()?);
+    let is_longer = later.duration > scenario.duration;
+    let longer = is_longer.then(|| Patch::set(Path::of("duration"), later.duration.exact().get(Lang::En)));
+    let moved = scenario.failure.iter().enumerate().filter_map(|(index, failure)| {
+        let at = Some(failure.at.0 + later.delay).filter(|at| *at > failure.at.0 && *at <= later.duration)?;
+        Some(Patch::set_text(Path::of("failure").join(index).join("at"), &Moment(at).localize(Lang::En)))
+    });
+    let (path, label) = match later.delay {
+        SimTime::ZERO => ("duration", say!("run for {duration}", "模拟 {duration}", duration = later.duration)),
+        _ => ("failure", say!("examine that day instead", "改为分析那一天")),
     };
-    let finding = |index: usize, rpo: SimTime, message: Message, day: Moment, longer: Option<Patch>| {
-        let path = Path::of("failure").join(index).join("at");
-        let change = Patch::set_text(path.clone(), &day.localize(Lang::En));
-        let finding = Finding::new("failure-timing", Severity::Warning, path, message)
-            .fix(say!("examine {day} instead", "改为分析 {day}", day), longer.into_iter().chain([change]));
-        let decides = limit.is_some_and(|limit| rpo > limit) || design.upper_limit("failure_lost_bytes").is_some();
-        if decides { finding.unproven() } else { finding }
-    };
-    design.scenario.failure.iter().enumerate().find_map(|(index, failure)| {
-        let at = failure.at;
-        let days = || (1..).map(|day| at.0 + SimTime::DAY.times(day)).take_while(|time| *time <= duration);
-        let Some((rpo, day)) = outcome.rpo_at(days()).into_iter().zip(days().map(Moment)).max() else {
-            let tomorrow = at.0 + SimTime::DAY;
-            let rpo = carried_over(outcome, tomorrow).filter(|rpo| is_worse(*rpo))?;
-            let message = say!(
-                "The run starts with both sites in agreement, so the failure at {at} cannot lose what the day before left unsent.",
-                "模拟开始时两个机房数据一致，因此 {at} 的故障不会丢失前一天遗留的未同步数据。",
-                at = Stress(at)
-            );
-            let longer = Patch::set(Path::of("duration"), (duration + SimTime::DAY).exact().get(Lang::En));
-            return Some(finding(index, rpo, message, Moment(tomorrow), Some(longer)));
-        };
-        let message = say!(
-            "The same time as {at} on a later day is worse: a failure at {day} loses {rpo} of data.",
-            "与 {at} 相同的钟点在之后的日子里更差：{day} 的故障会丢失 {rpo}的数据。",
-            at,
-            day,
-            rpo = Stress(rpo)
-        );
-        is_worse(rpo).then(|| finding(index, rpo, message, day, None))
-    })
-}
-
-/// About what a failure at this time after the run would lose, if lasting writes that are pending at the end of a run of
-/// a day or more may not have landed by then.
-fn carried_over(outcome: &Outcome, at: SimTime) -> Option<SimTime> {
-    let (duration, stats) = (outcome.design.scenario.duration, &outcome.record.metrics.systems);
-    let policies = Policy::at_end(&outcome.design);
-    let is_pending = |system: &usize| stats[*system].backlog > 0 && outcome.traffic()[*system].usual > 0.0;
-    let queued_at = |system: usize| policies.get(system).map_or(duration, |policy| policy.queue_time(duration));
-    let queued = (0..stats.len()).filter(is_pending).map(queued_at).max()?;
-    let sending = |system: usize| outcome.time_alone(stats[system].backlog, stats[system].backlog_copies, system);
-    let landed = (0..stats.len()).filter_map(sending).fold(queued, |time, sending| time + sending);
-    let at_end = outcome.rpo_at([duration - SimTime(1)].into_iter())[0];
-    (duration >= SimTime::DAY && landed > at).then_some(at_end + (at - duration))
+    let finding = Finding::new("worse-on-later-days", Severity::Warning, Path::of(path), later.message.clone());
+    let finding = finding.fix(label, longer.into_iter().chain(moved));
+    Some(if later.is_decisive { finding.unproven() } else { finding })
 }

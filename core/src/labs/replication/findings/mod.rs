@@ -31,7 +31,7 @@ pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
         streams::peak_left_out,
         streams::unknown_size,
         failure::no_steps,
-        failure::timing,
+        failure::later_days,
         failure::slower_at_another_time,
         evidence::no_writes,
         evidence::unconfirmed,

@@ -10,7 +10,7 @@ use crate::scenario::Patch;
 
 /// The systems that are streams and pass the test, which takes the number of the stream.
 fn streams_where(design: &Design, test: &dyn Fn(usize) -> bool) -> Option<Vec<usize>> {
-    systems_where(design, &|system| system.checked_sub(design.projects().len()).is_some_and(test))
+    systems_where(design, &|system| design.stream_of(system).is_some_and(test))
 }
 
 pub(super) fn slow_to_apply(outcome: &Outcome) -> Option<Finding> {

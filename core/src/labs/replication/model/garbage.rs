@@ -10,12 +10,16 @@ use crate::labs::replication::scenario::{Design, Trigger};
 pub(super) fn time_to_fill(design: &Design, workload: &Workload, record: &RunRecord, link: BitRate) -> Option<SimTime> {
     let (standby, total) = (&design.scenario.standby, &record.metrics.total);
     let capacity = standby.capacity?.0;
-    let compression = design.projects().iter().map(|project| project.compression).fold(1.0, f64::max);
-    let rate = Some(replaced_per_second(design, workload).min(link.0 as f64 / 8.0 * compression))
-        .filter(|rate| *rate > 0.0)?;
+    let rate = rate(design, workload, link)?;
     let held = standby.reclaim_after.map_or(f64::INFINITY, |wait| rate * wait.seconds());
     (held > capacity.saturating_sub(total.live) as f64 * (1.0 + 1e-9))
         .then(|| SimTime::from_seconds(capacity.saturating_sub(total.stored()) as f64 / rate))
+}
+
+/// The bytes per second that are replaced on a link of this size, if any are.
+pub(super) fn rate(design: &Design, workload: &Workload, link: BitRate) -> Option<f64> {
+    let compression = design.projects().iter().map(|project| project.compression).fold(1.0, f64::max);
+    Some(replaced_per_second(design, workload).min(link.0 as f64 / 8.0 * compression)).filter(|rate| *rate > 0.0)
 }
 
 /// The bytes per second that newer copies replace. A scan copies only a unit's last version in its interval.

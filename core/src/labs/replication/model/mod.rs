@@ -27,6 +27,7 @@ mod fluids;
 mod frames;
 mod garbage;
 mod lag;
+mod leftover;
 mod metrics;
 mod outcome;
 mod overload;

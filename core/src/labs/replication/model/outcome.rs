@@ -17,6 +17,7 @@ use super::workload::Workload;
 use crate::base::{BitRate, Bytes, SimTime, sort_by_rank};
 use crate::labs::replication::datasets::LagSample;
 use crate::labs::replication::failure::Failure;
+use crate::labs::replication::later::LaterDays;
 use crate::labs::replication::scenario::{Design, Trigger};
 
 #[derive(Default)]
@@ -87,8 +88,9 @@ pub(crate) struct Outcome {
     pub stream_curve: Vec<RpoSegment>,
     /// The RPO curve of all systems, if a stream ever lags. Otherwise the writes give it.
     pub(super) curve: Option<Vec<RpoSegment>>,
-    /// These two are worked out when first needed, since most of a plan's runs do without them.
+    /// These three are worked out when first needed, since most of a plan's runs do without them.
     pub failures: OnceLock<Vec<Failure>>,
+    pub later_days: OnceLock<Option<LaterDays>>,
     traffic: OnceLock<Vec<Traffic>>,
     /// What the link, and then each system, can carry on an ordinary day.
     capacity: BitRate,
@@ -111,7 +113,7 @@ impl Outcome {
         let system_capacities = ceilings.map(capacity).chain(design.streams().iter().map(|_| link)).collect();
         let fills_in = garbage::time_to_fill(&design, &workload, &record, capacity(None));
         let capacity = if design.streams().is_empty() { capacity(None) } else { link };
-        let (streams, stream_curve, curve, failures, traffic) = Default::default();
+        let (streams, stream_curve, curve, failures, later_days, traffic) = Default::default();
         let overload = Overload::find(&design, &workload, &day, &record, fills_in.is_some(), &traffic);
         let mut outcome = Self {
             design,
@@ -125,6 +127,7 @@ impl Outcome {
             stream_curve,
             curve,
             failures,
+            later_days,
             traffic,
             capacity,
             system_capacities,
@@ -168,7 +171,7 @@ impl Outcome {
 
     /// Whether anything is written to this system in the run.
     pub fn is_written(&self, system: usize) -> bool {
-        match system.checked_sub(self.design.projects().len()) {
+        match self.design.stream_of(system) {
             Some(stream) => self.design.rates[stream].written(self.design.scenario.duration) > 0.0,
             None => self.record.metrics.systems[system].writes > 0,
         }
@@ -182,6 +185,13 @@ impl Outcome {
     /// Whether the system falls behind, or may be held up by one that does.
     pub fn falls_behind(&self, system: usize) -> bool {
         self.overload.is_some_and(|overload| overload.priority <= self.design.priority(system))
+    }
+
+    /// The bytes per second by which the standby grows for ever, if replaced copies are never reclaimed.
+    pub fn garbage_growth(&self) -> Option<f64> {
+        let standby = &self.design.scenario.standby;
+        let is_endless = standby.reclaim_after.is_none() && standby.capacity.is_none();
+        is_endless.then(|| garbage::rate(&self.design, &self.workload, self.capacity)).flatten()
     }
 
     /// For each system.

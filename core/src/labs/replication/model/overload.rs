@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::conditions::{Bottleneck, Conditions};
+use super::leftover::rates_beside_streams;
 use super::outcome::{RunRecord, TimedCopy};
 use super::policy::Policy;
 use super::sharing::{Room, fair_limits};
@@ -45,6 +46,7 @@ struct CapacityCheck<'a> {
     /// For each project.
     policies: Vec<Policy>,
     loads: Vec<CopyRate>,
+    beside_streams: OnceLock<[Vec<f64>; 3]>,
 }
 
 impl Overload {
@@ -65,7 +67,7 @@ impl Overload {
                 CopyModel::WrittenVersion => own.demand.every_version,
                 CopyModel::LatestVersion => own.demand.new_data,
             });
-        let loads = CapacityCheck { design, day, loads: loads.collect(), policies };
+        let loads = CapacityCheck { design, day, loads: loads.collect(), policies, beside_streams: OnceLock::new() };
         let projects = 0..loads.loads.len();
         let was_full = record.full_at.is_some_and(|at| at < design.scenario.duration);
         let room = (record.is_full_for_good || (was_full && is_filling)).then_some(Self {
@@ -94,8 +96,15 @@ impl CapacityCheck<'_> {
         self.design.ceiling(self.policies.get(system)?.instance_count)
     }
 
+    /// The mean bits per second for all copies together, or for one project's if no others run.
     fn available(&self, project: Option<usize>) -> f64 {
-        self.day.mean_capacity(project.and_then(|project| self.ceiling(project)))
+        let ceiling = project.and_then(|project| self.ceiling(project));
+        let Some(project) = project.filter(|_| !self.design.streams().is_empty()) else {
+            return self.day.mean_capacity(ceiling);
+        };
+        let rates = self.beside_streams.get_or_init(|| rates_beside_streams(self.design, self.day));
+        let (rates, most) = (&rates[self.design.priority(project) as usize], ceiling.unwrap_or(BitRate::MAX).0 as f64);
+        rates.iter().map(|rate| rate.min(most)).sum::<f64>() / rates.len() as f64
     }
 
     fn of_system(&self, system: usize, shortage: Shortage, limit: Bottleneck) -> Overload {
@@ -117,6 +126,7 @@ impl CapacityCheck<'_> {
     }
 
     fn short_of_instances(&self, project: usize) -> Option<Overload> {
+        self.ceiling(project)?;
         let shortage = lack(self.needed(Some(project)), self.available(Some(project)))?;
         Some(self.of_system(project, shortage, Bottleneck::Instances))
     }

@@ -106,6 +106,8 @@ pub(super) async fn advice(
             "按现有的复制策略，{none}。即使带宽不限：",
             none = Stress(say!("No bandwidth", "任何带宽都无法达标"))
         );
+        // The figure for 90% of the time is about RPO, so it would mislead where another goal is the obstacle.
+        let mostly = mostly.filter(|_| unlimited.as_ref().is_ok_and(|rerun| rerun.outcome.misses_rpo()));
         let sentence = sentence.then(unlimited.map_or_else(|problem| problem.advice(), |rerun| rerun.obstacle()));
         let sentence = mostly.into_iter().fold(sentence, Message::then);
         return Ok(Exhibit { plot, ..Exhibit::new("link", TITLE, sentence).failing() });

@@ -101,7 +101,6 @@ fn wants_evidence(finding: &Finding) -> bool {
         "stream-peak-left-out",
         "stream-size-unknown",
         "no-failover-steps",
-        "failure-timing",
     ]
     .contains(&finding.code.as_str())
 }

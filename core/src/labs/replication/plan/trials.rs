@@ -247,6 +247,7 @@ impl TrialResult {
                 && !is_full
                 && !outcome.record.is_unsettled
                 && outcome.stuck_copy().is_none()
+                && !outcome.misses_later()
                 && missed.len() == over_budget,
             is_affordable: over_budget == 0,
             mostly_holds: is_mostly_within && !outcome.cannot_meet_rpo(),

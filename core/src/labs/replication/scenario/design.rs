@@ -10,9 +10,10 @@ use crate::labs::replication::datasets::ImportedData;
 use crate::labs::replication::figures;
 use crate::labs::replication::log::WriteLog;
 use crate::labs::replication::rates::StreamRates;
-use crate::report::Bound;
+use crate::report::{Bound, find_figure};
 use crate::scenario::{Node, Patch, Root, Section};
 
+#[derive(Clone)]
 pub(crate) struct Design {
     pub scenario: Scenario,
     pub bounds: Vec<Bound>,
@@ -43,7 +44,14 @@ impl Design {
         check::check(&scenario, imported.as_deref())?;
         let rates = check::stream_rates(&scenario, imported.as_deref())?;
         let goal = &scenario.goal;
-        let bounds = Bound::check([&goal.at_most, &goal.at_least, &goal.equals], &figures::FIGURES)?;
+        let mut bounds = Bound::check([&goal.at_most, &goal.at_least, &goal.equals], &figures::FIGURES)?;
+        if let Some(rto) = goal.rto {
+            bounds.push(Bound::at_most(
+                Path::of("goal.rto"),
+                find_figure("failure_rto_s", &figures::FIGURES)?,
+                rto.into(),
+            ));
+        }
         let mut schedule: Vec<_> = (0..scenario.event.len()).collect();
         sort_by_rank(&mut schedule, |index| scenario.event[*index].at.0.0);
         let start_order = StartOrder::default();
@@ -72,6 +80,11 @@ impl Design {
 
     pub fn priority(&self, system: usize) -> Priority {
         self.system(system).priority
+    }
+
+    /// The number of a system among the streams, if it is one.
+    pub fn stream_of(&self, system: usize) -> Option<usize> {
+        system.checked_sub(self.projects().len())
     }
 
     /// The number of a stream among the systems.
@@ -119,9 +132,9 @@ impl Design {
         }
     }
 
-    /// The goal's upper bound on a figure.
+    /// The goal's lowest upper bound on a figure.
     pub fn upper_limit(&self, figure: &str) -> Option<f64> {
-        self.bounds.iter().find_map(|bound| bound.upper_limit(figure))
+        self.bounds.iter().filter_map(|bound| bound.upper_limit(figure)).reduce(f64::min)
     }
 
     /// The bound's limit, if it is one on the worst RPO of the whole run.

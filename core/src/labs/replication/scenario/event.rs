@@ -4,6 +4,7 @@ use crate::base::{BitRate, Moment, SimTime};
 use crate::scenario::{choice, field, section};
 
 section! {
+    #[derive(Clone)]
     struct Event {
         at: Moment = field("At", "时刻", "As in 07:00 or 7h.", "例如 07:00 或 7h。").brief("{}", "{}"),
         action: EventAction = field("Action", "动作", "What happens.", "发生什么。").brief("{}", "{}"),

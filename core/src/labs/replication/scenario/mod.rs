@@ -21,6 +21,7 @@ use crate::scenario::option::{self, OptionFields};
 use crate::scenario::{Daily, Name, OrNone, Section, choice, field, header, section};
 
 section! {
+    #[derive(Clone)]
     struct Scenario {
         _format: u64 = header::FORMAT,
         _kind: String = header::KIND,
@@ -34,7 +35,7 @@ section! {
         project: Vec<Project> = field("Project", "项目",
             "Tables or files that are copied: a MaxCompute project, or a store with incremental copies.",
             "按副本复制的一组表或文件：MaxCompute 项目，或支持增量复制的存储。")
-            .main().fresh("Add project", "添加项目", r#"{ name = "project_#" }"#).shared_items(),
+            .main().fresh("Add project or store", "添加项目或存储", r#"{ name = "project_#" }"#).shared_items(),
         stream: Vec<LogStream> = field("Log stream", "日志流",
             "A log that is sent as it is written, such as a database's redo log.", "边写边传的日志，例如数据库的 redo 日志。")
             .main().fresh("Add log stream", "添加日志流", r#"{ name = "log_#", rate = "10 MB/s" }"#).shared_items(),
@@ -60,15 +61,19 @@ section! {
             "Written by an import, so that one file is the whole study.", "由导入生成，使一个文件即包含完整方案。").hidden().shared(),
     }
 
+    #[derive(Clone)]
     struct GoalFields {
         rpo: Option<OrNone<SimTime>> = field("RPO", "恢复点目标（RPO）",
             "The most recent work that a site failure may lose.", "机房故障时，最多允许丢失多长时间的数据。")
             .slider("1 min", "2 d"),
+        rto: Option<SimTime> = field("RTO", "恢复时间目标（RTO）",
+            "The longest that customers may wait for service after a site failure.", "机房故障后，最迟多久必须恢复服务。").main(),
         at_most: Bounds = goal::AT_MOST,
         at_least: Bounds = goal::AT_LEAST,
         equals: Bounds = goal::EQUALS,
     }
 
+    #[derive(Clone)]
     struct Link {
         bandwidth: BitRate = field("Bandwidth", "带宽", "In each direction, as in 10 Gbit/s.", "每个方向的带宽，例如 10 Gbit/s。")
             .least("1 bit/s").slider("100 Mbit/s", "100 Gbit/s"),
@@ -79,9 +84,10 @@ section! {
             "In each direction. One rate, or steps over the day: 08:00 3 Gbit/s; 20:00 1 Gbit/s",
             "每个方向的流量。可填一个速率，或按时段填写：08:00 3 Gbit/s; 20:00 1 Gbit/s").shared(),
         latency: SimTime = field("Latency", "时延",
-            "MaxCompute needs 5 ms or less for metadata, and 20 ms or less for data.", "MaxCompute 的元数据要求不超过 5 ms，数据要求不超过 20 ms。").or("2 ms"),
+            "MaxCompute needs 5 ms or less for metadata, and 20 ms or less for data.", "MaxCompute 的元数据要求不超过 5 ms，数据要求不超过 20 ms。").or("2 ms").measured(),
     }
 
+    #[derive(Clone)]
     struct Clusters {
         primary: Name = field("Primary", "主集群", "The cluster that takes writes.", "接收写入的集群。")
             .or("ClusterA").brief("{}", "{}"),
@@ -89,6 +95,7 @@ section! {
             .or("ClusterB").brief("{}", "{}"),
     }
 
+    #[derive(Clone)]
     struct Primary {
         copy_rate: Option<BitRate> = field("Copy rate when idle", "空闲时复制速率",
             "The most that the primary can copy with nothing else to do.", "主集群没有其他作业时的最大复制速率。")
@@ -98,6 +105,7 @@ section! {
             "复制只能使用剩余部分。可填一个比例，或按时段填写：01:00 80%; 06:00 20%").absent("0%", "0%"),
     }
 
+    #[derive(Clone)]
     struct StandbyFields {
         starts_empty: bool = field("Starts empty", "初始为空",
             "Seeding: all existing data is queued at time 0, and counts as written then.",
@@ -106,21 +114,23 @@ section! {
             "How long a replaced copy stays on disk.", "被替换的副本在磁盘上保留多久。").absent("never", "不回收"),
         capacity: Option<Bytes> = field("Capacity", "容量",
             "A copy that would not fit waits until there is room.", "放不下的复制会一直等待，直到腾出空间。")
-            .absent("no limit", "不限").brief("{}", "{}"),
+            .absent("no limit", "不限").brief("{}", "{}").measured(),
     }
 
+    #[derive(Clone)]
     struct FailoverFields {
-        detect: Option<SimTime> = field("Detect the failure", "发现故障", "Until someone knows.", "从故障发生到有人知晓。"),
-        decide: Option<SimTime> = field("Decide to switch", "决定切换", "Until the order is given.", "从知晓到下达切换指令。"),
+        detect: Option<SimTime> = field("Detect the failure", "发现故障", "Until someone knows.", "从故障发生到有人知晓。").measured(),
+        decide: Option<SimTime> = field("Decide to switch", "决定切换", "Until the order is given.", "从知晓到下达切换指令。").measured(),
         repoint: Option<SimTime> = field("Repoint the domains", "切换域名",
             "Point the domains at the standby's virtual IPs. MaxCompute has two: commands and Tunnel.",
-            "把域名指向备机房的 VIP；MaxCompute 有命令和 Tunnel 两个域名。"),
+            "把域名指向备机房的 VIP；MaxCompute 有命令和 Tunnel 两个域名。").measured(),
         dns_expiry: Option<SimTime> = field("Let DNS expire", "等待 DNS 过期",
-            "Until clients drop the old addresses.", "直到客户端不再使用旧地址。"),
+            "Until clients drop the old addresses.", "直到客户端不再使用旧地址。").measured(),
         resume_jobs: Option<SimTime> = field("Resume jobs", "恢复作业",
-            "Until jobs run on the standby.", "直到作业在备机房恢复运行。"),
+            "Until jobs run on the standby.", "直到作业在备机房恢复运行。").measured(),
     }
 
+    #[derive(Clone)]
     struct Prices {
         currency: Option<String> = cost::CURRENCY,
         link_gbps_month: Option<f64> = field("Link, per Gbit/s a month", "链路（每 Gbit/s 每月）",
@@ -134,6 +144,7 @@ section! {
         _months: u64 = cost::MONTHS,
     }
 
+    #[derive(Clone)]
     struct Assumptions {
         merge_queued: bool = field("Merge waiting copies", "合并排队中的复制",
             "Under EnableEvent, a waiting copy takes a newer version instead of another copy being queued. Incremental copies always do.",
@@ -156,6 +167,7 @@ section! {
             .or("0").range("0", "1000000"),
     }
 
+    #[derive(Clone)]
     struct ImportedRows {
         source: Option<String> = field("Source", "来源", "The files that the rows came from.", "数据行来自哪些文件。"),
         rows: String = field("Rows", "数据行", "The packed rows. Do not edit them.", "打包后的数据行，请勿编辑。"),

@@ -3,7 +3,7 @@
 use super::Design;
 use crate::base::{Problem, excerpt};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct StartOrder {
     /// For each system, the systems that it needs.
     pub needs: Vec<Vec<usize>>,

@@ -7,6 +7,7 @@ use crate::scenario::{Name, OrNone, Stated, choice, field, section};
 const NOT_MAXCOMPUTE: (&str, &str) = ("copy", "incremental");
 
 section! {
+    #[derive(Clone)]
     struct Project {
         name: Name = field("Name", "名称", "The project's name.", "项目的名称。").identity(),
         copy: CopyKind = field("What a copy sends", "复制内容",
@@ -32,10 +33,10 @@ section! {
             "For imported tables, and tables that do not say how much a write changes.", "适用于导入的表，以及未填写“每次写入的变化量”的表。")
             .absent("all of it", "全部").shared(),
         copy_overhead: SimTime = field("Fixed time per copy", "每次复制的固定耗时",
-            "Spent before any data is sent, as in starting a job or listing files.", "传输数据之前花费的时间，例如启动作业或列举文件。").or("0 s"),
+            "Spent before any data is sent, as in starting a job or listing files.", "传输数据之前花费的时间，例如启动作业或列举文件。").or("0 s").measured(),
         copy_timeout: Option<SimTime> = field("Copy timeout", "复制超时",
             "A copy that takes longer is cut off, and starts again from byte 0.", "超过这个时间的复制会被中断，并从头重传。")
-            .least("1 s").absent("no limit", "不限"),
+            .least("1 s").absent("no limit", "不限").measured(),
         instance_count: Option<u64> = field("Copy instances", "复制实例数",
             "Holds the project to this many times the rate of one instance.", "项目的复制速率不超过实例数乘以单实例速率。")
             .range("1", "100000").absent("no limit", "不限").setting("InstanceCount").unless(NOT_MAXCOMPUTE),
@@ -61,6 +62,7 @@ section! {
             .brief("imported", "来自导入").shared(),
     }
 
+    #[derive(Clone)]
     struct TableFields {
         name: Name = field("Name", "名称", "The table's name.", "表的名称。"),
         size: Bytes = field("Size", "大小", "All partitions together, at the start.", "开始时所有分区的总大小。").brief("{}", "{}"),
@@ -81,6 +83,7 @@ section! {
             .fresh("Add backfill", "添加补数据", r#"{ at = "02:00", partitions = 1 }"#),
     }
 
+    #[derive(Clone)]
     struct Writes {
         every: Option<SimTime> = field("Every", "固定间隔", "A write at each period, the first at the start.", "从开始时刻起，每隔这么久写入一次。")
             .least("1 ns").excludes(&["rate", "at"]).brief("every {}", "每 {}写入"),
@@ -95,6 +98,7 @@ section! {
             "第一天的写入每天重复。跨零点的时段，结束时刻写成 26:00 这样的形式。").or("false").brief("daily", "每天"),
     }
 
+    #[derive(Clone)]
     struct Backfill {
         at: Moment = field("Starts at", "开始时刻", "When the first partition is rewritten.", "重写第一个分区的时刻。").brief("{}", "{}"),
         partitions: u64 = field("Partitions", "分区数",

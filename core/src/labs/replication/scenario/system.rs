@@ -40,9 +40,11 @@ pub(super) const START_UP: Field = field(
     "启动耗时",
     "After a failure, how long it takes to start on the standby.",
     "故障切换时，在备机房启动所需的时间。",
-);
+)
+.measured();
 
 section! {
+    #[derive(Clone)]
     struct LogStream {
         name: Name = field("Name", "名称", "The database or log.", "数据库或日志的名称。").identity(),
         rate: Option<Daily<BitRate, 1440>> = field("Write rate", "写入速率",
@@ -53,18 +55,19 @@ section! {
         priority: Priority = PRIORITY.main(),
         size: Option<Bytes> = field("Database size", "数据库大小",
             "What the standby stores, and what must be copied back after a failure.", "备机房要保存的数据量，也是故障后须回传的数据量。")
-            .brief("{}", "{}").shared(),
+            .main().brief("{}", "{}").shared(),
         apply_rate: Option<BitRate> = field("Apply rate", "回放速率",
             "How fast the standby applies the log. Log that is received but not yet applied adds to RTO.",
-            "备库回放日志的速率。已收到但尚未回放的日志会延长 RTO。").least("1 bit/s").absent("no limit", "不限"),
+            "备库回放日志的速率。已收到但尚未回放的日志会延长 RTO。").least("1 bit/s").absent("no limit", "不限").measured(),
         compression: f64 = COMPRESSION,
         needs: Option<Vec<String>> = NEEDS,
         start_up: Option<SimTime> = START_UP,
         imported_as: Option<String> = field("Imported rates", "导入的速率",
-            "The stream's name in the imported files. It replays their rates.", "该日志流在导入文件中的名称；对应的速率会被回放。")
+            "The stream's name in the imported files. It replays their rates.", "该日志流在导入文件中的名称；模拟将使用对应的速率。")
             .excludes(&["rate"]).brief("imported", "来自导入").shared(),
     }
 
+    #[derive(Clone)]
     struct FailureTime {
         at: Moment = field("At", "时刻", "As in 03:10, or 1d 03:10 for the second day.", "例如 03:10；第二天写作 1d 03:10。").brief("{}", "{}"),
     }

@@ -42,13 +42,7 @@ impl Workload {
                 partition: if name.is_empty() { Partition::Whole } else { Partition::Named(name.as_str().into()) },
             }));
             let name = table.name.clone();
-            self.tables.push(TableInfo {
-                name,
-                project,
-                is_declared: false,
-                has_lasting_writes: true,
-                is_rewritten: false,
-            });
+            self.tables.push(TableInfo { name, project, is_declared: false, has_lasting_writes: true });
         }
         for (unit, replay) in (first..).zip(replays) {
             *replay = Replay::As { unit: unit as u32, table: self.units[unit].table, bytes: 0, writes: 0, changed: 0 };

@@ -62,6 +62,8 @@ pub(crate) struct Demand {
     pub every_version: CopyRate,
     /// The rate if rewrites of one unit merge into one copy.
     pub new_data: CopyRate,
+    /// The size, before compression, of the declared units whose rewrites `new_data` leaves out.
+    pub rewritable: f64,
 }
 
 /// Bytes and copies per second.
@@ -84,8 +86,6 @@ pub(crate) struct TableInfo {
     /// Declared in the scenario, not imported.
     pub is_declared: bool,
     pub has_lasting_writes: bool,
-    /// Lasting writes keep rewriting its units, and `Demand::new_data` leaves that out.
-    pub is_rewritten: bool,
 }
 
 pub(crate) struct CopyUnit {
@@ -117,13 +117,7 @@ impl Workload {
                 let has_lasting_writes =
                     table.writes.as_ref().is_some_and(|writes| writes.lasting_rate(scenario.duration) > 0.0);
                 let name = table.name.0.clone();
-                workload.tables.push(TableInfo {
-                    name,
-                    project: index,
-                    is_declared: true,
-                    has_lasting_writes,
-                    is_rewritten: false,
-                });
+                workload.tables.push(TableInfo { name, project: index, is_declared: true, has_lasting_writes });
                 let stream = Stream::new(scenario.seed, &[&project.name.0, &table.name.0]);
                 workload
                     .add_table(project, table, scenario.duration..horizon, stream, &mut demand)
@@ -234,7 +228,7 @@ impl Workload {
         demand.new_data.add(opening, opened_size);
         demand.new_data.bytes +=
             if is_rewritten { rate * growth } else { (rate - opening) * copied + opening * growth };
-        self.tables[index as usize].is_rewritten = is_rewritten && rate > 0.0;
+        demand.rewritable += if is_rewritten && rate > opening { size } else { 0.0 };
         Ok(())
     }
 
