@@ -76,7 +76,7 @@ fn build_node_engine(shell: &Shell) -> Result<()> {
     // With the workers, so that core is built once for both.
     cmd!(
         shell,
-        "cargo build --locked --package drillboard-worker --package drillboard-js --target {wasm} --profile worker"
+        "cargo build --locked --package drillboard-worker --package drillboard-js --lib --target {wasm} --profile worker"
     )
     .run()?;
     site::bindings::for_node(&xtask::target().join(wasm).join("worker/drillboard_js.wasm"), &folder)

@@ -133,7 +133,9 @@ impl<H: Host> Studies<H> {
 
     /// Stores the present text as a draft of its own too.
     pub fn keep_copy(&self) -> bool {
-        self.draft(self.host.new_id()).save(&self.host)
+        let copy = self.draft(self.host.new_id());
+        // The study itself may be saved within the same millisecond, and must count as the later of the two.
+        Draft { saved_at: copy.saved_at - 1.0, ..copy }.save(&self.host)
     }
 
     /// If it is the open one, `instead` is opened.

@@ -121,7 +121,8 @@ async fn a_site_failure_shows_each_system_and_the_critical_path() {
     site.wait_until("$('#loss')?.dataset.at == 97800").await;
     // The failover takes 15 min. The ledger then starts in 4 min, and the warehouse in 20 min more.
     assert_eq!(site.text("#rto").await, "RTO is 39 min: service returns at 1d 03:49.");
-    let critical = "$$('.schedule:first-of-type li.critical span:first-child').map(label => label.innerText).slice(-2)";
+    let critical =
+        "[...$('.schedule').querySelectorAll('li.critical span:first-child')].map(it => it.innerText).slice(-2)";
     assert_eq!(site.eval(critical).await, serde_json::json!(["◆ ledger", "◆ warehouse"]));
     assert_eq!(site.eval("$('.records').open").await, false);
 
@@ -130,5 +131,5 @@ async fn a_site_failure_shows_each_system_and_the_critical_path() {
     site.retype("#failure-time", "1d 03:30").await;
     site.click("#keep-failure").await;
     assert_eq!(site.figure("failure_rto_s").await.round(), 60.0 * (30.0 + 4.0 + 20.0));
-    assert_eq!(site.eval("$$('[data-failure]').length").await, 3);
+    assert_eq!(site.eval("document.querySelectorAll('[data-failure]').length").await, 3);
 }

@@ -25,14 +25,15 @@ pub fn build(shell: &Shell) -> Result<()> {
     let dist = root().join("dist");
     let assets = dist.join(ASSETS);
     join_styles(shell, &dist)?;
-    both(
-        shell,
-        |shell| {
-            page::build(shell, &assets)?;
-            workers::build(shell, &workers::NAMES[..1], "first-worker", &assets)
-        },
-        |shell| workers::build(shell, &workers::NAMES[1..], "worker", &assets),
-    )?;
+    let (first, others) = workers::NAMES.split_at(1);
+    let simulators = |shell: &Shell| {
+        both(
+            shell,
+            |shell| workers::build(shell, first, "first-worker", &assets),
+            |shell| workers::build(shell, others, "worker", &assets),
+        )
+    };
+    both(shell, |shell| page::build(shell, &assets), simulators)?;
     manual::write(shell, &assets)?;
     single_file::write(shell, &dist)?;
     release::seal(&dist, ASSETS)

@@ -52,7 +52,7 @@ duration = "60 s"
     const TOPICS: &[Topic] = examples::TOPICS;
     const FIGURES: &[Figure] = &figures::FIGURES;
     const PLANNED_FIGURES: &[Figure] = plan::FIGURES;
-    const COMPARED_FIGURES: &[&str] = &["success_rate", "detect_s", "recover_s"];
+    const COMPARED_FIGURES: &[&str] = &["success_rate", "detect_s", "recover_s", "writes_lost", "writes_duplicated"];
     const USUAL_GOAL: &str = "goal.at_least";
 }
 
