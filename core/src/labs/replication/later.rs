@@ -63,7 +63,7 @@ fn longer(outcome: &Outcome) -> Option<Design> {
     let (design, duration) = (&outcome.design, outcome.design.scenario.duration);
     let is_a_site = !design.streams().is_empty()
         || design.projects().iter().any(|project| !project.is_maxcompute())
-        || design.bounds.iter().any(bounds::limits_a_failure);
+        || design.bounds.iter().any(|bound| bounds::limits_a_failure(bound) && bound.figure_name() != "rto_s");
     let is_asked = (is_a_site && design.has_goal()) || !design.scenario.failure.is_empty();
     let is_unapplied = |stream| outcome.replay(stream, duration).time_to_apply() > SimTime::ZERO;
     let is_cut_short =

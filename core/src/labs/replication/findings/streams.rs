@@ -46,8 +46,10 @@ pub(super) fn exposed(outcome: &Outcome) -> Option<Finding> {
     fair_limits(design, room, &demands, &mut alone);
     let found = streams_where(design, &|stream| {
         let system = design.system_of_stream(stream);
+        let is_held = shared[system] < demands[system].min(alone[system]) * (1.0 - 1e-6);
+        let misses = |goal| outcome.rpo_at_rate(stream, BitRate(shared[system] as u64)) > goal;
         let never_lags = outcome.record.metrics.systems[system].rpo.max == SimTime::ZERO;
-        has_goal(system) && never_lags && shared[system] < demands[system].min(alone[system]) * (1.0 - 1e-6)
+        is_held && never_lags && design.rpo_goal(system).is_some_and(misses)
     })?;
     let message = say!(
         "{names} keeps up only because no copies happen to run at its peak. If they did, it would get {share} of the {peak} that it needs.",

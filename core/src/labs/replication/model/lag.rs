@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::fluids::{LevelChange, on_link};
 use super::metrics::{CopyStats, WriteDelay};
 use super::outcome::Outcome;
 use super::replay::{ReplayState, StreamReplay};
 use super::rpo::{self, RpoRecorder, RpoSegment, RpoStats};
 use super::workload::UnitWrite;
-use crate::base::SimTime;
+use crate::base::{BitRate, SimTime};
 
 /// A replay is saved this many times over the run, so that one to any instant starts near it.
 const CHECKPOINTS: u64 = 32;
@@ -74,8 +75,7 @@ impl Outcome {
     fn measure_stream(&mut self, index: usize, over_goal: &mut Vec<Range<SimTime>>) -> Vec<RpoSegment> {
         let (design, duration) = (&self.design, self.design.scenario.duration);
         let (system, stream) = (design.system_of_stream(index), &design.streams()[index]);
-        let (mut replay, mut curve, goal) =
-            (StreamReplay::new(design, &self.record, index), Vec::new(), design.rpo_goal(system));
+        let (mut replay, mut curve, goal) = (self.start_replay(index), Vec::new(), design.rpo_goal(system));
         let mut checkpoints = vec![(SimTime::ZERO, replay.state)];
         for at in (0..CHECKPOINTS).rev().map(|left| duration - SimTime(duration.0 / CHECKPOINTS * left)) {
             replay.run(at, SimTime::NEVER, &mut |segment| curve.push(segment));
@@ -127,10 +127,21 @@ impl Outcome {
         curve
     }
 
+    fn start_replay(&self, stream: usize) -> StreamReplay<'_> {
+        StreamReplay::new(&self.design, &self.record.levels[self.design.streams()[stream].priority as usize], stream)
+    }
+
+    /// The worst RPO that a stream would have in this run if it could only ever be sent at this rate.
+    pub fn rpo_at_rate(&self, stream: usize, rate: BitRate) -> SimTime {
+        let (levels, mut worst) = ([LevelChange { at: SimTime::ZERO, level: on_link(rate, 1.0) }], SimTime::ZERO);
+        let mut note = |segment: RpoSegment| worst = worst.max(segment.ages[1]);
+        StreamReplay::new(&self.design, &levels, stream).run(self.design.scenario.duration, SimTime::NEVER, &mut note);
+        worst
+    }
+
     /// A stream's progress at an instant of the run.
     pub fn replay(&self, stream: usize, at: SimTime) -> StreamReplay<'_> {
-        let (mut replay, saved) =
-            (StreamReplay::new(&self.design, &self.record, stream), &self.streams[stream].checkpoints);
+        let (mut replay, saved) = (self.start_replay(stream), &self.streams[stream].checkpoints);
         replay.state = saved[saved.partition_point(|(time, _)| *time <= at) - 1].1;
         replay.run(at, SimTime::NEVER, &mut drop);
         replay

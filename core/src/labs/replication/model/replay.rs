@@ -5,7 +5,6 @@
 
 use super::channel::BYTE;
 use super::fluids::{LevelChange, UNLIMITED, on_link};
-use super::outcome::RunRecord;
 use super::rpo::RpoSegment;
 use crate::base::SimTime;
 use crate::labs::replication::rates::{RateStep, StreamRates};
@@ -42,7 +41,7 @@ pub(crate) struct ReplayState {
 }
 
 impl<'a> StreamReplay<'a> {
-    pub(super) fn new(design: &'a Design, record: &'a RunRecord, index: usize) -> Self {
+    pub(super) fn new(design: &'a Design, levels: &'a [LevelChange], index: usize) -> Self {
         let (stream, rates) = (&design.streams()[index], &design.rates[index]);
         let unseeded = design.starting_backlog(stream) * BYTE as f64;
         let state = ReplayState {
@@ -57,7 +56,7 @@ impl<'a> StreamReplay<'a> {
             unapplied_max: 0.0,
             most_unapplied_at: SimTime::ZERO,
         };
-        Self { stream, rates, levels: &record.levels[stream.priority as usize], state }
+        Self { stream, rates, levels, state }
     }
 
     /// When the oldest byte not yet received was written. It is the present if there is none.
