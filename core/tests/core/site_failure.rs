@@ -202,3 +202,12 @@ fn two_projects_can_time_each_other_out_for_ever_when_copying_back() {
     // With no timeout the other ends at 2,000 s, and this one then takes 1,000 s alone.
     check_within(&scenario(&[AT_ONE, "P.copy_timeout=25m", &other("")]), 0.02, json!({ "reprotect_s": 3000 }));
 }
+
+#[test]
+fn an_rto_goal_is_not_met_by_listing_only_a_quiet_time() {
+    // At 04:00, 3.24 TB is still to be applied, which takes 4 h 30 min. By 14:00 all of it is applied.
+    let nightly = ["S.rate=01:00 500 MB/s; 04:00 0 MB/s", "S.apply_rate=200 MB/s", "failover.decide=10m"];
+    let is_met = |goal| judged(&with_stream(&[&nightly[..], &["failure.0={ at = '14:00' }", goal]].concat())).0;
+    assert_eq!([is_met("goal.rto=269m"), is_met("goal.rto=271m")], [Some(false), Some(true)]);
+    assert_eq!(is_met("goal.at_most.failure_rto_s=1h"), Some(true));
+}

@@ -32,7 +32,9 @@ pub(super) fn slower_at_another_time(outcome: &Outcome) -> Option<Finding> {
         at,
         rto = Stress(rto)
     );
-    Some(Finding::new("worse-failure-time", Severity::Warning, Path::of("failure").join(count - 1), message))
+    let finding = Finding::new("worse-failure-time", Severity::Warning, Path::of("failure").join(count - 1), message);
+    // A bound on the figure is about the listed times, but the RTO goal is about a failure at any time.
+    Some(if outcome.design.scenario.goal.rto.is_some_and(|goal| rto > goal) { finding.unproven() } else { finding })
 }
 
 pub(super) fn later_days(outcome: &Outcome) -> Option<Finding> {
