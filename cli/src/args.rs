@@ -181,13 +181,21 @@ pub struct ImportArgs {
     /// What the file holds, if its header does not show it
     #[arg(long = "as", value_parser = one_of(SHAPES), value_name = "KIND", help_heading = "Keys")]
     shape: Option<Shape>,
+    /// The id of the query in an event log [default: the slowest with a join]
+    #[arg(long, value_name = "ID", help_heading = "Plans and logs")]
+    query: Option<u64>,
+    /// The number of the join to open [default: the worst]
+    #[arg(long, value_name = "NUMBER", help_heading = "Plans and logs")]
+    join: Option<u32>,
 }
 
 impl From<ImportArgs> for ImportOptions {
-    fn from(ImportArgs { time_zone, date_order, side, column, rows, key_type, shape }: ImportArgs) -> Self {
+    fn from(
+        ImportArgs { time_zone, date_order, side, column, rows, key_type, shape, query, join }: ImportArgs,
+    ) -> Self {
         Self {
             times: TimeOptions { zone: time_zone, date_order },
-            keys: KeyOptions { side, column, rows, shape, key_type },
+            keys: KeyOptions { side, column, rows, shape, key_type, query, join },
         }
     }
 }

@@ -24,6 +24,10 @@ export interface ImportOptions extends Options {
   keyType?: string;
   /** What the file holds, if its header does not show it. */
   as?: "statistics" | "counts" | "rows" | "nodes";
+  /** The id of the query in a Spark event log. The default is the slowest with a join. */
+  query?: number;
+  /** The number of the join to open in a log or a plan. The default is the worst. */
+  join?: number;
 }
 
 /** In base units. A count is a bigint only when it is past 2^53. */

@@ -22,6 +22,8 @@ struct Options {
     column: Option<String>,
     rows: Option<String>,
     key_type: Option<String>,
+    query: Option<u64>,
+    join: Option<u32>,
     r#as: Option<Shape>,
 }
 
@@ -52,10 +54,10 @@ impl File {
 #[wasm_bindgen(js_name = importFiles)]
 pub fn import_files(files: Vec<File>, into: Option<Vec<u8>>, options: &str) -> Result<String, String> {
     answer(options, |options| {
-        let Options { lang, set, time_zone, date_order, side, column, rows, key_type, r#as } = options;
+        let Options { lang, set, time_zone, date_order, side, column, rows, key_type, r#as, query, join } = options;
         let reading = ImportOptions {
             times: TimeOptions { zone: time_zone, date_order },
-            keys: KeyOptions { side, column, rows, shape: r#as, key_type },
+            keys: KeyOptions { side, column, rows, shape: r#as, key_type, query, join },
         };
         let exports = Exports::new(files.into_iter().map(|file| file.0).collect())?;
         let into = into.as_deref().map(Document::from_bytes).transpose()?;

@@ -8,6 +8,7 @@ pub(crate) mod import;
 mod key;
 mod model;
 mod name;
+mod observed;
 mod plan;
 mod scenario;
 mod scene;

@@ -2,8 +2,12 @@
 
 mod checks;
 mod counts;
+mod ddl;
+mod evidence;
+mod explain;
 mod format;
 mod nodes;
+mod spark;
 mod statistics;
 mod target;
 
@@ -31,6 +35,10 @@ pub struct KeyOptions {
     pub rows: Option<String>,
     pub shape: Option<Shape>,
     pub key_type: Option<String>,
+    /// The id of a query in an event log.
+    pub query: Option<u64>,
+    /// The number of a join in that query, or in a plan.
+    pub join: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,10 +81,22 @@ pub(crate) const FORMATS: Text = Text(
 
 /// Any table can be read as raw rows.
 pub(crate) fn claim(sample: &Sample) -> Claim {
+    if evidence::is_known(sample) {
+        return Claim::Sure;
+    }
     sample.claim_table(|sheet| if format::is_known(sheet) { Claim::Sure } else { Claim::IfChosen })
 }
 
 pub(crate) fn start(sources: Vec<Source>, into: Document, options: &KeyOptions) -> Result<ImportJob, Problem> {
+    if sources.iter().any(|source| evidence::is_known(&Sample::of(source))) {
+        let wanted = options.query;
+        return Ok(Script::new(move |pace| async move {
+            let mut notes = Vec::new();
+            let evidence = evidence::Evidence::read(sources, wanted, &pace, &mut notes).await?;
+            let read = format!("{:#?}\n{:#?}", evidence.query, evidence.tables);
+            Ok((Document::new(&read), Imported { notes, ..Imported::default() }))
+        }));
+    }
     let target = TargetTable::new(into, options)?;
     Ok(Script::new(move |pace| import(sources, target, pace)))
 }
