@@ -14,16 +14,18 @@ import copies
 import exports
 import hashes
 import joins
+import pairs
 import streams
 from check import Check
 from measurement import Measurement
 from product import Drillboard
 from spark import Spark
 
-# These measure time, so they run first, before Spark is there to compete with them.
-TIMED_PARTS: dict[str, Callable[[Drillboard], Iterator[Measurement]]] = {
+# These measure time, so each runs with nothing else to compete with it.
+TIMED_PARTS: dict[str, Callable[[Drillboard], Iterator[Check | Measurement]]] = {
     "postgres": streams.replica,
     "rsync": copies.files,
+    "pairs": pairs.before_and_after,
 }
 SPARK_PARTS: dict[str, Callable[[Drillboard, Spark], Iterator[Check]]] = {
     "hashes": hashes.table,

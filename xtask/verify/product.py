@@ -31,6 +31,9 @@ class Drillboard:
                 in_sync_s = middle_s
         return in_sync_s - since_s
 
+    def import_log(self, log: Path, query: int) -> str:
+        return self._call("", "import", str(log), "--query", str(query))
+
     def import_keys(self, scenario: str, export: Path, side: str) -> str:
         return self._call(
             scenario, "import", str(export), "--into", "-", "--side", side

@@ -67,7 +67,7 @@ class Join:
 
 
 class Spark:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, more: dict[str, str] | None = None) -> None:
         # Imported here, so that the other parts run without it.
         from pyspark.sql import SparkSession
 
@@ -83,7 +83,7 @@ class Spark:
             # Each file is then one map task.
             "spark.sql.files.openCostInBytes": "128MB",
         }
-        builder = SparkSession.builder.master("local[2]").config(map=settings)
+        builder = SparkSession.builder.master("local[2]").config(map=settings | (more or {}))
         self._session = builder.getOrCreate()
 
     def __enter__(self) -> Self:
@@ -94,6 +94,14 @@ class Spark:
 
     def sql(self, statement: str) -> Any:
         return self._session.sql(statement)
+
+    def run(self, settings: str | None, query: str) -> None:
+        """Runs a query to its end with these settings only, and discards its rows."""
+        session = self._session.newSession()
+        for statement in (settings or "").splitlines():
+            session.sql(statement)
+        session.sql(query).write.format("noop").mode("overwrite").save()
+        self._session.sparkContext._jsc.sc().listenerBus().waitUntilEmpty()
 
     def join(self, settings: str | None, query: str) -> Join:
         """Runs the statements in a session that has only Spark's defaults."""

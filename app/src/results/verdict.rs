@@ -72,7 +72,8 @@ fn answer_badge(answer: &Answer) -> impl IntoView + use<> {
     let (tone, mark) = match answer.severity {
         None => ("good", "✓ "),
         Some(Severity::Error) => ("bad", "✕ "),
-        Some(_) => ("warn", "! "),
+        Some(Severity::Warning) => ("warn", "! "),
+        Some(Severity::Info) => ("", ""),
     };
     view! { <span class=format!("badge {tone}")>{mark}{plain(&answer.label)}</span> }
 }

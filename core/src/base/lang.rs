@@ -59,6 +59,12 @@ impl Message {
         Self::new(value.localize(Lang::En), value.localize(Lang::Zh))
     }
 
+    /// For a phrase that stands alone, as in a table.
+    pub(crate) fn capitalized(mut self) -> Self {
+        self.en.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        self
+    }
+
     pub fn get(&self, lang: Lang) -> String {
         self.runs(lang).map(|(words, _)| words).collect()
     }

@@ -65,6 +65,18 @@ impl Node {
         Self { offset, body }
     }
 
+    pub(super) fn put(&mut self, path: &[Segment], value: Option<&str>) {
+        let (Some((first, rest)), Body::Table(entries)) = (path.split_first(), &mut self.body) else { return };
+        let found = entries.iter().position(|(key, _)| *key == first.word());
+        let mut node = found.map_or(Self::EMPTY.clone(), |index| entries.remove(index).1);
+        match (rest, value) {
+            ([], None) => return,
+            ([], Some(value)) => node.body = Body::Scalar(value.into()),
+            _ => node.put(rest, value),
+        }
+        entries.push((first.word().into(), node));
+    }
+
     pub fn scalar(&self) -> Option<&str> {
         if let Body::Scalar(text) = &self.body { Some(text) } else { None }
     }

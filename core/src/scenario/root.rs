@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Datasets, Field, Node, Rows, header};
+use super::{Datasets, Field, Node, Patch, Rows, header};
 use crate::base::{Problem, Text};
 
 /// What this layer knows of a lab.
@@ -33,8 +33,19 @@ impl Root {
         Ok(Self { schema: find_schema(node.get("kind").and_then(Node::scalar))?, node, rows })
     }
 
+    /// A copy with changes that set or remove single values in tables. The values must have no quotes.
+    pub(crate) fn with_values(&self, changes: &[Patch]) -> Self {
+        let mut changed = self.clone();
+        changes.iter().for_each(|change| changed.node.put(&change.path.0, change.value.as_deref()));
+        changed
+    }
+
     /// The imported data that `reference`, the value of `imported.rows`, stands for.
     pub(crate) fn datasets<T: Datasets>(&self, reference: &str) -> Result<Arc<T>, Problem> {
+        // The page holds an example as it is written, with no rows beside it.
+        if let (_, Some(rows)) = Rows::fold(reference) {
+            return rows.unpack();
+        }
         self.rows.as_ref().filter(|rows| rows.reference() == reference).ok_or_else(Rows::damaged)?.unpack()
     }
 }

@@ -252,6 +252,17 @@ fn what_no_day_covers_is_unknown_and_proves_no_goal() {
 }
 
 #[test]
+fn coarse_samples_prove_only_a_goal_that_a_burst_could_not_miss() {
+    // An hour at 1 MB/s is 3,600 MB, which takes 6 min at 10 MB/s if it comes at once.
+    let is_met = |step: usize, goal: &str| {
+        let (document, _) = import(&table("time,MB/s", (0..1440).step_by(step), |_| "1".into()));
+        report(&changed(document, &["link.bandwidth=10 MB/s", goal]))["goal_met"] == true
+    };
+    assert_eq!([is_met(60, "goal.rpo=5m"), is_met(60, "goal.rpo=7m"), is_met(5, "goal.rpo=5m")], [false, true, true]);
+    assert!(!is_met(60, "goal.at_most.rpo_max_s=5m"));
+}
+
+#[test]
 fn rows_of_one_time_add_up_unless_they_are_copies() {
     let (document, said) = import("time,MB\n0,10\n60,20\n60,20\n120,30\n120,5\n");
     check_written(&document, [0, 1440], 65.0);

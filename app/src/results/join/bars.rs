@@ -10,13 +10,18 @@ use web_sys::MouseEvent;
 use super::part;
 use crate::results::canvas::{ChartCard, painted, pointer, swatch};
 use crate::state::App;
+use crate::words::sentence;
 
 const MOST_TABLE_ROWS: usize = 256;
 
 #[component]
 pub fn BarCharts() -> impl IntoView {
     let ids = part(|scene| scene.bars.iter().map(|bars| bars.id.clone()).collect::<Vec<_>>());
-    view! { <For each=move || ids.get().unwrap_or_default() key=Clone::clone children=card /> }
+    let fit = part(|scene| scene.fit.clone());
+    view! {
+        <For each=move || ids.get().unwrap_or_default() key=Clone::clone children=card />
+        {move || fit.get().flatten().map(|fit| view! { <p id="fit" class="card">{sentence(fit)}</p> })}
+    }
 }
 
 fn named<'a>(overview: Option<&'a Overview>, id: &str) -> Option<&'a Bars> {

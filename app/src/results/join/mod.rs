@@ -4,6 +4,7 @@ mod bars;
 mod flows;
 mod landing;
 mod rows;
+mod stages;
 mod strategies;
 mod trace;
 
@@ -16,7 +17,8 @@ use self::bars::BarCharts;
 use self::flows::FlowPicture;
 use self::landing::LandingPicture;
 use self::rows::FirstRows;
-use self::strategies::Strategies;
+use self::stages::{Stages, WantedKeys};
+use self::strategies::{CheckQuery, Strategies};
 use self::trace::KeyPath;
 use super::exports::Exports;
 use super::findings::Findings;
@@ -40,12 +42,17 @@ fn part<T: PartialEq + Send + Sync + 'static>(
 pub fn Evidence() -> impl IntoView {
     let is_wrong = part(|scene| scene.rows.differ());
     let is_wrong = move || is_wrong.get() == Some(true);
+    let needs_check = part(|scene| scene.needs_check);
     view! {
         <KeyExports />
         <Show when=is_wrong><FirstRows /></Show>
+        <Show when=move || needs_check.get() == Some(true)>
+            <section id="check-first" class="card"><CheckQuery id="first-query" /></section>
+        </Show>
+        <Stages />
         <Findings />
+        <Deferred><Strategies /><WantedKeys /></Deferred>
         <Deferred><BarCharts /></Deferred>
-        <Deferred><Strategies /></Deferred>
         <Deferred><FlowPicture /></Deferred>
         <Deferred><Landing has_playback=true /></Deferred>
         <Deferred><KeyPath /><Plan /><Show when=move || !is_wrong()><FirstRows /></Show></Deferred>
@@ -92,8 +99,8 @@ fn KeyExports() -> impl IntoView {
         view! { <button value=which.key() aria-pressed=move || (side.get() == which).to_string() on:click=move |_| side.set(which)>{label}</button> }
     };
     view! {
-        <Exports queries title=Text("Bring your own keys", "导入你自己的键")
-            kinds=Text("pg_stats, key counts, raw rows or rows a node", "pg_stats、键计数、原始数据行或各节点行数")>
+        <Exports queries title=Text("Import your query", "导入你的查询")
+            kinds=Text("EXPLAIN PERFORMANCE, a Spark event log, DDL, pg_stats or key counts", "EXPLAIN PERFORMANCE、Spark 事件日志、DDL、pg_stats 或键计数")>
             <div class="switch" role="group" aria-label=tr!("Table", "表")>{Side::BOTH.map(button)}</div>
         </Exports>
     }

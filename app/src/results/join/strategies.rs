@@ -1,7 +1,9 @@
 //! Every strategy side by side, what to type for one of them, and how to check a real cluster.
 
-use drillboard_core::base::Message;
+use drillboard_core::base::{Message, Path};
 use drillboard_core::labs::join::Strategy;
+use drillboard_core::scenario::Patch;
+use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 
 use super::{Code, part};
@@ -30,10 +32,8 @@ pub fn Strategies() -> impl IntoView {
         all.clone().find(|strategy| picked.read().as_ref() == Some(&strategy.label)).or(all.next()).cloned()
     });
     let row = move |strategy: Strategy| {
-        let [label, cells @ ..] = strategy.cells();
-        let faults = [!strategy.is_correct, !strategy.is_balanced, false, !strategy.fits_memory, false];
-        let cells =
-            cells.into_iter().zip(faults).map(|(cell, is_bad)| view! { <td class:bad=is_bad>{plain(cell)}</td> });
+        let (label, cells) = (strategy.label, strategy.cells.into_iter().skip(1));
+        let cells = cells.map(|cell| view! { <td class:bad=cell.is_bad>{plain(cell.text)}</td> });
         let (name, changes) = (StoredValue::new(label.clone()), strategy.changes);
         let is_shown = move || shown.read().as_ref().is_some_and(|shown| shown.label == *name.read_value());
         let action = match strategy.is_chosen {
@@ -56,17 +56,22 @@ pub fn Strategies() -> impl IntoView {
     let heading =
         move || Some(plain(say!("What to type for “{label}”", "“{label}”的写法", label = shown.get()?.label)));
     let sql = Memo::new(move |_| shown.read().as_ref().map(Strategy::sql));
-    let (step, advice) = (part(|scene| scene.step_query.clone()), part(|scene| scene.check_advice.clone()));
+    let headings = move || {
+        let cells = strategies.read().as_ref()?.first()?.cells.clone();
+        Some(cells.into_iter().map(|cell| view! { <th>{plain(cell.heading)}</th> }).collect_view())
+    };
+    let step = part(|scene| scene.step_query.clone());
     let step = Memo::new(move |_| step.get().flatten());
     view! {
         <section id="strategies" class="card stack">
             <h2>{tr!("Strategies, best first", "各策略对比（从优到劣）")}</h2>
             <div class="scroller" tabindex=0 role="group" aria-label=tr!("Strategies", "策略")>
                 <table class="numbers">
-                    <thead><tr>{Strategy::headings().map(|heading| view! { <th>{plain(heading)}</th> })}<td /></tr></thead>
+                    <thead><tr>{headings}<td /></tr></thead>
                     <tbody>{move || strategies.get().into_iter().flatten().map(row).collect_view()}</tbody>
                 </table>
             </div>
+            <TimeRequest />
             <div class="halves">
                 <div class="stack">
                     <h3>{heading}</h3>
@@ -76,12 +81,42 @@ pub fn Strategies() -> impl IntoView {
                         <Code id="step-query" text=step />
                     </Show>
                 </div>
-                <div class="stack">
-                    <h3>{tr!("Check a real cluster", "在真实集群上核对")}</h3>
-                    <Code id="check-query" text=part(|scene| scene.check.clone()) />
-                    <small>{move || advice.get().map(sentence)}</small>
-                </div>
+                <CheckQuery id="check-query" />
             </div>
         </section>
+    }
+}
+
+#[component]
+pub fn CheckQuery(id: &'static str) -> impl IntoView {
+    let advice = part(|scene| scene.check_advice.clone());
+    view! {
+        <div class="stack">
+            <h3>{tr!("Check a real cluster", "在真实集群上核对")}</h3>
+            <Code id text=part(|scene| scene.check.clone()) />
+            <small>{move || advice.get().map(sentence)}</small>
+        </div>
+    }
+}
+
+/// Asks for a time, while the strategies have only relative costs.
+#[component]
+fn TimeRequest() -> impl IntoView {
+    let (app, timing, typed) = (App::get(), part(|scene| scene.timing.clone()), RwSignal::new(String::new()));
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        let took = Patch::set_text(Path::of("observed.took"), typed.get_untracked().trim());
+        app.change(&[vec![took], timing.get_untracked().flatten().unwrap_or_default()].concat(), None);
+    };
+    view! {
+        <Show when=move || matches!(*timing.read(), Some(Some(_)))>
+            <form id="took" class="inline" on:submit=submit>
+                <label>
+                    {tr!("To see times: how long did the query take with the present plan? ", "要查看耗时，请填写查询按当前计划实际运行了多久：")}
+                    <input required size=8 placeholder="3 h" on:input=move |event| typed.set(event_target_value(&event)) />
+                </label>
+                <button disabled=move || app.runner.state() != "current">{tr!("Calibrate", "校准")}</button>
+            </form>
+        </Show>
     }
 }

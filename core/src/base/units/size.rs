@@ -10,6 +10,15 @@ impl Bytes {
     /// The largest size that can be written: one exabyte.
     pub(crate) const MAX: Self = Self(10u128.pow(18));
 
+    /// The exact size, as a scenario would state it.
+    pub(crate) fn literal(self) -> String {
+        let unit = [(30, "GiB"), (20, "MiB"), (10, "KiB")]
+            .into_iter()
+            .find(|unit| self.0 > 0 && self.0.trailing_zeros() >= unit.0);
+        let (bits, name) = unit.unwrap_or((0, "B"));
+        format!("{} {name}", self.0 >> bits)
+    }
+
     pub(crate) fn parse(text: &str) -> Result<Self, Problem> {
         let unreadable = || not_a(text, say!("a size", "有效的大小"), "500 GB, 1.5 TB, 16 GiB");
         let (number, unit) = Decimal::split(text).ok_or_else(unreadable)?;

@@ -1,7 +1,7 @@
 //! The join lab's figures, each with the function that reads it from an outcome.
 
 use super::Side;
-use super::model::{Method, Outcome, StreamType};
+use super::model::{Method, Outcome, StreamType, Times};
 use crate::report::{Figure, Summary, Unit, Value, cost};
 use crate::scenario::Choice;
 
@@ -9,13 +9,19 @@ type FigureReader = (Figure, fn(&Outcome) -> Value);
 
 #[rustfmt::skip]
 static READERS: &[FigureReader] = &[
+    (Figure::new("time_s", Unit::Seconds, ["Join time", "关联耗时",
+        "The wall time of the join's stage, without the map stages.", "关联所在 stage 的耗时，不含 map 阶段。"]).headline_if_known(),
+        |run| time(run, |times| times.join.likely)),
+    (Figure::new("query_time_s", Unit::Seconds, ["Query time", "查询耗时",
+        "The wall time of the whole query.", "整个查询的耗时。"]).headline_if_known(),
+        |run| time(run, |times| times.query.likely)),
     (Figure::new("output_rows", Unit::Count, ["Rows in the result", "结果行数",
         "As the nodes produce them.", "各节点实际输出的行数。"]).headline().neutral(),
         |run| run.comparison().actual.rows().into()),
     (Figure::new("lost_matches", Unit::Count, ["Matches missed", "丢失的匹配",
         "Matching pairs that never meet on a node.", "本应匹配、却没有在任何节点相遇的行对。"]).headline(),
         |run| run.comparison().lost_matches.into()),
-    (Figure::new("imbalance", Unit::Times, ["Busiest over mean", "最忙节点 / 平均",
+    (Figure::new("imbalance", Unit::Times, ["Max / mean", "最忙节点 / 平均",
         "The busiest node's rows of both sides, over the mean. After an adaptive split, the largest task's.",
         "最忙节点两侧的总行数与平均值之比；自适应拆分后取最大任务的行数。"]).headline(),
         |run| has_rows(run).then(|| run.chosen().imbalance).into()),
@@ -23,6 +29,17 @@ static READERS: &[FigureReader] = &[
         "The busiest thread's input and result rows plus traffic, over the same for plain redistribution.",
         "最忙线程的输入行数、结果行数与流量之和，与普通重分布之比。"]).headline(),
         |run| run.relative_cost(run.chosen()).into()),
+    (Figure::new("time_low_s", Unit::Seconds, ["Join time, at least", "关联耗时下限", "The low end of its range.", "预测区间的下端。"]),
+        |run| time(run, |times| times.join.low)),
+    (Figure::new("time_high_s", Unit::Seconds, ["Join time, at most", "关联耗时上限", "The high end of its range.", "预测区间的上端。"]),
+        |run| time(run, |times| times.join.high)),
+    (Figure::new("query_time_low_s", Unit::Seconds, ["Query time, at least", "查询耗时下限", "The low end of its range.", "预测区间的下端。"]),
+        |run| time(run, |times| times.query.low)),
+    (Figure::new("query_time_high_s", Unit::Seconds, ["Query time, at most", "查询耗时上限", "The high end of its range.", "预测区间的上端。"]),
+        |run| time(run, |times| times.query.high)),
+    (Figure::new("observed_error", Unit::Percent, ["Error against the real run", "与实际运行的误差",
+        "In the rows of any partition. Null if another plan runs now.", "指任一分区的行数误差；改用其他计划后为空。"]),
+        |run| run.fit().map(|fit| fit.error).into()),
     (Figure::new("correct", Unit::Flag, ["Result is right", "结果正确",
         "It is a single node's result, key by key. Null if no row is joined.", "逐键比对，与单节点的结果完全一致；没有行参与关联时为空。"]),
         |run| has_rows(run).then(|| Value::Flag(run.comparison().is_correct())).into()),
@@ -53,10 +70,10 @@ static READERS: &[FigureReader] = &[
     (Figure::new("right_stream", Unit::Choice(StreamType::CHOICES), ["Right stream", "右表的 Stream",
         "How the right table's rows travel.", "右表数据行的传输方式。"]),
         |run| word(run.plan().stream(run.design(), Side::Right).choice())),
-    (Figure::new("left_rows_per_node", Unit::Counts, ["Left rows a node", "各节点的左表行数",
+    (Figure::new("left_rows_per_node", Unit::Counts, ["Left rows per node", "各节点的左表行数",
         "That each node joins, before any adaptive split.", "各节点参与关联的行数（自适应拆分之前）。"]),
         |run| Value::Counts(run.chosen().run.traffic.rows(Side::Left))),
-    (Figure::new("right_rows_per_node", Unit::Counts, ["Right rows a node", "各节点的右表行数",
+    (Figure::new("right_rows_per_node", Unit::Counts, ["Right rows per node", "各节点的右表行数",
         "That each node joins, before any adaptive split.", "各节点参与关联的行数（自适应拆分之前）。"]),
         |run| Value::Counts(run.chosen().run.traffic.rows(Side::Right))),
     (Figure::new("output_rows_per_node", Unit::Counts, ["Result rows per node", "各节点的结果行数",
@@ -75,7 +92,7 @@ static READERS: &[FigureReader] = &[
     (Figure::new("moved_bytes", Unit::Bytes, ["Traffic", "网络流量",
         "Those rows at their widths.", "上述行数乘以行宽。"]),
         |run| run.chosen().moved_bytes.into()),
-    (Figure::new("build_bytes", Unit::Bytes, ["Build memory a node", "单节点哈希表内存",
+    (Figure::new("build_bytes", Unit::Bytes, ["Build memory per node", "单节点哈希表内存",
         "The largest hash table: of the copied side, or else of the smaller.", "最大的哈希表：建在被复制的一侧，否则建在较小的一侧。"]),
         |run| run.chosen().build_bytes.into()),
     (Figure::new("split_partitions", Unit::Count, ["Partitions split", "被拆分的分区",
@@ -93,7 +110,7 @@ static READERS: &[FigureReader] = &[
     (Figure::new("misplaced_rows", Unit::Count, ["Stored rows misplaced", "位置错误的存量行",
         "On a node that their hash no longer names, since string_hash_compatible changed.", "string_hash_compatible 改动之后，已不在哈希所指节点上的行。"]),
         |run| run.design().scenario.cluster.loaded_hash_compatible.map(|_| run.input.data.misplaced_rows()).into()),
-    (Figure::new("step_imbalance", Unit::Times, ["Step: busiest over mean", "聚合或窗口：最忙 / 平均",
+    (Figure::new("step_imbalance", Unit::Times, ["Step: max / mean", "聚合或窗口：最忙 / 平均",
         "In the aggregate or window.", "聚合或窗口中最忙节点与平均值之比。"]),
         |run| run.step.as_ref().map(|step| step.imbalance).into()),
     (Figure::new("step_busiest_thread_rows", Unit::Count, ["Step: busiest thread's rows", "聚合或窗口：最忙线程的行数",
@@ -103,11 +120,15 @@ static READERS: &[FigureReader] = &[
         "Between nodes.", "节点之间传输的行。"]),
         |run| run.step.as_ref().map(|step| step.moved_rows).into()),
     (Figure::new("step_output_rows", Unit::Count, ["Step: rows in the result", "聚合或窗口：结果行数",
-        "One a key, or for a window one a row.", "每个键一行；窗口函数则与输入行数相同。"]).neutral(),
+        "One per key, or for a window one per row.", "每个键一行；窗口函数则与输入行数相同。"]).neutral(),
         |run| run.step.as_ref().map(|step| step.output_rows).into()),
     (cost::MONTHLY_COST, |run| run.design().scenario.prices.monthly_cost()),
     (cost::ONE_OFF_COST, |run| run.design().scenario.prices.one_off_cost()),
 ];
+
+fn time(run: &Outcome, read: fn(Times) -> f64) -> Value {
+    run.chosen().times.filter(|_| has_rows(run)).map(read).into()
+}
 
 fn has_rows(run: &Outcome) -> bool {
     run.chosen().busiest.rows > 0

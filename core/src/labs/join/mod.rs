@@ -1,6 +1,7 @@
 //! The join lab: which node is overloaded, which strategy fixes that, and whether the result is still correct.
 
 mod data;
+mod datasets;
 mod examples;
 mod figures;
 mod findings;
@@ -14,14 +15,18 @@ mod scenario;
 mod scene;
 mod side;
 mod sql;
+mod timing;
 mod verdict;
 
 pub use import::{KeyOptions, Shape};
-pub use scene::{Flows, JoinScene, JoinView, ResultRows, Ribbon, Strategy, Trace, TraceQuestion};
+pub use scene::{
+    Flows, JoinChoice, JoinScene, JoinView, QueryStages, ResultRows, Ribbon, StageRow, Strategy, StrategyCell, Trace,
+    TraceQuestion,
+};
 use serde::ser::SerializeMap;
 pub use side::Side;
 
-use self::model::{JoinEngine, Outcome};
+use self::model::{Outcome, TimedEngine};
 use self::scenario::{Design, Scenario};
 use crate::base::{Lang, Path, Problem, Text};
 use crate::lab::{Example, Metadata, Model, Presentation, Topic};
@@ -50,7 +55,7 @@ key_type = "text"
     const TOPICS: &[Topic] = examples::TOPICS;
     const FIGURES: &[Figure] = &figures::FIGURES;
     const PLANNED_FIGURES: &[Figure] = plan::FIGURES;
-    const COMPARED_FIGURES: &[&str] = &["correct", "imbalance", "relative_cost", "moved_bytes"];
+    const COMPARED_FIGURES: &[&str] = &["correct", "query_time_s", "imbalance", "relative_cost", "moved_bytes"];
     const USUAL_GOAL: &str = "goal.at_most";
 
     fn is_random(scenario: &Node) -> bool {
@@ -60,7 +65,7 @@ key_type = "text"
 
 impl Model for JoinLab {
     type Design = Design;
-    type Engine = JoinEngine;
+    type Engine = TimedEngine;
     type Outcome = Outcome;
     type Scene = JoinScene;
 
@@ -68,8 +73,8 @@ impl Model for JoinLab {
         Design::read(scenario)
     }
 
-    fn start(design: Design) -> Result<JoinEngine, Problem> {
-        JoinEngine::new(design)
+    fn start(design: Design) -> Result<TimedEngine, Problem> {
+        TimedEngine::new(design)
     }
 
     fn summary(outcome: &Outcome) -> Summary {

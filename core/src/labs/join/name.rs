@@ -43,6 +43,11 @@ pub(super) fn parts(name: &str) -> Vec<Identifier> {
     }
 }
 
+/// Whether two names can mean the same table or column. One may leave out the schema that the other has.
+pub(super) fn is_same(first: &str, second: &str) -> bool {
+    parts(first).into_iter().rev().zip(parts(second).into_iter().rev()).all(|(a, b)| a.stored == b.stored)
+}
+
 fn is_word(text: &str) -> bool {
     text.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && text.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')

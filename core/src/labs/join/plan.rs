@@ -3,10 +3,10 @@
 use super::findings::SHUFFLE_GUESSED;
 use super::model::Outcome;
 use super::sql::Sql;
-use super::{JoinLab, Side, Strategy};
+use super::{JoinLab, Strategy, timing};
 use crate::base::{Message, Problem, Stress, Text};
-use crate::lab::{Plan, Planner, Solution, Solver};
-use crate::report::{Assessment, Exhibit, Figure, Summary, Unit, Value};
+use crate::lab::{Evaluation, Plan, Planner, Solution, Solver};
+use crate::report::{Assessment, Exhibit, Figure, Finding, Summary, Unit, Value};
 use crate::scenario::Patch;
 
 const TITLE: Text = Text("The strategy", "关联策略");
@@ -15,6 +15,8 @@ const TITLE: Text = Text("The strategy", "关联策略");
 pub(crate) static FIGURES: &[Figure] = &[
     Figure::new("best_relative_cost", Unit::Times, ["Cost of the best strategy", "最佳策略的代价",
         "Over that of plain redistribution. Null if no strategy is correct and meets the goal.", "与普通重分布的代价之比；没有既正确又达标的策略则为空。"]),
+    Figure::new("best_query_time_s", Unit::Seconds, ["Query time with the best strategy", "最佳策略的查询耗时",
+        "Null also if there is no real run to calibrate on.", "没有可供校准的实际运行时也为空。"]),
 ];
 
 fn chosen(rerun: &Outcome) -> Option<Strategy> {
@@ -25,16 +27,34 @@ fn is_usable(strategy: &Strategy) -> bool {
     strategy.is_correct && strategy.fits_memory
 }
 
-/// A rerun starts from current statistics, so its own SQL lacks the ANALYZE that the changes stand for.
+/// A rerun starts from the changed tables, so its own SQL lacks the statements that change them.
 fn sql(now: &Outcome, changes: &[Patch], strategy: &Strategy) -> String {
-    let analyzed = Side::each().filter(|side| changes.iter().any(|change| change.path == side.path("statistics")));
-    let statements = analyzed.map(|side| Sql::new(now.design()).analyze(side));
-    statements.chain([strategy.sql()]).collect::<Vec<_>>().join("\n")
+    [Sql::new(now.design()).preparations(changes), vec![strategy.sql()]].concat().join("\n")
 }
 
 /// The request for the figures that decide whether Spark splits a partition, if a run had to guess them.
 fn guess(run: &Assessment) -> Option<Message> {
     run.findings.iter().find(|finding| finding.code == SHUFFLE_GUESSED).map(|finding| finding.message.clone())
+}
+
+fn result(rerun: &Evaluation<JoinLab>) -> Message {
+    let imbalance = Unit::Times.show(rerun.summary.get("imbalance"));
+    match rerun.outcome.chosen().times {
+        Some(times) => say!(
+            "The query then takes about {query} ({range}), and the join {join}, with the busiest node at {imbalance} the mean.",
+            "此时查询约需 {query}（{range}），其中关联占 {join}，最忙节点是平均值的 {imbalance}。",
+            query = Stress(timing::roughly(times.query.likely)),
+            range = timing::range(times.query),
+            join = timing::roughly(times.join.likely),
+            imbalance
+        ),
+        None => say!(
+            "A rerun gives the right result, at {cost} the cost of plain redistribution, with the busiest node at {imbalance} the mean.",
+            "重新模拟的结果正确，代价是普通重分布的 {cost}，最忙节点是平均值的 {imbalance}。",
+            cost = Unit::Times.show(rerun.summary.get("relative_cost")),
+            imbalance
+        ),
+    }
 }
 
 struct Proposal {
@@ -47,18 +67,24 @@ struct Proposal {
 impl Solver for JoinLab {
     async fn plan(planner: &Planner<'_, Self>) -> Result<Plan, Problem> {
         let strategies = Strategy::ranked(planner.outcome);
-        let rows = strategies.iter().map(|strategy| strategy.cells().into());
-        let table: Vec<Vec<_>> = [Strategy::headings().into()].into_iter().chain(rows).collect();
-        let finish = |cost: Value, exhibit: Exhibit| Plan {
-            solution: if cost == Value::Null { Solution::None } else { Solution::Found },
-            summary: Summary(vec![(FIGURES[0].name.into(), cost)]),
-            exhibits: vec![Exhibit { table: table.clone(), ..exhibit }],
+        let table = Strategy::table(&strategies);
+        let finish = |best: Option<&Assessment>, exhibit: Exhibit| {
+            let figure = |figure: &Figure| {
+                let value = best.map_or(Value::Null, |best| best.summary.get(&figure.name["best_".len()..]).clone());
+                (figure.name.into(), value)
+            };
+            Plan {
+                solution: if best.is_some() { Solution::Found } else { Solution::None },
+                summary: Summary(FIGURES.iter().map(figure).collect()),
+                exhibits: vec![Exhibit { table: table.clone(), ..exhibit }],
+            }
         };
+        let is_timed = planner.outcome.chosen().times.is_some();
 
         if strategies.iter().any(|strategy| !strategy.is_tested) {
             let sentence =
                 planner.now.verdict.clone().then(say!("No strategy can be recommended.", "无法推荐任何策略。"));
-            return Ok(finish(Value::Null, Exhibit::new("strategy", TITLE, sentence).failing()));
+            return Ok(finish(None, Exhibit::new("strategy", TITLE, sentence).failing()));
         }
 
         // If no strategy is correct, the fault is elsewhere in the scenario, so the findings' fixes are tried too.
@@ -92,24 +118,24 @@ impl Solver for JoinLab {
                     cure = Stress(&action),
                     label
                 ),
+                false if changes.is_empty() && is_timed => say!(
+                    "Keep the present plan, “{label}”: no change saves enough time.",
+                    "保持现有计划（{label}）即可：其他做法省不了多少时间。",
+                    label
+                ),
                 false if changes.is_empty() => say!(
                     "Keep the present plan, “{label}”: no right one is cheaper.",
                     "保持现有计划（{label}）即可：没有更省的正确策略。",
                     label
                 ),
+                false if is_timed => say!("The best strategy is “{label}”.", "最佳策略是“{label}”。", label),
                 false => say!(
                     "The cheapest strategy that is right is “{label}”.",
                     "结果正确且代价最低的策略是“{label}”。",
                     label
                 ),
             };
-            let cost = rerun.summary.get("relative_cost").clone();
-            let sentence = opening.then(say!(
-                "A rerun gives the right result, at {cost} the cost of plain redistribution, with the busiest node at {imbalance} the mean.",
-                "重新模拟的结果正确，代价是普通重分布的 {cost}，最忙节点是平均值的 {imbalance}。",
-                cost = Unit::Times.show(&cost),
-                imbalance = Unit::Times.show(rerun.summary.get("imbalance"))
-            ));
+            let sentence = opening.then(result(&rerun));
             let skew = (!best.is_balanced)
                 .then(|| say!("It is still skewed: see the findings.", "负载仍然倾斜，请查看诊断。"));
             let caveat = match guess(&rerun) {
@@ -117,10 +143,16 @@ impl Solver for JoinLab {
                 None => say!("An adaptive split may be cheaper.", "自适应拆分的代价可能更低。"),
             };
             let doubt = doubt.map(|request| caveat.then(request));
+            let is_caveat = |finding: &&Finding| finding.voids_proof && finding.code != SHUFFLE_GUESSED;
+            let caveats =
+                rerun.findings.iter().filter(is_caveat).map(|finding| finding.message.clone()).reduce(Message::then);
             let code = Some(sql(planner.outcome, &changes, &best));
-            let exhibit =
-                Exhibit::new("strategy", TITLE, sentence).offering(action, changes).warning(skew).warning(doubt);
-            return Ok(finish(cost, Exhibit { code, ..exhibit }));
+            let exhibit = Exhibit::new("strategy", TITLE, sentence)
+                .offering(action, changes)
+                .warning(skew)
+                .warning(doubt)
+                .warning(caveats);
+            return Ok(finish(Some(&rerun), Exhibit { code, ..exhibit }));
         }
         let sentence = say!(
             "{none} is right, fits in memory and meets the goal.",
@@ -128,6 +160,6 @@ impl Solver for JoinLab {
             none = Stress(say!("No strategy", "没有任何策略"))
         );
         let sentence = sentence.then(refusal.unwrap_or_else(|| planner.now.obstacle()));
-        Ok(finish(Value::Null, Exhibit::new("strategy", TITLE, sentence).failing().warning(doubt)))
+        Ok(finish(None, Exhibit::new("strategy", TITLE, sentence).failing().warning(doubt)))
     }
 }

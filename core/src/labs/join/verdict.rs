@@ -1,15 +1,15 @@
-//! The verdict's two answers: whether the result is correct, and whether the load is balanced.
+//! The verdict's answers: how long the query takes, whether its result is correct, and whether the load is balanced.
 
 use super::model::{Aggregation, Comparison, MOST_IMBALANCE, Outcome, QueryPlan, Route, Thread};
 use super::scenario::JoinType;
-use super::{Side, key};
+use super::{Side, key, timing};
 use crate::base::{Counted, Message, Stress, Text, list, rows};
 use crate::report::{Amount, Answer, Severity, Unit};
 
 pub(super) fn answers(run: &Outcome) -> Vec<Answer> {
-    let answers = [correctness(run), balance(run)];
+    let answers: Vec<_> = timing::answer(run).into_iter().chain([correctness(run), balance(run)]).collect();
     if !run.input.data.lacks_rows() {
-        return answers.into();
+        return answers;
     }
     // Without rows, a good answer means nothing, so only the bad answers are kept.
     let none =
@@ -29,6 +29,16 @@ fn no_rows(run: &Outcome) -> Message {
 
 fn correctness(run: &Outcome) -> Answer {
     let result = run.comparison();
+    if result.is_correct() && run.needs_result_check(run.plan()) {
+        let sentence = say!(
+            "The result {may}: RLBT spreads a char key against a varchar. Run the check query.",
+            "结果{may}：RLBT 打散的键一侧是 char，另一侧是 varchar。请执行核对查询。",
+            may = Stress(say!("may be wrong", "可能有误"))
+        );
+        return Answer {
+            label: say!("Check the result", "请核对结果"), severity: Some(Severity::Error), sentence
+        };
+    }
     let mut answer = if result.is_correct() {
         let rows = Stress(rows(result.actual.rows()));
         let sentence =
@@ -38,7 +48,7 @@ fn correctness(run: &Outcome) -> Answer {
         let sentence = say!("The result is wrong: {faults}.", "结果错误：{faults}。", faults = faults(run, result));
         Answer { label: say!("Wrong", "错误"), severity: Some(Severity::Error), sentence }
     };
-    if Side::each().any(|side| run.design().table(side).estimated) {
+    if run.design().observed.is_none() && Side::each().any(|side| run.design().table(side).estimated) {
         answer.sentence = answer.sentence.then(say!("The counts are estimates.", "行数为估算值。"));
     }
     answer
@@ -66,7 +76,7 @@ fn balance(run: &Outcome) -> Answer {
     let skewed = |sentence| Answer { label: say!("Skewed", "倾斜"), severity: Some(Severity::Warning), sentence };
     let nulls =
         hot_spots(run).into_iter().filter(|spot| key::has_null(spot.key) && spot.node as usize == executed.slowest());
-    let nulls = nulls.map(|spot| u128::from(spot.rows)).sum();
+    let nulls = nulls.filter(|spot| !run.is_guessed(spot)).map(|spot| u128::from(spot.rows)).sum();
     let with_nulls = |sentence: Message| blame_nulls(sentence, nulls);
     if let Some(thread) = executed.skewed_thread() {
         let sentence = say!("The load is skewed: {thread}.", "负载倾斜：{thread}。", thread = thread_load(thread));
@@ -88,6 +98,14 @@ fn balance(run: &Outcome) -> Answer {
             times = Stress(Amount(Unit::Times, executed.work_imbalance)),
         ))),
         Some(step) => skewed(say!("The join is balanced.", "关联本身负载均衡。").then(step_skew(run, step))),
+        None if run.rests_on_unknown_keys() => Answer {
+            label: say!("Load not known", "负载未知"),
+            severity: Some(Severity::Warning),
+            sentence: say!("The run does not show how uneven the keys are.", "运行记录没有反映键的分布是否均匀。"),
+        },
+        None if run.is_too_optimistic() => {
+            skewed(say!("The real run was less even than its simulation.", "实际运行的负载不如模拟结果均衡。"))
+        }
         None => Answer {
             label: say!("Balanced", "均衡"),
             severity: None,
@@ -166,7 +184,7 @@ pub(super) fn spread_keys(run: &Outcome, plan: &QueryPlan) -> Message {
 }
 
 /// A heavy key whose rows all end on one node.
-pub(super) struct HotSpot<'a> {
+pub(crate) struct HotSpot<'a> {
     pub side: Side,
     pub key: &'a str,
     pub rows: u64,

@@ -82,6 +82,7 @@ impl Datasets for ImportedData {
         writer.put("writes", 1, &self.writes)?;
         if !self.rates.is_empty() {
             writer.put("rates", 1, &self.rates.iter().map(Arc::as_ref).collect::<Vec<_>>())?;
+            writer.put("rate-intervals", 1, &self.rates.iter().map(|record| record.interval).collect::<Vec<_>>())?;
         }
         if !self.lag.readings.is_empty() {
             writer.put("lag", 1, &self.lag)?;
@@ -96,9 +97,13 @@ impl Datasets for ImportedData {
     }
 
     fn read(reader: &mut DatasetReader) -> Result<Self, Problem> {
+        let mut intervals = reader.take::<Vec<_>>("rate-intervals", 1)?.into_iter().flatten();
+        let sampled = |record: RateRecord| {
+            Arc::new(RateRecord { interval: intervals.next().unwrap_or_else(|| record.shortest_step()), ..record })
+        };
         Ok(Self {
             writes: reader.require("writes", 1)?,
-            rates: reader.take::<Vec<_>>("rates", 1)?.into_iter().flatten().map(Arc::new).collect(),
+            rates: reader.take::<Vec<_>>("rates", 1)?.into_iter().flatten().map(sampled).collect(),
             lag: reader.take("lag", 1)?.unwrap_or_default(),
             views: reader.take("views", 1)?.unwrap_or_default(),
             zone: reader.take("zone", 1)?,

@@ -29,6 +29,9 @@ pub(crate) struct RateRecord {
     /// The steps' lengths in milliseconds, which add up to whole days, and their rates in bits per second.
     pub lengths: Vec<u32>,
     pub rates: Vec<u64>,
+    /// The usual time between the files' rows. It is stored as the dataset `rate-intervals`.
+    #[serde(skip)]
+    pub interval: SimTime,
 }
 
 impl RateRecord {
@@ -65,6 +68,11 @@ impl RateRecord {
     /// How much of the first `time` of the record is unknown.
     pub fn unknown_until(&self, time: SimTime) -> SimTime {
         self.unknown.iter().fold(SimTime::ZERO, |sum, gap| sum + (gap.end.min(time) - gap.start))
+    }
+
+    /// Equal samples are merged into one step, so this is at least the time between the files' rows.
+    pub fn shortest_step(&self) -> SimTime {
+        MILLISECOND.times(self.lengths.iter().copied().min().unwrap_or(0).into())
     }
 
     fn length(&self, index: usize) -> SimTime {
@@ -117,6 +125,11 @@ impl StreamRates {
         let phase = SimTime(ahead.rem_euclid(end.at.0.into()) as u64);
         let rates = Self { record, period: end.at, phase, marks, bytes_per_period: end.bytes, bytes_before_zero: 0.0 };
         Self { bytes_before_zero: rates.written(SimTime::ZERO), ..rates }
+    }
+
+    /// Each imported rate is a mean over this time. It is zero for rates that the scenario states.
+    pub fn interval(&self) -> SimTime {
+        self.record.interval
     }
 
     /// The step in force at a time, and the bytes written from the record's first start until then.

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::Contents;
 use crate::base::{Message, Path, Text};
 use crate::catalog::Scene;
+use crate::labs::join::{QueryStages, Strategy};
 use crate::labs::replication::{Failure, LossQuestion, ReplicationLab};
 use crate::report::html::{Writer, tone};
 use crate::report::{Exhibit, Unit, cost};
@@ -41,6 +42,11 @@ impl Writer {
             Scene::Join(scene) => html! {
                 (heading(say!("How the join runs under “{label}”", "“{label}”的执行情况", label)))
                 (self.tiles(&report.overview, report.overview.lab.figures()))
+                @if let Some(stages) = &scene.stages {
+                    h3 { (self.sentence(&QueryStages::title())) }
+                    (self.whole_table(&stages.table()))
+                    (self.whole_table(&Strategy::table(&scene.strategies)))
+                }
                 pre { (scene.plan.join("\n")) }
                 @for reason in &scene.reasons { p { (self.sentence(reason)) } }
             },

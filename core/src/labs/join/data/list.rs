@@ -2,11 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Problem, limits};
-use crate::scenario::{DatasetReader, DatasetWriter, Datasets, Rows};
-
-const DATASETS: [&str; 2] = ["left-keys", "right-keys"];
-
 /// Texts that share one buffer.
 #[derive(Default)]
 pub(crate) struct Texts {
@@ -62,10 +57,6 @@ impl KeyList {
     }
 }
 
-/// The imported keys of the left and the right table.
-#[derive(Default)]
-pub(crate) struct PackedKeys(pub [Packed; 2]);
-
 /// Values as the export spelled them, so that the key's type can be changed afterwards.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Packed {
@@ -90,28 +81,13 @@ impl Packed {
         self.rows.len()
     }
 
+    /// Whether there is a value for each count.
+    pub fn is_sound(&self) -> bool {
+        self.values.bytes().filter(|byte| *byte == 0).count() == self.len()
+    }
+
     /// The rows of all keys, NULL included.
     pub fn rows(&self) -> u128 {
         self.rows.iter().chain([&self.nulls]).map(|rows| u128::from(*rows)).sum()
-    }
-}
-
-impl Datasets for PackedKeys {
-    fn write(&self, writer: &mut DatasetWriter) -> Result<(), Problem> {
-        DATASETS.iter().zip(&self.0).try_for_each(|(name, keys)| writer.put(name, 1, keys))
-    }
-
-    fn read(reader: &mut DatasetReader) -> Result<Self, Problem> {
-        Ok(Self([reader.require(DATASETS[0], 1)?, reader.require(DATASETS[1], 1)?]))
-    }
-
-    fn from_single_block(postcard: &[u8]) -> postcard::Result<Self> {
-        postcard::from_bytes(postcard).map(Self)
-    }
-
-    fn check(&self) -> Result<(), Problem> {
-        self.0.iter().try_for_each(|side| limits::KEYS.check(side.len() as f64))?;
-        let is_sound = self.0.iter().all(|side| side.values.bytes().filter(|byte| *byte == 0).count() == side.len());
-        if is_sound { Ok(()) } else { Err(Rows::damaged()) }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::tail::apportion;
 use super::unnamed::{self, most_stand_ins};
-use super::{KeyList, Packed};
+use super::{KeyList, Packed, observed};
 use crate::base::{Path, Problem, limits};
 use crate::labs::join::Side;
 use crate::labs::join::key::{Family, Type};
@@ -20,18 +20,26 @@ pub(super) struct Listing {
     pub named: u32,
     /// The list ends with synthetic keys. This holds the number of real keys that each of them represents.
     pub stand_ins: Vec<u64>,
+    /// For an imported run, the hash that sends each key to where it was observed.
+    pub hashes: Vec<i32>,
 }
 
 pub(super) fn listings(design: &Design) -> Result<[Listing; 2], Problem> {
-    for side in Side::BOTH {
-        check_size(design, side).map_err(|problem| problem.within(side.key()))?;
+    if let Some(observation) = &design.observed {
+        return Ok(observed::listings(design, observation));
     }
-    let [left, right] = Side::BOTH.map(|side| named(design, side).map_err(|problem| problem.within(side.key())));
-    let mut listings = [left?, right?];
+    let listing =
+        |list: KeyList| Listing { named: list.rows.len() as u32, list, stand_ins: Vec::new(), hashes: Vec::new() };
+    let mut listings = [named_keys(design, Side::Left)?, named_keys(design, Side::Right)?].map(listing);
     if Side::each().any(|side| design.table(side).rest.is_some()) {
         unnamed::add(design, &mut listings)?;
     }
     Ok(listings)
+}
+
+/// The keys to which the scenario gives values.
+pub(crate) fn named_keys(design: &Design, side: Side) -> Result<KeyList, Problem> {
+    check_size(design, side).and_then(|()| named(design, side)).map_err(|problem| problem.within(side.key()))
 }
 
 fn check_size(design: &Design, side: Side) -> Result<(), Problem> {
@@ -69,7 +77,7 @@ fn check_has_keys(field: &str, rows: u64, distinct: u64) -> Result<(), Problem> 
     if rows > 0 && distinct == 0 { Err(Problem::new(cause).at(Path::of(field))) } else { Ok(()) }
 }
 
-fn named(design: &Design, side: Side) -> Result<Listing, Problem> {
+fn named(design: &Design, side: Side) -> Result<KeyList, Problem> {
     let (table, key_type) = (design.table(side), design.key_type(side));
     let mut list = KeyList::default();
     for (index, key) in table.keys.iter().enumerate() {
@@ -107,5 +115,5 @@ fn named(design: &Design, side: Side) -> Result<Listing, Problem> {
             }
         }
     }
-    Ok(Listing { named: list.rows.len() as u32, list, stand_ins: Vec::new() })
+    Ok(list)
 }

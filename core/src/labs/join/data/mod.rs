@@ -6,13 +6,15 @@ mod dictionary;
 mod filter;
 mod list;
 mod listing;
+mod observed;
 mod tail;
 mod unnamed;
 
 use std::ops::Range;
 
 pub(super) use dictionary::Dictionary;
-pub(super) use list::{KeyList, Packed, PackedKeys, Texts};
+pub(super) use list::{KeyList, Packed, Texts};
+pub(super) use listing::named_keys;
 
 use self::filter::Filter;
 use self::listing::Listing;
@@ -23,7 +25,7 @@ use crate::base::{Message, Problem};
 
 /// The rows of one listed key that pass the filters.
 #[derive(Clone, Copy)]
-pub(super) struct Group {
+pub(crate) struct Group {
     pub rows: u64,
     pub class: u32,
     /// The key's index in the table's list.
@@ -61,7 +63,7 @@ impl Group {
     }
 }
 
-pub(super) struct Relation {
+pub(crate) struct Relation {
     keys: Texts,
     pub groups: Vec<Group>,
     /// The rows that pass the filters.
@@ -77,7 +79,7 @@ pub(super) struct Relation {
     pub misplaced_rows: u64,
 }
 
-pub(super) struct Data {
+pub(crate) struct Data {
     pub relations: [Relation; 2],
     /// Each class, by the spelling that its keys are compared as.
     pub classes: Dictionary,
@@ -155,7 +157,8 @@ impl Data {
 
 impl Relation {
     fn new(design: &Design, side: Side, listing: Listing, classes: &mut Classes) -> Self {
-        let (Listing { mut list, named, stand_ins }, Classes { spellings, hashes, stands_for }) = (listing, classes);
+        let (Listing { mut list, named, stand_ins, hashes: observed }, Classes { spellings, hashes, stands_for }) =
+            (listing, classes);
         let (table, equality, nodes) = (design.table(side), &design.equality, design.nodes);
         let stored_keys = list.rows.len() as u32;
         let (first_synthetic, drops_nulls) = (stored_keys - stand_ins.len() as u32, design.drops_nulls(side));
@@ -182,12 +185,13 @@ impl Relation {
                 stands_for.resize(stands_for.len().max(class as usize + 1), 1);
                 stands_for[class as usize] = kept_keys;
             }
+            let observed_hash = observed.get(index as usize).copied();
             let hash = match class.and_then(|class| hashes.get(class as usize)) {
                 _ if design.scenario.defects.skip_cast => {
                     design.hasher.key(&equality.operands[side], &equality.operand(side, key))
                 }
                 Some(hash) => *hash,
-                None => design.hasher.key(&equality.common, &compared),
+                None => observed_hash.unwrap_or_else(|| design.hasher.key(&equality.common, &compared)),
             };
             if class == Some(hashes.len() as u32) {
                 hashes.push(hash);
@@ -195,6 +199,7 @@ impl Relation {
             let home = match table.distributed_by {
                 _ if index >= stored_keys => None,
                 Distribution::Other => None,
+                Distribution::Key if observed_hash.is_some() => Some(design.node(hash)),
                 Distribution::Key => {
                     misplaced_rows += if design.is_misplaced(side, key) { all_rows } else { 0 };
                     Some(design.home(side, key))
@@ -203,7 +208,9 @@ impl Relation {
                 Distribution::Replicated => Some(design.node(hash)),
             };
             match home {
-                Some(node) if keys > 1 => stored_rows.add(RowPlacement::round_robin(node, all_rows, nodes)),
+                Some(node) if keys > 1 && observed_hash.is_none() => {
+                    stored_rows.add(RowPlacement::round_robin(node, all_rows, nodes))
+                }
                 Some(node) => stored_rows.add(RowPlacement::at(node, all_rows)),
                 None if index < stored_keys => round_robin_rows += all_rows,
                 None => {}

@@ -1,5 +1,6 @@
 //! Findings about skew in the join's work and in the tables' storage.
 
+use super::observed;
 use crate::base::{Bytes, Message, Path, Share, Stress, rows};
 use crate::labs::join::model::{ExecutedPlan, MOST_IMBALANCE, Oversize, Route, SkewSource, StorageWeights, busiest};
 use crate::labs::join::scenario::{Distribution, JoinStrategy, SkewOption, StatsState, StepType};
@@ -17,7 +18,8 @@ pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
     let of_each_side = Side::each().flat_map(|side| {
         [stale_statistics(run, side), guessed_shuffle(run, side), storage_skew(run, side), unused_hint(run, side)]
     });
-    let memory = oversized_broadcast(run).or_else(|| spill(run));
+    let has_spilled = run.design().observed.as_ref().is_some_and(|seen| observed::spills(run, seen).is_some());
+    let memory = oversized_broadcast(run).or_else(|| spill(run).filter(|_| !has_spilled));
     [compute_skew(run), null_skew(run), memory, step_skew(run)].into_iter().chain(of_each_side).flatten().collect()
 }
 
@@ -40,7 +42,16 @@ fn compute_skew(run: &Outcome) -> Option<Finding> {
     };
     let is_stored_so =
         |side: &Side| run.plan().routes[*side] == Route::Stay && StorageWeights::of(design, *side).is_some();
-    if let Some(spot) = verdict::hot_spots(run).iter().find(|spot| spot.node as usize == node) {
+    let spots = verdict::hot_spots(run);
+    let spot = spots.iter().find(|spot| spot.node as usize == node);
+    if let Some(spot) = spot.filter(|spot| run.is_guessed(spot)) {
+        message = message.then(say!(
+            "It has {rows} of {table} over the median, which are likely one key.",
+            "它比中位数多出 {table} 的 {rows}，很可能是同一个键。",
+            rows = rows(spot.rows),
+            table = design.name(spot.side),
+        ));
+    } else if let Some(spot) = spot {
         message = message.then(say!(
             "It gets all {rows} of {table} whose key is {key}.",
             "{table} 中键为 {key} 的 {rows}全部落在它上面。",
@@ -63,7 +74,9 @@ fn compute_skew(run: &Outcome) -> Option<Finding> {
                 table = design.name(side)
             ),
         });
-    } else if relations.iter().any(|relation| relation.groups.iter().any(|group| !relation.is_named(group))) {
+    } else if design.observed.is_none()
+        && relations.iter().any(|relation| relation.groups.iter().any(|group| !relation.is_named(group)))
+    {
         message = message.then(say!(
             "The export left keys unnamed. Import key counts to see which keys it gets.",
             "导出数据中有未列出的键；导入键计数即可看到它收到了哪些键。"
@@ -124,10 +137,20 @@ fn null_skew(run: &Outcome) -> Option<Finding> {
         node = design.node_word(),
         index = spot.node.to_string(),
     );
+    let likely = say!(
+        "Partition {index} is the one that NULL hashes to, so {rows} of {table} likely have a NULL key. They would match nothing.",
+        "NULL 恰好被哈希到分区 {index}，因此 {table} 很可能有 {rows}的键是 NULL。这些行不会匹配任何行。",
+        index = spot.node.to_string(),
+        rows = Stress(rows(spot.rows)),
+        table = design.name(spot.side),
+    );
+    let message = if run.is_guessed(&spot) { likely } else { message };
     let is_round_robin = design.table(spot.side).distributed_by == Distribution::Other;
     let spreads = |executed: &ExecutedPlan| {
         let is_spread = executed.plan.hot.iter().any(|hot| hot.side == spot.side && hot.key == spot.key);
-        is_spread || (is_round_robin && executed.plan.routes[spot.side] != Route::Hashed)
+        is_spread
+            || executed.plan.separates_nulls
+            || (is_round_robin && executed.plan.routes[spot.side] != Route::Hashed)
     };
     Some(run.offer_plan(Finding::new("null-skew", Severity::Warning, spot.side.path("keys"), message), spreads))
 }
@@ -167,8 +190,8 @@ fn spill(run: &Outcome) -> Option<Finding> {
     let (design, executed) = (run.design(), run.chosen());
     let memory = design.scenario.cluster.memory;
     let message = say!(
-        "The hash table on {table} reaches {bytes} on one {node}, which has {memory}. It would spill to disk, and the cost leaves that out.",
-        "建在 {table} 上的哈希表在单个{node}上达到 {bytes}，而可用内存只有 {memory}，会溢出到磁盘；代价中没有计入这一点。",
+        "The hash table on {table} reaches {bytes} on one {node}, which has {memory}. It would spill to disk, which the relative cost leaves out.",
+        "建在 {table} 上的哈希表在单个{node}上达到 {bytes}，而可用内存只有 {memory}，会溢出到磁盘；相对代价中没有计入这一点。",
         table = design.name(executed.build_side),
         bytes = Stress(Bytes(executed.build_bytes)),
         node = design.node_word(),
@@ -182,7 +205,7 @@ fn storage_skew(run: &Outcome, side: Side) -> Option<Finding> {
     let (design, stored, skew) = (run.design(), run.stored_rows(side), run.storage_skew(side));
     let (fullest, least) = (busiest(stored.iter().copied()), *stored.iter().min()?);
     // Rows that do not divide evenly leave a difference of one.
-    if skew <= STORAGE_SKEW || fullest.rows - least <= 1 {
+    if !design.shows_storage(side) || skew <= STORAGE_SKEW || fullest.rows - least <= 1 {
         return None;
     }
     let is_severe = skew > SEVERE_STORAGE_SKEW;

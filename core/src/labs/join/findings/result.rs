@@ -143,7 +143,7 @@ fn estimated(run: &Outcome) -> Option<Finding> {
     let design = run.design();
     let is_estimated = |side: &Side| design.table(*side).estimated || design.table(*side).rest.is_some();
     let names: Vec<_> = Side::each().filter(is_estimated).map(|side| design.name(side)).collect();
-    names.first()?;
+    names.first().filter(|_| design.observed.is_none())?;
     let message = say!(
         "The keys of {names} are estimates: the export cannot say how the two tables overlap. Its unnamed keys are taken to overlap by {share}, as if the table with fewer keys lay inside the other. Import key counts to be exact.",
         "{names} 的键分布是估算的：导出的数据无法说明两张表如何重合。这里假定未列出的键有 {share} 重合，即键较少的表包含在另一张表中。导入键计数可得到精确结果。",
@@ -159,8 +159,8 @@ fn no_rows(run: &Outcome, side: Side) -> Option<Finding> {
     let message = match relation.rows {
         _ if relation.joined_rows > 0 => return None,
         1.. => say!(
-            "Every key of {table} is NULL, and Spark drops those rows before the join.",
-            "{table} 的键全部是 NULL，Spark 在关联之前就会丢弃这些行。",
+            "Every key of {table} is NULL, and those rows are dropped before the join.",
+            "{table} 的键全部是 NULL，这些行在关联之前就会被丢弃。",
             table
         ),
         0 if stored == 0 => say!(

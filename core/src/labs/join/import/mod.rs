@@ -1,4 +1,4 @@
-//! Imports a database's exports into one table of a join scenario.
+//! Imports a query's run and DDL into a join scenario, and a database's exports into one of its tables.
 
 mod checks;
 mod counts;
@@ -7,6 +7,7 @@ mod evidence;
 mod explain;
 mod format;
 mod nodes;
+mod run;
 mod spark;
 mod statistics;
 mod target;
@@ -14,6 +15,7 @@ mod target;
 use serde::{Deserialize, Serialize};
 
 use self::counts::KeyCounts;
+use self::evidence::Evidence;
 use self::format::ExportFormat;
 use self::nodes::NodeRows;
 use self::statistics::PgStats;
@@ -75,8 +77,8 @@ struct ExportedKeys {
 }
 
 pub(crate) const FORMATS: Text = Text(
-    "key counts with the columns key and count; pg_stats; raw rows; rows per node",
-    "含 key、count 两列的键计数；pg_stats；原始数据行；各节点行数",
+    "a Spark event log; EXPLAIN PERFORMANCE or EXPLAIN ANALYZE of GaussDB; CREATE TABLE statements; key counts with the columns key and count; pg_stats; raw rows; rows per node",
+    "Spark 事件日志；GaussDB 的 EXPLAIN PERFORMANCE 或 EXPLAIN ANALYZE；CREATE TABLE 语句；含 key、count 两列的键计数；pg_stats；原始数据行；各节点行数",
 );
 
 /// Any table can be read as raw rows.
@@ -88,17 +90,31 @@ pub(crate) fn claim(sample: &Sample) -> Claim {
 }
 
 pub(crate) fn start(sources: Vec<Source>, into: Document, options: &KeyOptions) -> Result<ImportJob, Problem> {
-    if sources.iter().any(|source| evidence::is_known(&Sample::of(source))) {
-        let wanted = options.query;
-        return Ok(Script::new(move |pace| async move {
-            let mut notes = Vec::new();
-            let evidence = evidence::Evidence::read(sources, wanted, &pace, &mut notes).await?;
-            let read = format!("{:#?}\n{:#?}", evidence.query, evidence.tables);
-            Ok((Document::new(&read), Imported { notes, ..Imported::default() }))
-        }));
+    let (of_query, of_keys): (Vec<_>, Vec<_>) =
+        sources.into_iter().partition(|source| evidence::is_known(&Sample::of(source)));
+    if of_query.is_empty() {
+        let target = TargetTable::new(into, options)?;
+        return Ok(Script::new(move |pace| import(of_keys, target, pace)));
     }
-    let target = TargetTable::new(into, options)?;
-    Ok(Script::new(move |pace| import(sources, target, pace)))
+    let mut options = options.clone();
+    Ok(Script::new(move |pace| async move {
+        let mut imported = Imported::default();
+        let evidence = Evidence::read(of_query, options.query, &pace, &mut imported.notes).await?;
+        let document = run::apply(evidence, into, &options, &mut imported)?;
+        if of_keys.is_empty() {
+            imported.notes.extend(target::still_to_correct(&document));
+            return Ok((document, imported));
+        }
+        if options.side == Side::default() {
+            options.side = run::hot_side(&document).unwrap_or_default();
+        }
+        let (document, mut keys) = import(of_keys, TargetTable::new(document, &options)?, pace).await?;
+        imported.notes.append(&mut keys.notes);
+        imported.questions.append(&mut keys.questions);
+        (imported.rows_used, imported.rows_skipped) = (imported.rows_used + keys.rows_used, keys.rows_skipped);
+        imported.replaces_work |= keys.replaces_work;
+        Ok((document, imported))
+    }))
 }
 
 /// What has been read from the files so far.
@@ -110,6 +126,7 @@ struct ExportReader {
     shapes: Vec<Text>,
     /// The names of the files that hold keys or statistics.
     key_files: Vec<String>,
+    key_headings: Option<Vec<String>>,
     skipped: Skipped,
     notes: Vec<Message>,
 }
@@ -133,6 +150,14 @@ async fn import(sources: Vec<Source>, target: TargetTable, pace: Pace) -> Result
                         "表头“{heading}”之下的每一行按一行数据计。如果另有一列是计数，请把它的表头改为“count”。",
                         heading = excerpt(&headings.join(", "))
                     ));
+                }
+                if *exports.key_headings.get_or_insert(headings.clone()) != headings {
+                    return Err(problem!(
+                        "{name} has another key column than the files before it, so it may be of another table.",
+                        "{name} 的关联列与之前的文件不同，可能属于另一张表。",
+                        name
+                    )
+                    .hint(say!("Import one table at a time.", "请每次导入一张表。")));
                 }
                 let mut table = exports.counts.open(sheet, &headings, shape)?;
                 while exports.counts.read(&mut table, pace.pause().await, &target, &mut skipped)? {

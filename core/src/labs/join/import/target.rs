@@ -3,11 +3,12 @@
 use toml_edit::{Array, InlineTable, Value};
 
 use super::nodes::NodeRows;
-use super::{ExportedKeys, KeyOptions};
+use super::{ExportedKeys, KeyOptions, run};
 use crate::base::{Counted, Message, Path, Problem, Setting, excerpt, lang, limits};
 use crate::import::{read_target, table};
 use crate::lab::{Metadata, Model};
-use crate::labs::join::data::{Packed, PackedKeys};
+use crate::labs::join::data::Packed;
+use crate::labs::join::datasets::ImportedData;
 use crate::labs::join::key::{KeyType, Type};
 use crate::labs::join::scenario::{Dbms, Rest, Scenario, TableFields};
 use crate::labs::join::{JoinLab, Side};
@@ -52,7 +53,7 @@ impl TargetTable {
 
     /// Whether the table has keys of its own. The unnamed keys of a placeholder table do not count.
     pub fn has_keys(&self) -> bool {
-        has_own_keys(self.table())
+        self.table().has_own_keys()
     }
 
     pub fn is_spark(&self) -> bool {
@@ -86,13 +87,13 @@ impl TargetTable {
         notes: &mut Vec<Message>,
     ) -> Result<Document, Problem> {
         let (mut document, mut patches) = (self.document.clone(), Vec::new());
+        let has_keys = keys.is_some();
         if let Some(keys) = keys {
             notes.push(self.describe(&keys));
             patches.extend(self.type_patches(&keys, notes));
             patches.extend(self.table_patches(&keys, notes));
             patches.extend(self.store(keys.named, source, &mut document)?);
             // With the user's keys in it, the scenario should not keep an example's title.
-            let is_example = |title| JoinLab::EXAMPLES.iter().any(|example| example.title.0 == title);
             if self.scenario.title.as_deref().is_none_or(is_example) {
                 patches.push(Patch::set_text(Path::of("title"), source));
             }
@@ -101,12 +102,22 @@ impl TargetTable {
             patches.extend(self.node_patches(nodes, notes)?);
         }
         document.apply(&patches)?;
-        // The import has succeeded. Any conflict between the new keys and other fields is left for the user to fix.
-        let checked = document.parse().and_then(|root| JoinLab::start(JoinLab::design(&root)?));
-        notes.extend(checked.err().map(|problem| {
-            say!("Still to correct: {problem}", "还需要修正：{problem}", problem = document.place(problem).sentence())
-        }));
+        if has_keys && self.scenario.observed.join.is_none() && self.options.key_type.is_none() {
+            self.declare(&mut document, notes)?;
+        }
+        notes.extend(still_to_correct(&document));
         Ok(document)
+    }
+
+    /// Applies earlier DDL to the table that the import has just named. A placeholder table takes the same key type.
+    fn declare(&self, document: &mut Document, notes: &mut Vec<Message>) -> Result<(), Problem> {
+        let Ok(scenario) = document.parse().and_then(|root| Scenario::from_node(&root)) else { return Ok(()) };
+        let side = self.options.side;
+        let mut changes = run::declared(&stored_data(document, &scenario)?.tables, &scenario, side, notes);
+        let key_type =
+            changes.iter().find(|change| change.path == side.path("key_type") && has_blank_tables(&self.scenario));
+        changes.extend(key_type.map(|change| Patch { path: side.other().path("key_type"), ..change.clone() }));
+        document.apply(&changes)
     }
 
     fn node_patches(&self, nodes: &NodeRows, notes: &mut Vec<Message>) -> Result<Vec<Patch>, Problem> {
@@ -208,6 +219,12 @@ impl TargetTable {
         let column = keys.column.as_ref().or(self.options.column.as_ref());
         let column = column.filter(|name| self.key_columns() == 1 || name.split(',').count() == self.key_columns());
         patches.extend(column.map(|name| Patch::set_text(path("column"), name)));
+        notes.extend(self.scenario.observed.join.map(|_| {
+            say!(
+                "The keys name the run's hot keys. The rows stay as the run had them.",
+                "这些键只用于确定倾斜值的取值，行数仍以实际运行为准。"
+            )
+        }));
         notes.extend(self.scenario.join.where_key.as_ref().map(|key| {
             say!(
                 "The join still reads only the key “{key}”. Clear that to see every key.",
@@ -218,28 +235,22 @@ impl TargetTable {
         patches
     }
 
-    /// `imported.rows` holds both tables' packed keys, so the other table's keys are carried over.
     fn store(&self, named: Packed, source: &str, document: &mut Document) -> Result<Vec<Patch>, Problem> {
-        let (side, mut block) = (self.options.side, PackedKeys::default());
-        let has_partner = self.scenario.table(side.other()).imported_from.is_some();
-        if has_partner {
-            let reference = self.scenario.imported.as_ref().map_or("", |imported| &imported.rows);
-            let before = document.parse()?.datasets::<PackedKeys>(reference)?;
-            block.0[side.other()] = before.0[side.other()].clone();
-        }
+        let (side, mut data) = (self.options.side, stored_data(document, &self.scenario)?);
+        data.keys[side] = Packed::default();
         let is_packed = named.len() > MOST_LISTED;
         let mut patches = vec![Patch::remove(side.path("keys")), Patch::remove(side.path("imported_from"))];
         let is_listed = !is_packed && named.len() > 0;
         patches.push(Patch { path: side.path("keys_imported"), value: is_listed.then(|| "true".into()) });
         if is_packed {
-            block.0[side] = named;
+            data.keys[side] = named;
             patches.push(Patch::set_text(side.path("imported_from"), source));
         } else {
             patches.push(Patch::set(side.path("keys"), listed(&named)?));
         }
-        patches.push(match is_packed || has_partner {
-            true => Patch::set_text(Path::of("imported.rows"), &document.hold(Rows::pack(block)?)),
-            false => Patch::remove(Path::of("imported")),
+        patches.push(match data.is_empty() {
+            true => Patch::remove(Path::of("imported")),
+            false => Patch::set_text(Path::of("imported.rows"), &document.hold(Rows::pack(data)?)),
         });
         Ok(patches)
     }
@@ -252,13 +263,28 @@ fn is_blank(root: &Node) -> bool {
     ["cluster", "left", "right"].into_iter().all(is_same)
 }
 
-fn has_own_keys(table: &TableFields) -> bool {
-    !table.keys.is_empty() || table.imported_from.is_some() || table.tail.is_some() || table.estimated
+pub(super) fn is_example(title: &str) -> bool {
+    JoinLab::EXAMPLES.iter().any(|example| example.title.0 == title)
+}
+
+/// What the scenario holds of earlier imports and still uses, to be carried over.
+pub(super) fn stored_data(document: &Document, scenario: &Scenario) -> Result<ImportedData, Problem> {
+    let Some(imported) = &scenario.imported else { return Ok(ImportedData::default()) };
+    let is_used = Side::BOTH.map(|side| scenario.table(side).imported_from.is_some());
+    let mut data = ImportedData::clone(&*document.parse()?.datasets(&imported.rows)?);
+    Side::each().filter(|side| !is_used[*side]).for_each(|side| data.keys[side] = Packed::default());
+    Ok(data)
+}
+
+/// An import may succeed and yet conflict with other fields. That is left for the user to fix.
+pub(super) fn still_to_correct(document: &Document) -> Option<Message> {
+    let problem = document.parse().and_then(|root| JoinLab::start(JoinLab::design(&root)?)).err()?;
+    Some(say!("Still to correct: {problem}", "还需要修正：{problem}", problem = document.place(problem).sentence()))
 }
 
 fn has_blank_tables(scenario: &Scenario) -> bool {
-    let is_empty = |table: &TableFields| !has_own_keys(table) && table.rest.is_none() && table.key_type == "text";
-    Side::each().all(|side| is_empty(scenario.table(side)))
+    let is_empty = |table: &TableFields| !table.has_own_keys() && table.rest.is_none() && table.key_type == "text";
+    scenario.observed.join.is_none() && Side::each().all(|side| is_empty(scenario.table(side)))
 }
 
 fn observe(side: Side, rows: &[u64]) -> Patch {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::number::Number;
-use super::{NULL, time};
+use super::{NULL, UNKNOWN, time};
 use crate::base::{Problem, Text, excerpt};
 
 /// PostgreSQL's own bounds on a width and a precision.
@@ -124,7 +124,7 @@ impl Type {
             }
             _ => return self.coerce_number(value.trim()).map_err(refusal),
         };
-        if value.contains(['\0', NULL]) {
+        if value.contains(['\0', NULL]) || value.starts_with(UNKNOWN) {
             return Err(refusal(Text("holds a character that is not allowed in", "含有不能存入的字符，类型为")));
         }
         let end = if value.len() <= width { None } else { value.char_indices().nth(width) };
@@ -191,6 +191,7 @@ impl Type {
     /// A stored value as the database prints it, with its padding.
     pub fn padded(self, stored: &str) -> String {
         match (self, Number::parse(stored)) {
+            _ if stored.starts_with(UNKNOWN) => stored.into(),
             (Self::Char(width), _) => {
                 stored.to_owned() + &" ".repeat((width as usize).saturating_sub(stored.chars().count()))
             }

@@ -18,10 +18,14 @@ pub(super) use number::small_number;
 
 use crate::base::{Problem, excerpt};
 
-/// No stored value can contain either of these characters.
+/// No stored value can contain either of these characters, or begin with `UNKNOWN`.
 const BETWEEN: char = '\0';
 const NULL: char = '\u{ffff}';
 const NULL_TEXT: &str = "\u{ffff}";
+
+/// Begins a key whose value is not known. The rest is its name.
+const UNKNOWN: char = '\u{fffe}';
+const PLACEHOLDER: &str = ":hot_key_";
 
 pub(super) const MOST_COLUMNS: usize = 8;
 
@@ -87,6 +91,15 @@ impl KeyType {
         vec![NULL_TEXT; self.0.len()].join("\0")
     }
 
+    /// The Nth hot key of an imported run, whose value is not known. Each column is a parameter in SQL.
+    pub fn placeholder(&self, number: usize) -> String {
+        let column = |index: usize| match index {
+            0 => format!("{UNKNOWN}{PLACEHOLDER}{number}"),
+            _ => format!("{UNKNOWN}{PLACEHOLDER}{number}_{}", index + 1),
+        };
+        (0..self.0.len()).map(column).collect::<Vec<_>>().join("\0")
+    }
+
     /// Each column's type and value, with `None` for NULL.
     pub fn columns<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (Type, Option<&'a str>)> {
         self.0.iter().copied().zip(parts(key))
@@ -94,11 +107,18 @@ impl KeyType {
 
     /// A key as users write it, which `coerce` reads back.
     pub fn write(&self, key: &str) -> String {
-        if self.0.len() == 1 { key.into() } else { literal::write_row(parts(key)) }
+        match parts(key).next().flatten().and_then(unknown_name) {
+            Some(name) => name.into(),
+            None if self.0.len() == 1 => key.into(),
+            None => literal::write_row(parts(key)),
+        }
     }
 
     /// A key as the database stores it, with its trailing blanks made visible.
     pub fn show(&self, key: &str) -> String {
+        if unknown_name(key).is_some() {
+            return self.write(key);
+        }
         let show = |(column, value): (Type, Option<&str>)| match value.map(|value| column.padded(value)) {
             None => "NULL".into(),
             Some(value) if column.is_text() => {
@@ -122,6 +142,20 @@ impl fmt::Display for KeyType {
 
 fn parts(key: &str) -> impl Iterator<Item = Option<&str>> {
     key.split(BETWEEN).map(|part| (part != NULL_TEXT).then_some(part))
+}
+
+/// The Nth ordinary key of an imported run. It is never shown.
+pub(super) fn unknown(number: u64) -> String {
+    format!("{UNKNOWN}{number}")
+}
+
+/// The name of a key whose value is not known.
+pub(super) fn unknown_name(key: &str) -> Option<&str> {
+    key.strip_prefix(UNKNOWN)
+}
+
+pub(super) fn placeholder_number(written: &str) -> Option<usize> {
+    written.strip_prefix(PLACEHOLDER)?.parse().ok()
 }
 
 /// Whether some column is NULL, so that the key matches nothing.

@@ -1,7 +1,8 @@
 //! Spark's adaptive rule, which looks at the sizes that a plain shuffle gave and splits the skewed partitions.
 //!
 //! Each map task writes one compressed block for each partition. The rule sees the blocks' sizes as the map tasks
-//! report them, and can split a partition only between blocks. All tasks are assumed to write equal blocks.
+//! report them, and can split a partition only between blocks. A task's share of a partition is taken to be its share
+//! of the whole shuffle, which is equal for all tasks unless an imported run gives it.
 
 use super::plan::{QueryPlan, Route};
 use super::router::Traffic;
@@ -22,7 +23,7 @@ const ACCURATE_BYTES: f64 = (100 << 20) as f64;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Split {
     pub pieces: u64,
-    /// The blocks in the largest piece, and in the whole partition.
+    /// The blocks in the largest piece, and in the whole partition. Unequal blocks are counted in bytes.
     most_blocks: u64,
     blocks: u64,
 }
@@ -45,6 +46,30 @@ impl Split {
         }
     }
 
+    /// The same rule for unequal blocks. `written` holds the size of each.
+    fn of_blocks(written: impl Iterator<Item = f64>, reported: impl Fn(f64) -> f64, target: f64) -> Self {
+        // Each piece's reported size, and then its real one.
+        let mut filled: Vec<[f64; 2]> = Vec::new();
+        for bytes in written {
+            match filled.last_mut().filter(|last| last[0] + reported(bytes) <= target) {
+                Some(last) => *last = [last[0] + reported(bytes), last[1] + bytes],
+                None => filled.push([reported(bytes), bytes]),
+            }
+        }
+        let mut merged: Vec<[f64; 2]> = Vec::new();
+        for piece in filled {
+            match merged
+                .last_mut()
+                .filter(|last| last[0] + piece[0] < 1.2 * target || piece[0].min(last[0]) < 0.2 * target)
+            {
+                Some(last) => *last = [last[0] + piece[0], last[1] + piece[1]],
+                None => merged.push(piece),
+            }
+        }
+        let sizes = || merged.iter().map(|piece| (piece[1] as u64).clamp(1, 1 << 40));
+        Self { pieces: merged.len() as u64, most_blocks: sizes().max().unwrap_or(1), blocks: sizes().sum() }
+    }
+
     /// How many of `rows` are in the largest piece.
     pub fn largest(self, rows: u128) -> u128 {
         let (most, all) = (u128::from(self.most_blocks), u128::from(self.blocks));
@@ -55,7 +80,9 @@ impl Split {
 /// The blocks of one partition, which all have the same size.
 struct Blocks {
     count: u64,
+    /// As the map tasks report it.
     bytes_each: f64,
+    all_written: f64,
 }
 
 impl Blocks {
@@ -67,12 +94,16 @@ impl Blocks {
 /// The sizes, in bytes, that the rule uses for one side.
 pub(crate) struct ShuffleSizes {
     pub map_tasks: u64,
+    /// Each map task's share of the bytes. Empty if they are equal.
+    shares: Vec<f64>,
+    averages_blocks: bool,
     partitions: Vec<Blocks>,
     /// The size of the largest partition as the map tasks report it, and as they really wrote it.
     pub largest: f64,
     pub largest_written: f64,
     /// A partition larger than this is skewed.
     pub limit: f64,
+    pub median: f64,
     target: f64,
 }
 
@@ -82,14 +113,13 @@ impl ShuffleSizes {
         let all_rows = rows.iter().sum::<u128>().max(1);
         let guessed_tasks = (all_rows * table.row_width.0).div_ceil(MAP_TASK_BYTES).min(MOST_MAP_TASKS) as u64;
         let map_tasks = table.map_tasks.unwrap_or(guessed_tasks);
-        let row_bytes =
-            table.shuffle_bytes.map_or(table.row_width.0 as f64 * COMPRESSION, |all| all.0 as f64 / all_rows as f64);
-        let blocks = |rows: &u128| {
+        let blocks = |(rows, all_written): (&u128, f64)| {
             let count = (*rows).min(map_tasks.into()) as u64;
-            Blocks { count, bytes_each: *rows as f64 * row_bytes / count.max(1) as f64 }
+            Blocks { count, bytes_each: all_written / count.max(1) as f64, all_written }
         };
-        let mut partitions: Vec<_> = rows.iter().map(blocks).collect();
-        let largest_written = partitions.iter().map(Blocks::bytes).fold(0.0, f64::max);
+        let written = written_bytes(design, traffic, side);
+        let largest_written = written.iter().copied().fold(0.0, f64::max);
+        let mut partitions: Vec<_> = rows.iter().zip(written).map(blocks).collect();
         report_sizes(design, &mut partitions);
 
         let mut sizes: Vec<_> = partitions.iter().map(Blocks::bytes).collect();
@@ -98,15 +128,54 @@ impl ShuffleSizes {
         let limit = (settings.threshold.0 as f64).max(median * settings.factor);
         let others = &sizes[..sizes.partition_point(|size| *size <= limit)];
         let target = (settings.advisory_size.0 as f64).max(others.iter().sum::<f64>() / others.len().max(1) as f64);
-        Self { map_tasks, partitions, largest: sizes[sizes.len() - 1], largest_written, limit, target }
+        let observed = design.observed.as_ref().map(|observed| &observed.join().inputs[side].map_bytes);
+        let observed = observed.filter(|bytes| bytes.len() as u64 == map_tasks).map_or(&[][..], Vec::as_slice);
+        let all_bytes = observed.iter().map(|bytes| *bytes as f64).sum::<f64>().max(1.0);
+        Self {
+            shares: observed.iter().map(|bytes| *bytes as f64 / all_bytes).filter(|share| *share > 0.0).collect(),
+            averages_blocks: design.nodes > MOST_ACCURATE_PARTITIONS,
+            largest: sizes[sizes.len() - 1],
+            map_tasks,
+            partitions,
+            largest_written,
+            limit,
+            median,
+            target,
+        }
+    }
+
+    /// A partition's size as the map tasks report it.
+    pub fn bytes(&self, partition: usize) -> f64 {
+        self.partitions[partition].bytes()
     }
 
     fn splits(&self, may_split: bool) -> impl Iterator<Item = Split> {
         self.partitions.iter().map(move |blocks| match may_split && blocks.bytes() > self.limit {
-            true => Split::new(blocks.count, blocks.bytes_each, self.target),
+            true if self.shares.is_empty() || self.averages_blocks => {
+                Split::new(blocks.count, blocks.bytes_each, self.target)
+            }
+            true => {
+                Split::of_blocks(self.shares.iter().map(|share| share * blocks.all_written), rounded_up, self.target)
+            }
             false => Split::WHOLE,
         })
     }
+}
+
+/// The compressed bytes of each partition. The rows of one key compress better than others, as an imported run shows.
+fn written_bytes(design: &Design, traffic: &Traffic, side: Side) -> Vec<f64> {
+    let (table, [other, hot]) = (design.table(side), &traffic.received[side]);
+    let [other_bytes, hot_bytes] =
+        design.observed.as_ref().and_then(|observed| observed.row_bytes(side)).unwrap_or([1.0; 2]);
+    let weights: Vec<_> =
+        other.iter().zip(hot).map(|(other, hot)| *other as f64 * other_bytes + *hot as f64 * hot_bytes).collect();
+    let guess = traffic.rows(side).iter().sum::<u128>() as f64 * table.row_width.0 as f64 * COMPRESSION;
+    let scale = table.shuffle_bytes.map_or(guess, |all| all.0 as f64) / weights.iter().sum::<f64>().max(1.0);
+    weights.into_iter().map(|weight| weight * scale).collect()
+}
+
+fn rounded_up(bytes: f64) -> f64 {
+    libm::pow(SIZE_STEP, (libm::log(bytes) / libm::log(SIZE_STEP)).ceil())
 }
 
 /// Replaces each block's size by the one that its map task reports.
@@ -117,7 +186,7 @@ fn report_sizes(design: &Design, partitions: &mut [Blocks]) {
     for blocks in partitions.iter_mut().filter(|blocks| blocks.count > 0) {
         blocks.bytes_each = match is_averaged(blocks) {
             true => mean,
-            false => libm::pow(SIZE_STEP, (libm::log(blocks.bytes_each) / libm::log(SIZE_STEP)).ceil()),
+            false => rounded_up(blocks.bytes_each),
         };
     }
 }
@@ -127,38 +196,20 @@ pub(super) fn split(design: &Design, plain: &QueryPlan, traffic: &Traffic) -> Op
     let sizes = Side::BOTH.map(|side| ShuffleSizes::new(design, traffic, side));
     let [left, right] = Side::BOTH.map(|side| sizes[side].splits(design.may_copy(side.other())));
     let plan = QueryPlan { splits: left.zip(right).map(Into::into).collect(), is_adaptive: true, ..plain.clone() };
-    (plain.routes == [Route::Hashed; 2] && plan.split_tasks().next().is_some()).then_some(plan)
+    (plain.routes == [Route::Hashed; 2] && design.may_split() && plan.split_tasks().next().is_some()).then_some(plan)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Applies the rule block by block, and gives the number of blocks in each piece.
-    fn pieces(blocks: u64, bytes: f64, target: f64) -> Vec<u64> {
-        let mut filled = vec![0];
-        for _ in 0..blocks {
-            match filled.last_mut().filter(|last| **last == 0 || (**last + 1) as f64 * bytes <= target) {
-                Some(last) => *last += 1,
-                None => filled.push(1),
-            }
-        }
-        let (mut merged, share) = (Vec::<u64>::new(), |blocks: u64| blocks as f64 * bytes / target);
-        for piece in filled {
-            match merged.last_mut().filter(|last| share(**last + piece) < 1.2 || share(piece.min(**last)) < 0.2) {
-                Some(last) => *last += piece,
-                None => merged.push(piece),
-            }
-        }
-        merged
-    }
-
     #[test]
     fn the_closed_form_splits_as_a_walk_over_the_blocks_does() {
         for (blocks, bytes) in (1..60).flat_map(|blocks| (1..150).map(move |bytes| (blocks, f64::from(bytes)))) {
-            let (split, pieces) = (Split::new(blocks, bytes, 101.0), pieces(blocks, bytes, 101.0));
-            let expected = (pieces.len() as u64, pieces.iter().max());
-            assert_eq!((split.pieces, Some(&split.most_blocks)), expected, "{blocks} of {bytes}");
+            let walked = Split::of_blocks((0..blocks).map(|_| bytes), |bytes| bytes, 101.0);
+            let [closed, walked] =
+                [Split::new(blocks, bytes, 101.0), walked].map(|split| (split.pieces, split.largest(1 << 30)));
+            assert_eq!(closed, walked, "{blocks} of {bytes}");
         }
     }
 }

@@ -67,11 +67,11 @@ pub(super) fn heavy_keys(design: &Design, data: &Data, profiles: &[Profile; 2]) 
     let all_rows = data.relations.iter().map(|relation| u128::from(relation.joined_rows)).sum();
     let mut heavy = Side::BOTH.map(|side| profiles[side].heavy(design, side, all_rows));
     // The NULLs of both tables hash to the same node, so they can be heavy together.
-    let nulls = Side::BOTH.map(|side| if design.drops_nulls(side) { 0 } else { u128::from(profiles[side].nulls) });
+    let nulls = Side::BOTH.map(|side| if design.bypasses_nulls(side) { 0 } else { u128::from(profiles[side].nulls) });
     let nulls_add_up = !nulls.iter().any(|nulls| is_heavy(design, *nulls, all_rows))
         && is_heavy(design, nulls[0] + nulls[1], all_rows);
     for side in Side::BOTH {
-        heavy[side].retain(|key| !(design.drops_nulls(side) && key::has_null(key)));
+        heavy[side].retain(|key| !(design.bypasses_nulls(side) && key::has_null(key)));
         heavy[side].splice(..0, (nulls_add_up && nulls[side] > 1).then(|| design.key_type(side).null()));
     }
 
@@ -177,6 +177,7 @@ impl SkewDetector<'_> {
         let by_rule =
             (design.table(side).outer_join_nulls > 0).then(|| (design.key_type(side).null(), SkewSource::Rule));
         let keys = by_rule.into_iter().chain(keys.into_iter().map(|key| (key, source)));
+        let keys = keys.filter(|(key, _)| !(design.scenario.join.separate_nulls && key::has_null(key)));
         keys.map(|(key, source)| HotKey::new(self.input, side, key, source)).collect()
     }
 

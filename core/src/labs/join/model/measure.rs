@@ -1,10 +1,13 @@
 //! What an executed plan costs, and how even it is.
 
+use super::clock::Times;
 use super::execute::Execution;
-use super::plan::QueryPlan;
+use super::plan::{QueryPlan, Route};
 use super::planner::CandidatePlan;
 use super::router::Traffic;
+use super::tasks::{Tasks, tasks};
 use crate::labs::join::key::Type;
+use crate::labs::join::observed::Movement;
 use crate::labs::join::{Design, Side};
 use crate::scenario::Patch;
 
@@ -76,6 +79,10 @@ pub(crate) struct ExecutedPlan {
     pub cost: f64,
     /// The cost as the planner sees it, without the scenario's observed storage skew.
     pub planned_cost: f64,
+    /// The part of the cost that is network time.
+    pub(super) network_rows: f64,
+    pub(super) tasks: Vec<Tasks>,
+    pub times: Option<Times>,
 }
 
 impl ExecutedPlan {
@@ -95,6 +102,15 @@ impl ExecutedPlan {
             true => (most(&run.traffic.busiest_threads), most(&run.traffic.busiest_work), run.traffic.planned_work),
             false => (busiest.rows, busiest_work.rows, busiest_work.rows),
         };
+        let (tasks, mut partitions) = tasks(design, &plan, &run.traffic);
+        let busiest_thread = match partitions < design.nodes {
+            true => tasks.iter().map(Tasks::input_rows).fold(0, u128::max),
+            false => busiest_thread,
+        };
+        // A partition with no task is idle only if a core is.
+        if let Some(cores) = design.cores().filter(|_| plan.routes.iter().any(|route| route.is_everywhere())) {
+            partitions = partitions.min(cores.max(tasks.iter().filter(|task| task.work > 0).count() as u32));
+        }
         let (all_rows, all_produced) = (rows.iter().flatten().sum(), run.traffic.produced.iter().sum::<u128>());
         let thread = (design.threads > 1).then(|| {
             let copies = run.traffic.everywhere.iter().sum::<u128>() * u128::from(design.all_threads() - design.nodes);
@@ -112,10 +128,11 @@ impl ExecutedPlan {
         let built = Side::each().find(|side| plan.routes[*side].is_everywhere()).unwrap_or(smaller);
         let seconds_on_the_wire =
             moved_bytes as f64 * 8.0 / f64::from(design.nodes) / design.scenario.cluster.network.0 as f64;
-        let cost = |work: u128| work as f64 + seconds_on_the_wire * design.scenario.assumptions.rows_a_second as f64;
+        let network_rows = seconds_on_the_wire * design.scenario.assumptions.rows_a_second as f64;
+        let cost = |work: u128| work as f64 + network_rows;
         Self {
-            imbalance: imbalance(busiest.rows, all_rows, design.nodes),
-            work_imbalance: imbalance(busiest_work.rows, all_rows + all_produced, design.nodes),
+            imbalance: imbalance(busiest.rows, all_rows, partitions),
+            work_imbalance: imbalance(busiest_work.rows, all_rows + all_produced, partitions),
             thread,
             busiest_work,
             moved_rows: moved[0] + moved[1],
@@ -124,6 +141,9 @@ impl ExecutedPlan {
             oversized_broadcast: oversized_broadcast(design, &run.traffic),
             cost: cost(most_work),
             planned_cost: cost(planned_work),
+            network_rows,
+            tasks,
+            times: None,
             busiest,
             busiest_thread,
             moved_bytes,
@@ -161,6 +181,33 @@ impl ExecutedPlan {
     /// The result rows of a node, or of its largest task.
     pub fn result_rows(&self, node: usize) -> u128 {
         largest_result(&self.plan, &self.run, node)
+    }
+
+    pub(super) fn spills_hash_table(&self, design: &Design, task: &Tasks) -> bool {
+        task.rows[self.build_side] * design.table(self.build_side).row_width.0 > design.scenario.cluster.memory.0
+    }
+
+    /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
+    pub fn is_as_observed(&self, design: &Design) -> bool {
+        let Some(join) = design.observed.as_ref().map(|observed| observed.join()) else { return false };
+        let (plan, adaptive) = (&self.plan, &design.scenario.adaptive);
+        let moves_alike = |side: Side| match join.inputs[side].movement {
+            Movement::Broadcast | Movement::Replicated => plan.routes[side].is_everywhere(),
+            Movement::Local => plan.routes[side] == Route::Stay,
+            Movement::CopiesPartners => !plan.routes[side].is_everywhere(),
+            _ => plan.routes[side] == Route::Hashed,
+        };
+        let adapts_alike = join.settings.as_ref().filter(|_| join.copied_side().is_none()).is_none_or(|then| {
+            let sizes = [then.skew_threshold_bytes, then.advisory_bytes].map(u128::from);
+            (then.splits, then.coalesces, then.forces_split) == (plan.is_adaptive, adaptive.coalesce, adaptive.force)
+                && (sizes, then.skew_factor) == ([adaptive.threshold.0, adaptive.advisory_size.0], adaptive.factor)
+        });
+        Side::each().all(|side| moves_alike(side) && design.table(side).filter.0 == 1.0)
+            && adapts_alike
+            && [0, design.nodes].contains(&join.nodes)
+            && design.threads == join.threads.max(1)
+            && design.is_spark() == join.settings.is_some()
+            && (plan.salts, plan.separates_nulls, plan.hot.is_empty()) == (None, false, !join.used_rlbt())
     }
 
     pub fn fits_memory(&self) -> bool {

@@ -12,8 +12,9 @@
 //!
 //! # Units
 //!
-//! Work is counted in rows and sizes in bytes. No simulated time passes. An imbalance is max / mean. A plan's cost is
-//! the busiest thread's input and result rows, plus the rows that a thread could join while the network is busy.
+//! Work is counted in rows and sizes in bytes. An imbalance is max / mean. A plan's cost is the busiest thread's input
+//! and result rows, plus the rows that a thread could join while the network is busy. A plan has times, in seconds,
+//! only if the scenario has a real run to calibrate them on.
 //!
 //! # Assumptions
 //!
@@ -21,37 +22,50 @@
 //! - All nodes are equally fast, all rows of a table are equally wide, and all nodes carry an equal share of traffic.
 //! - A table that is distributed by another column is stored round-robin, unless the scenario gives its rows per node.
 //! - A filter on another column is independent of the key.
-//! - A hash table that exceeds the memory is reported, but the cost leaves out the spill to disk.
+//! - A hash table that exceeds the memory is reported, and the spill counts in the times but not in the cost.
 
 mod adaptive;
 mod aggregation;
+mod clock;
+mod curve;
 mod detect;
 mod execute;
+mod fit;
 mod measure;
 mod ordinary;
 mod placement;
 mod plan;
 mod planner;
 mod produced;
+mod ranking;
 mod reference;
+mod remedies;
 mod router;
 mod salt;
 mod storage;
+mod tasks;
+mod timed;
 
 pub(super) use adaptive::{ShuffleSizes, Split};
 pub(super) use aggregation::Aggregation;
+pub(super) use clock::{TimeRange, Times};
 pub(super) use detect::{DetectionBasis, HotKey, SkewDetector, SkewSource};
 pub(super) use execute::KeyReplay;
 pub(super) use measure::{ExecutedPlan, MOST_IMBALANCE, Oversize, Thread, busiest};
 pub(super) use placement::{NodeCounts, RowPlacement};
 pub(super) use plan::{Method, QueryPlan, Route, StreamType};
+pub(super) use ranking::Alternative;
 pub(super) use reference::{Comparison, KeyResult};
+pub(super) use remedies::RemedyKind;
 pub(super) use storage::StorageWeights;
+pub(super) use timed::TimedEngine;
 
+use self::clock::Clock;
 use self::detect::Profile;
 use self::execute::Executor;
 use self::ordinary::OrdinaryKeys;
 use self::planner::CandidatePlan;
+use self::remedies::Remedy;
 use super::Side;
 use super::data::{Data, Relation};
 use super::scenario::{Design, JoinStrategy};
@@ -60,7 +74,7 @@ use crate::lab::Engine;
 use crate::scenario::Patch;
 
 /// What every plan starts from.
-pub(super) struct JoinInput {
+pub(crate) struct JoinInput {
     pub design: Design,
     pub data: Data,
     pub profiles: [Profile; 2],
@@ -85,7 +99,7 @@ impl JoinInput {
 }
 
 /// Executes each candidate in turn.
-pub(crate) struct JoinEngine {
+struct JoinEngine {
     input: JoinInput,
     /// The next candidate is last.
     waiting: Vec<CandidatePlan>,
@@ -101,6 +115,8 @@ pub(crate) struct Outcome {
     pub(super) plans: Vec<ExecutedPlan>,
     pub(super) chosen: usize,
     pub(super) step: Option<Aggregation>,
+    /// Empty unless the plans have times.
+    remedies: Vec<Remedy>,
 }
 
 impl JoinEngine {
@@ -115,7 +131,8 @@ impl JoinEngine {
             }
         }
         let input = JoinInput { design, data, profiles, heavy, is_heavy };
-        let waiting: Vec<_> = planner::candidates(&input).into_iter().rev().collect();
+        let mut waiting: Vec<_> = planner::candidates(&input).into_iter().rev().collect();
+        waiting.iter_mut().for_each(|candidate| candidate.plan.separate_nulls(&input.design, &input.data));
         let ordinary = OrdinaryKeys::new(&input, waiting.iter().map(|candidate| &candidate.plan));
         Ok(Self { input, waiting, ordinary, executor: None, plans: Vec::new(), progress: 0.0 })
     }
@@ -169,7 +186,13 @@ impl Engine for JoinEngine {
     fn finish(self) -> Outcome {
         let rank = |plan: &ExecutedPlan| (!plan.is_eligible, !plan.fits_memory(), plan.planned_cost.to_bits());
         let chosen = (0..self.plans.len()).min_by_key(|index| rank(&self.plans[*index])).unwrap_or(0);
-        Outcome { step: Aggregation::run(&self.input), plans: self.plans, chosen, input: self.input }
+        Outcome {
+            step: Aggregation::run(&self.input),
+            plans: self.plans,
+            chosen,
+            input: self.input,
+            remedies: Vec::new(),
+        }
     }
 }
 
@@ -208,11 +231,12 @@ impl Outcome {
         if self.plain().cost > 0.0 { executed.cost / self.plain().cost } else { 1.0 }
     }
 
-    /// The plans from best to worst: by correctness, then by whether they fit in memory, then by cost.
-    pub(super) fn ranked(&self) -> Vec<&ExecutedPlan> {
-        let mut plans: Vec<_> = self.plans.iter().collect();
-        plans.sort_by_key(|plan| (!plan.is_correct(), !plan.fits_memory(), plan.cost.to_bits()));
-        plans
+    pub(super) fn larger_side(&self) -> Side {
+        if self.relation(Side::Left).rows < self.relation(Side::Right).rows { Side::Right } else { Side::Left }
+    }
+
+    fn time_plans(&mut self, clock: &Clock) {
+        self.plans.iter_mut().for_each(|executed| executed.times = Some(clock.times(&self.input.design, executed)));
     }
 
     /// A table's rows on each node, as observed or else as simulated.

@@ -70,6 +70,8 @@ pub(crate) struct QueryPlan {
     pub exceptions: [BTreeMap<usize, Route>; 2],
     pub unrecognised: Vec<Unrecognised>,
     pub salts: Option<u32>,
+    /// Rows with a NULL key go around the join.
+    pub separates_nulls: bool,
     /// For each partition, how each side is split. Empty if no partition is split.
     pub splits: Vec<[Split; 2]>,
     /// Spark's adaptive rule is on, though it may find nothing to split.
@@ -87,6 +89,7 @@ impl QueryPlan {
             exceptions: Default::default(),
             unrecognised: Vec::new(),
             salts: None,
+            separates_nulls: false,
             splits: Vec::new(),
             is_adaptive: false,
             skew_option: SkewOption::Normal,
@@ -111,6 +114,16 @@ impl QueryPlan {
     pub fn salted(design: &Design, data: &Data, hot: Vec<HotKey>) -> Self {
         let salts = design.scenario.join.salts.map_or((8 * design.all_threads()).min(65_536), |salts| salts as u32);
         Self { salts: Some(salts), ..Self::new([Route::Hashed; 2]) }.spreading(design, data, hot)
+    }
+
+    /// Leaves the rows with a NULL key where they are, if the query adds them to the result with `UNION ALL`.
+    pub fn separate_nulls(&mut self, design: &Design, data: &Data) {
+        self.separates_nulls = design.scenario.join.separate_nulls;
+        for side in Side::each().filter(|side| self.separates_nulls && self.routes[*side] == Route::Hashed) {
+            let nulls =
+                data.relations[side].groups.iter().enumerate().filter(|(_, group)| data.is_null[group.class as usize]);
+            self.exceptions[side].extend(nulls.map(|(position, _)| (position, Route::Stay)));
+        }
     }
 
     /// Runs the hot test, in which both sides compare their rows with each hot key, and routes the rows that pass.
@@ -156,9 +169,11 @@ impl QueryPlan {
         }
     }
 
-    /// A salted join hashes the key and its salt, which is 0 for a key that is not hot.
+    /// A salted join hashes the key and its salt, which is 0 for a key that is not hot. An imported run's ordinary
+    /// keys are bundles, which a new hash would deal less evenly than it deals real keys, so they keep their places.
     pub fn hash(&self, design: &Design, key_hash: i32, salt: u32) -> i32 {
-        if self.salts.is_some() { design.hasher.salted(key_hash, salt) } else { key_hash }
+        let is_salted = self.salts.is_some() && (salt > 0 || design.observed.is_none());
+        if is_salted { design.hasher.salted(key_hash, salt) } else { key_hash }
     }
 
     /// The classes that have a group which passes a hot test.

@@ -17,7 +17,10 @@ impl StorageWeights {
     pub fn of(design: &Design, side: Side) -> Option<Self> {
         let (table, nodes) = (design.table(side), design.nodes as usize);
         let is_hashed = table.distributed_by == Distribution::Key;
-        let observed = design.observed_rows(side);
+        let mut observed = design.observed_rows(side);
+        if let Some(run) = design.observed.as_ref().filter(|_| observed.is_empty()) {
+            observed = run.stored(side);
+        }
         let mut weights = match observed.iter().any(|rows| *rows > 0) {
             _ if design.is_replicated(side) => return None,
             true if design.is_spark() => of_tasks(observed, nodes),

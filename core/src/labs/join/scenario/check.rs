@@ -5,16 +5,18 @@ use std::sync::Arc;
 
 use super::{Dbms, Distribution, JoinStrategy, JoinType, Scenario, TableFields};
 use crate::base::{Message, Path, Problem, Text, excerpt, limits};
-use crate::labs::join::data::{Packed, PackedKeys};
+use crate::labs::join::data::Packed;
+use crate::labs::join::datasets::ImportedData;
 use crate::labs::join::key::hash::Hasher;
-use crate::labs::join::key::{Digits, Equality, KeyType, Type};
+use crate::labs::join::key::{self, Digits, Equality, KeyType, Type};
+use crate::labs::join::observed::{Observation, ObservedKeys};
 use crate::labs::join::{Side, figures};
 use crate::report::Bound;
 use crate::scenario::{Root, Section};
 
 /// The most hot keys that a hint can hold, or that the statistics can give.
 pub(crate) const MOST_HOT_KEYS: usize = 10;
-const BUCKETS: u32 = 16_384;
+pub(crate) const BUCKETS: u32 = 16_384;
 
 pub(crate) struct Design {
     pub scenario: Scenario,
@@ -28,7 +30,10 @@ pub(crate) struct Design {
     pub threads: u32,
     /// The key of the WHERE condition, as the left table stores it.
     pub where_key: Option<String>,
-    packed: Option<Arc<PackedKeys>>,
+    packed: Option<Arc<ImportedData>>,
+    pub observed: Option<Observation>,
+    /// The scenario as it was read, if it has a time to calibrate on. Its variants are run from this.
+    pub timed: Option<Root>,
 }
 
 /// One side's table. Its keys are in their stored form.
@@ -58,10 +63,11 @@ impl Design {
         let where_key = join.where_key.as_ref().map(|value| inputs[0].key_type.coerce(value)).transpose();
         let is_packed = Side::BOTH.iter().any(|side| scenario.table(*side).imported_from.is_some());
         let reference = scenario.imported.as_ref().map_or("", |imported| &imported.rows);
-        let packed = is_packed.then(|| root.datasets(reference));
+        let packed = (is_packed || scenario.observed.join.is_some()).then(|| root.datasets(reference));
+        let is_timed = scenario.observed.join.is_some() || scenario.observed.took.is_some();
         let (is_spark, trims) = (cluster.engine == Dbms::Spark, [scenario.left.trim, scenario.right.trim]);
         let hasher = |ignores_blanks| if is_spark { Hasher::Spark } else { Hasher::Postgres { ignores_blanks } };
-        let design = Self {
+        let mut design = Self {
             bounds: Bound::check([&goal.at_most, &goal.at_least, &goal.equals], &figures::FIGURES)?,
             equality: Equality::new([&inputs[0].key_type, &inputs[1].key_type], trims, is_spark)?,
             hasher: hasher(cluster.string_hash_compatible),
@@ -70,12 +76,47 @@ impl Design {
             threads: if is_spark { 1 } else { cluster.dop as u32 },
             where_key: where_key.map_err(|problem| problem.at(Path::of("join.where_key")))?.map(Into::into),
             packed: packed.transpose().map_err(|problem| problem.at(Path::of("imported.rows")))?,
+            observed: None,
+            timed: is_timed.then(|| root.clone()),
             inputs,
             scenario,
         };
+        design.observe()?;
         design.check_strategy()?;
         design.check_names()?;
+        design.check_timing()?;
         Ok(design)
+    }
+
+    /// Finds the keys of the imported run, and puts them in place of the hints' placeholders.
+    fn observe(&mut self) -> Result<(), Problem> {
+        let Some((number, data)) = self.scenario.observed.join.zip(self.packed.clone()) else { return Ok(()) };
+        let mut observed = Observation::new(data, number).map_err(|problem| problem.at(Path::of("observed.join")))?;
+        observed.keys = ObservedKeys::infer(self, &observed)?.numbered(self);
+        for side in Side::BOTH {
+            let written = self.scenario.table(side).hint.iter().flatten();
+            let keys = written.filter_map(|value| observed.keys.resolve(value)).filter(|hot| hot.side == side);
+            self.inputs[side].hint.extend(keys.map(|hot| hot.key.clone()));
+        }
+        self.observed = Some(observed);
+        Ok(())
+    }
+
+    fn check_timing(&self) -> Result<(), Problem> {
+        let observed = &self.scenario.observed;
+        match observed.took {
+            Some(took) if observed.outside_join >= took => {
+                Err(problem!("This must be less than the time that the query took.", "该值必须小于整个查询的耗时。")
+                    .at(Path::of("observed.outside_join")))
+            }
+            // The time would otherwise stay the same on any number of nodes.
+            Some(_) if observed.nodes.is_none() && observed.join.is_none() => Err(problem!(
+                "Give the number of nodes that the query ran on when it was timed.",
+                "请填写计时那次运行的节点数。"
+            )
+            .at(Path::of("observed.nodes"))),
+            _ => Ok(()),
+        }
     }
 
     /// Spark fills in `${variables}` before it parses a query, and a name has no escape for that.
@@ -127,7 +168,7 @@ impl Design {
     }
 
     pub fn imported_keys(&self, side: Side) -> Option<&Packed> {
-        self.table(side).imported_from.as_ref().and(self.packed.as_ref()).map(|packed| &packed.0[side])
+        self.table(side).imported_from.as_ref().and(self.packed.as_ref()).map(|packed| &packed.keys[side])
     }
 
     /// The rows on each node of the real cluster. Empty if the scenario does not give them.
@@ -148,8 +189,23 @@ impl Design {
         if self.is_spark() { Text("partition", "分区") } else { Text("node", "节点") }
     }
 
+    /// The tasks that can run at once, if there is a limit.
+    pub fn cores(&self) -> Option<u32> {
+        self.scenario.cluster.cores.filter(|_| self.is_spark()).map(|cores| cores as u32)
+    }
+
+    /// Spark splits no partition if that would add a shuffle, unless it is told to.
+    pub fn may_split(&self) -> bool {
+        !self.scenario.adaptive.partitioning_needed || self.scenario.adaptive.force
+    }
+
     pub fn all_threads(&self) -> u32 {
         self.nodes * self.threads
+    }
+
+    /// An imported run gives the rows that reach the join. They do not show storage if an earlier step placed them.
+    pub fn shows_storage(&self, side: Side) -> bool {
+        self.observed.is_none() || !(self.is_spark() || self.table(side).after_join)
     }
 
     pub fn is_replicated(&self, side: Side) -> bool {
@@ -185,9 +241,14 @@ impl Design {
         }
     }
 
-    /// Spark filters out NULL keys before the shuffle, where they could not reach the result.
+    /// Whether NULL keys are filtered out before they move. Spark does so wherever they could not reach the result.
     pub fn drops_nulls(&self, side: Side) -> bool {
-        self.is_spark() && !self.outputs_unmatched(side)
+        (self.is_spark() || self.scenario.join.separate_nulls) && !self.outputs_unmatched(side)
+    }
+
+    /// Whether no row with a NULL key reaches the join.
+    pub fn bypasses_nulls(&self, side: Side) -> bool {
+        self.drops_nulls(side) || self.scenario.join.separate_nulls
     }
 
     /// The Nth generated key of a side.
@@ -252,7 +313,8 @@ impl TableDesign {
             .within("key_type"));
         }
         let coerce = |value: &String| key_type.coerce(value).map(String::from);
-        let hint: Result<Vec<_>, _> = table.hint.iter().flatten().map(coerce).collect();
+        let is_value = |value: &&String| scenario.observed.join.is_none() || key::placeholder_number(value).is_none();
+        let hint: Result<Vec<_>, _> = table.hint.iter().flatten().filter(is_value).map(coerce).collect();
         let mut hint = hint.map_err(|problem| problem.within("hint"))?;
         hint.extend(table.hint_null.then(|| key_type.null()));
         if hint.len() > MOST_HOT_KEYS {

@@ -3,11 +3,12 @@
 mod check;
 mod table;
 
-pub(super) use check::{Design, KeyShare, MOST_HOT_KEYS};
+pub(super) use check::{BUCKETS, Design, KeyShare, MOST_HOT_KEYS};
 pub(super) use table::{Distribution, Rest, StatsState, TableFields, Tail};
 
 use super::Side;
-use crate::base::{BitRate, Bytes, Share};
+use super::model::Method;
+use crate::base::{BitRate, Bytes, Share, SimTime};
 use crate::report::cost::{self, Prices};
 use crate::report::{Bounds, goal};
 use crate::scenario::option::{self, OptionFields};
@@ -29,6 +30,7 @@ section! {
             "A second query, over one table's rows by their key.", "按关联键对其中一张表再做一次查询。"),
         adaptive: Adaptive = field("Adaptive split", "自适应拆分",
             "Spark's rule for skewed partitions.", "Spark 处理倾斜分区的规则。").shown_when(ENGINE, "spark"),
+        observed: ObservedFields = field("Real run", "实际运行", "It calibrates the predicted times.", "用于校准预测的耗时。").shared(),
         goal: GoalFields = field("Goal", "目标", "What the design must meet.", "方案必须满足的条件。").shared(),
         prices: Prices = cost::PRICES,
         defects: Defects = field("Defects", "人为缺陷",
@@ -36,19 +38,21 @@ section! {
         assumptions: Assumptions = field("Assumptions", "假设",
             "Guesses that the cost and the estimates rest on.", "代价和估算所依据的推测。").shared(),
         _option: Vec<OptionFields> = option::LIST,
-        imported: Option<ImportedKeys> = field("Imported keys", "导入的键",
-            "Written by an import of many keys, so that one file is the whole study.", "导入大量键时生成，使一个文件即包含完整方案。").hidden().shared(),
+        imported: Option<ImportedKeys> = field("Imported data", "导入的数据",
+            "Written by an import, so that one file is the whole study.", "导入时生成，使一个文件即包含完整方案。").hidden().shared(),
     }
 
     struct Cluster {
         engine: Dbms = field("Engine", "引擎", "Whose hash and skew rules apply.", "采用哪个引擎的哈希和倾斜规则。").or("gaussdb").main(),
         nodes: u64 = field("Nodes", "节点数", "Data nodes (DN), or Spark's shuffle partitions.", "数据节点（DN）数，或 Spark 的 shuffle 分区数。")
             .least("1").slider("2", "4096"),
+        cores: Option<u64> = field("Cores", "核数", "The tasks that can run at once.", "可同时运行的任务数。")
+            .range("1", "1000000").absent("one per task", "每个任务一个").main().shown_when(ENGINE, "spark"),
         skew_option: SkewOption = field("Skew handling (RLBT)", "倾斜优化（RLBT）",
             "Lazy distrusts statistics after a join or a filter on another column. Off ignores hints too.",
             "lazy 在经过关联或其他列的过滤后不再信任统计信息；off 连 hint 也忽略。")
             .or("normal").main().setting("skew_option").shown_when(ENGINE, "gaussdb"),
-        dop: u64 = field("Threads a node", "每节点线程数", "More threads do not split one key.", "增加线程也无法拆分同一个键。")
+        dop: u64 = field("Threads per node", "每节点线程数", "More threads do not split one key.", "增加线程也无法拆分同一个键。")
             .or("1").range("1", "64").setting("query_dop").shown_when(ENGINE, "gaussdb"),
         string_hash_compatible: bool = field("Compatible string hash", "字符串哈希兼容",
             "char, varchar and text hash alike. Do not change it on a live cluster: stored rows may hash elsewhere.",
@@ -60,9 +64,9 @@ section! {
         broadcast_threshold: Bytes = field("Broadcast threshold", "自动广播阈值",
             "Without a hint, Spark broadcasts a table up to this size. 0 turns that off.", "没有 hint 时，Spark 只广播不超过此大小的表；0 表示关闭。")
             .or("10 MiB").setting("autoBroadcastJoinThreshold").shown_when(ENGINE, "spark"),
-        memory: Bytes = field("Memory a node", "每节点内存", "What the join's hash table may use.", "关联的哈希表可用的内存。")
+        memory: Bytes = field("Memory per node", "每节点内存", "What the join's hash table may use.", "关联的哈希表可用的内存。")
             .or("1 GiB").least("1 B"),
-        network: BitRate = field("Network a node", "每节点带宽", "It weighs traffic in the cost.", "决定网络流量在代价中的权重。")
+        network: BitRate = field("Network per node", "每节点带宽", "It weighs traffic in the cost.", "决定网络流量在代价中的权重。")
             .or("10 Gbit/s").least("1 bit/s"),
     }
 
@@ -75,6 +79,8 @@ section! {
             .absent("right, where legal", "右表（若允许）").main().shown_when("join.strategy", "broadcast"),
         salts: Option<u64> = field("Salts", "盐值个数", "How many salted keys each hot key becomes.", "每个倾斜值被拆成多少个加盐键。")
             .range("1", "65536").absent("8 a thread", "每线程 8 个").main().shown_when("join.strategy", "salt"),
+        separate_nulls: bool = field("Keep NULL keys out of the join", "NULL 键不参与关联",
+            "They are filtered out, or added with UNION ALL if the result needs them.", "将其过滤掉；若结果需要这些行，则用 UNION ALL 补回。").or("false"),
         where_key: Option<String> = field("Only this key", "只查此键",
             "WHERE on the left key. The planner infers it for the right.", "对左表关联键的 WHERE 条件，优化器会将其推导到右表。")
             .absent("all keys", "所有键").main().verbatim().shared(),
@@ -95,6 +101,27 @@ section! {
             .or("5").setting("skewedPartitionFactor"),
         advisory_size: Bytes = field("Size of a piece", "拆分后的大小",
             "Or the mean of the other partitions, if that is larger.", "若其他分区的平均值更大，则取该平均值。").or("64 MiB").least("1 B"),
+        partitioning_needed: bool = field("A later step needs the partitioning", "后续步骤依赖此分区方式",
+            "Such as a GROUP BY on the join key. Spark then splits nothing.", "例如按关联键 GROUP BY。此时 Spark 不会拆分。").or("false").shared(),
+        force: bool = field("Split even so", "仍然强制拆分", "It adds a shuffle.", "会增加一次 shuffle。").or("false").setting("forceOptimizeSkewedJoin"),
+        coalesce: bool = field("Coalesce small partitions", "合并小分区", "Up to the size of a piece.", "合并后不超过拆分后的大小。")
+            .or("false").setting("coalescePartitions.enabled"),
+        parallelism_first: bool = field("Keep a task per core", "优先保证每核一个任务", "Coalescing stops there.", "合并到此为止。")
+            .or("true").setting("parallelismFirst"),
+        least_size: Bytes = field("Least size of a task", "任务的最小大小", "After coalescing.", "指合并之后。").or("1 MiB").setting("minPartitionSize"),
+    }
+
+    struct ObservedFields {
+        join: Option<u64> = field("Join of the imported run", "所选的关联",
+            "Set by an import, with the fields that describe that join.", "导入时与描述该关联的各字段一同设置。").hidden(),
+        took: Option<SimTime> = field("The query took", "查询耗时", "For a run with no log of its tasks.", "用于没有任务日志的运行。").least("1 ms"),
+        outside_join: SimTime = field("Of that, outside the join", "其中关联以外的耗时", "No strategy changes it.", "不随策略改变。").or("0 s"),
+        strategy: Method = field("With the plan", "当时的执行方式", "The plan that was timed.", "计时那次运行的执行方式。").or("redistribute"),
+        nodes: Option<u64> = field("On nodes", "当时的节点数", "Or Spark's shuffle partitions.", "或 Spark 的 shuffle 分区数。").range("1", "65536"),
+        threads: Option<u64> = field("With threads per node", "当时的每节点线程数", "Or Spark's cores.", "或 Spark 的核数。").least("1")
+            .absent("the default", "默认值"),
+        result_checked: bool = field("Result checked", "已核对结果",
+            "The check query gave the same counts with and without RLBT.", "开启和关闭 RLBT 时，核对查询的结果相同。").or("false").shown_when(ENGINE, "gaussdb"),
     }
 
     struct GoalFields {
@@ -119,7 +146,7 @@ section! {
     }
 
     struct Assumptions {
-        rows_a_second: u64 = field("Rows a thread joins a second", "单线程每秒关联行数",
+        rows_a_second: u64 = field("Rows per second per thread", "单线程每秒关联行数",
             "Only its ratio to the network counts: it prices traffic in rows.", "只有它与带宽之比起作用：用于把流量折算成行数。")
             .or("10000000").least("1"),
         overlap: Share = field("Overlap of unnamed keys", "未列出的键的重合度",
@@ -128,7 +155,7 @@ section! {
     }
 
     struct ImportedKeys {
-        rows: String = field("Rows", "数据行", "The packed keys. Do not edit them.", "打包后的键，请勿编辑。"),
+        rows: String = field("Rows", "数据行", "The packed keys, run and DDL. Do not edit them.", "打包后的键、运行记录和 DDL，请勿编辑。"),
     }
 }
 

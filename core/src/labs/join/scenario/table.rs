@@ -15,7 +15,7 @@ section! {
             "char(n)、varchar(n)、nvarchar2(n)、text、smallint、int、bigint、numeric(p,s)、date、timestamp 或 uuid；复合键的各列类型用逗号分隔。").main(),
         distributed_by: Distribution = field("Distributed by", "分布列", "How the table is stored on the nodes.", "表在各节点上的存储方式。")
             .or("other").main(),
-        keys: Vec<KeyFields> = field("Keys", "键", "Values and their rows. Equal keys add up.", "各键值及其行数，相同的键会累加。")
+        keys: Vec<KeyFields> = field("Keys", "键", "Values and their rows. With an imported run, they only name its hot keys.", "各键值及其行数。导入运行记录后，它们只用于确定倾斜值的取值。")
             .main().fresh("Add key", "添加键", r##"{ value = "#", rows = 1000 }"##).shared(),
         hint: Option<Vec<String>> = field("Skew hint", "倾斜 hint",
             "Up to 10 hot values, which replace the statistics. Salting uses them too.", "最多 10 个倾斜值，取代统计信息；加盐时也使用这些值。"),
@@ -41,11 +41,10 @@ section! {
         buckets: Option<u64> = field("Buckets", "分桶数",
             "For a table distributed by its key, if they differ from the engine's.", "按关联键分布的表，若分桶数与引擎默认值不同则填写。")
             .range("1", "16384").absent("the engine's", "引擎默认"),
-        observed_rows: Option<Vec<u64>> = field("Observed rows a node", "实测各节点行数",
+        observed_rows: Option<Vec<u64>> = field("Observed rows per node", "实测各节点行数",
             "From the real cluster. They are graded for storage skew, and a table that is not redistributed is joined where they say.",
             "来自真实集群，用于评定存储倾斜；不做重分布的表按此分布参与关联。").shared(),
         estimated: bool = field("Counts are estimates", "行数为估算值", "Set by an import of statistics or of a top-N list.", "导入统计信息或 Top N 列表时设置。").or("false").shared(),
-        #[expect(dead_code, reason = "a report reads it from the text")]
         keys_imported: bool = field("Keys are imported", "键来自导入",
             "Set by an import. A report then shows only the keys that its results name, and leaves the scenario out.",
             "导入时设置。此时报告只显示结论中提到的键，并且不包含场景。").or("false").shared(),
@@ -82,6 +81,17 @@ section! {
     struct Analyzed {
         value: String = field("Value", "值", "A most common value.", "一个高频值。").verbatim(),
         share: Share = field("Share", "占比", "Of the rows, as it was then.", "当时占总行数的比例。").brief("{}", "{}"),
+    }
+}
+
+impl TableFields {
+    /// The unnamed keys of a placeholder table do not count.
+    pub fn has_own_keys(&self) -> bool {
+        !self.keys.is_empty() || self.imported_from.is_some() || self.tail.is_some() || self.estimated
+    }
+
+    pub fn has_imported_keys(&self) -> bool {
+        self.keys_imported || self.imported_from.is_some() || self.estimated
     }
 }
 

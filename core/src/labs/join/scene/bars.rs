@@ -10,7 +10,7 @@ pub(super) fn charts(run: &Outcome) -> Vec<Bars> {
     let design = run.design();
     let step = run.step.as_ref().map(|step| {
         let title = say!(
-            "{step} on {table}: rows a {node}",
+            "{step} on {table}: rows per {node}",
             "{table} 上的 {step}：各{node}的行数",
             step = step.kind.choice().label,
             table = design.name(step.side),
@@ -61,6 +61,12 @@ fn join(run: &Outcome) -> Bars {
         let after = build(say!("Rows in each partition's largest task", "各分区中最大任务的行数"), true);
         bars = Bars { levels: vec![before], mean: bars.mean, ..after };
     }
+    let partitions = design.observed.as_ref().map(|observed| &observed.join().partitions);
+    bars.levels.extend(partitions.filter(|partitions| partitions.len() == bars.nodes).map(|partitions| Level {
+        label: say!("the real run", "实际运行"),
+        ink: Ink::line(Tone::Good, Dash::Solid),
+        rows: partitions.iter().map(|partition| partition.input_rows().into()).collect(),
+    }));
     bars.levels.extend(Side::each().filter_map(|side| observed(design, side)));
     bars
 }
@@ -87,15 +93,17 @@ fn observed(design: &Design, side: Side) -> Option<Level> {
 
 fn storage(run: &Outcome, side: Side) -> Option<Bars> {
     let (design, levels) = (run.design(), Vec::from_iter(observed(run.design(), side)));
-    (design.table(side).distributed_by == Distribution::Key || !levels.is_empty()).then(|| {
-        let title = say!(
-            "Rows of {table} that each {node} stores",
-            "各{node}存储的 {table} 行数",
-            table = design.name(side),
-            node = design.node_word()
-        );
-        let rows = run.relation(side).stored_rows.clone();
-        let stack = Stack { label: say!("simulated", "模拟值"), tone: tone(side), is_hot: false, rows };
-        Bars { levels, ..chart(design, &format!("{}-storage", side.key()), title, vec![stack]) }
-    })
+    ((design.table(side).distributed_by == Distribution::Key && design.shows_storage(side)) || !levels.is_empty()).then(
+        || {
+            let title = say!(
+                "Rows of {table} that each {node} stores",
+                "各{node}存储的 {table} 行数",
+                table = design.name(side),
+                node = design.node_word()
+            );
+            let rows = run.relation(side).stored_rows.clone();
+            let stack = Stack { label: say!("simulated", "模拟值"), tone: tone(side), is_hot: false, rows };
+            Bars { levels, ..chart(design, &format!("{}-storage", side.key()), title, vec![stack]) }
+        },
+    )
 }

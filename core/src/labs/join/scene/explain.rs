@@ -87,7 +87,7 @@ fn join(run: &Outcome, sql: &Sql) -> Operator {
     let input = |side: Side| {
         let (rows, stream) = (executed.run.traffic.rows(side), plan.stream(design, side));
         let (least, most) = (rows.iter().min().unwrap_or(&0), rows.iter().max().unwrap_or(&0));
-        let range = format!("Rows a {}: {least} to {most}", design.node_word().0);
+        let range = format!("Rows per {}: {least} to {most}", design.node_word().0);
         let (mut operator, rows) = (scan(run, sql, side), rows.iter().sum());
         let relation = run.relation(side);
         if relation.joined_rows < relation.rows {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::ser::SerializeMap;
 use serde_json::json;
 
-use super::{JoinScene, Strategy, Trace};
+use super::{JoinScene, StageRow, Strategy, Trace};
 use crate::base::{Lang, Message};
 use crate::labs::join::Side;
 use crate::report::{Appendix, JsonChange};
@@ -20,6 +20,10 @@ struct JsonStrategy<'a> {
     moved_bytes: u128,
     build_bytes: u128,
     relative_cost: f64,
+    time_s: Option<f64>,
+    time_low_s: Option<f64>,
+    time_high_s: Option<f64>,
+    query_time_s: Option<f64>,
     changes: Vec<JsonChange<'a>>,
     setting: Option<&'a str>,
     query: &'a str,
@@ -32,11 +36,31 @@ impl JoinScene {
             self.exports[side].iter().map(|export| (export.id.clone(), export.sql.as_str().into())).collect()
         };
         report.serialize_entry("strategies", &strategies)?;
+        let stages = self.stages.iter().flat_map(|stages| &stages.rows);
+        report.serialize_entry("stages", &stages.map(|stage| stage.json(lang)).collect::<Vec<_>>())?;
+        report.serialize_entry("keys_query", &self.wanted_keys.as_ref().map(|wanted| &wanted.1))?;
         report.serialize_entry("plan", &self.plan)?;
         report.serialize_entry("reasons", &self.reasons.iter().map(|reason| reason.get(lang)).collect::<Vec<_>>())?;
         report.serialize_entry("check_query", &self.check)?;
         report.serialize_entry("step_query", &self.step_query)?;
         report.serialize_entry("export_queries", &json!({ "left": exports(Side::Left), "right": exports(Side::Right) }))
+    }
+}
+
+impl StageRow {
+    fn json(&self, lang: Lang) -> serde_json::Value {
+        let joins = self
+            .joins
+            .iter()
+            .map(|join| json!({ "join": join.number, "label": join.label.get(lang), "open": join.is_open }));
+        json!({
+            "stage": self.id,
+            "depth": self.depth,
+            "label": self.label.get(lang),
+            "time_s": self.seconds,
+            "lost_to_skew_s": self.lost_seconds,
+            "joins": joins.collect::<Vec<_>>(),
+        })
     }
 }
 
@@ -52,6 +76,10 @@ impl Strategy {
             moved_bytes: self.moved_bytes,
             build_bytes: self.build_bytes,
             relative_cost: self.relative_cost,
+            time_s: self.times.map(|times| times.join.likely),
+            time_low_s: self.times.map(|times| times.join.low),
+            time_high_s: self.times.map(|times| times.join.high),
+            query_time_s: self.times.map(|times| times.query.likely),
             changes: self.changes.iter().map(Into::into).collect(),
             setting: self.setting.as_deref(),
             query: &self.query,

@@ -7,19 +7,24 @@ mod json;
 mod progress;
 mod reasons;
 mod rows;
+mod stages;
+mod strategy;
 mod trace;
 
 pub use flows::{Flows, Ribbon};
 pub use progress::NodeProgress;
 pub use rows::ResultRows;
 use serde::{Deserialize, Serialize};
+pub use stages::{JoinChoice, QueryStages, StageRow};
+pub(super) use strategy::label as strategy_label;
+pub use strategy::{Strategy, StrategyCell};
 pub use trace::{Trace, TraceQuestion};
 
-use super::model::{ExecutedPlan, KeyResult, Method, Outcome};
+use super::model::{KeyResult, Outcome};
 use super::scenario::JoinType;
 use super::sql::{self, Sql};
-use super::{Side, key, verdict};
-use crate::base::{Bytes, Message, Stress, lang};
+use super::{Side, key};
+use crate::base::{Message, Path, Stress, lang};
 use crate::import::Query;
 use crate::report::chart::Bars;
 use crate::report::{Amount, Unit};
@@ -28,6 +33,14 @@ use crate::scenario::Patch;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JoinScene {
     pub names: [Message; 2],
+    /// The stages of the imported run, and how well the simulation gives back its rows.
+    pub stages: Option<QueryStages>,
+    pub fit: Option<Message>,
+    /// The table whose key counts the answer still needs, and the query that gives them.
+    pub wanted_keys: Option<(Side, String)>,
+    /// If there is no time to calibrate on, the changes that go with one that the user types for the present plan.
+    pub timing: Option<Vec<Patch>>,
+    pub needs_check: bool,
     /// The join's chart comes first. Charts of the result, the step and the storage follow where they are relevant.
     pub bars: Vec<Bars>,
     pub flows: Flows,
@@ -58,27 +71,6 @@ pub enum JoinView {
     Plan,
 }
 
-/// The results of one executed plan.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Strategy {
-    pub id: String,
-    pub label: Message,
-    /// This is the plan that the scenario runs.
-    pub is_chosen: bool,
-    pub is_correct: bool,
-    /// Both tables have rows, so a correct result is meaningful.
-    pub is_tested: bool,
-    pub is_balanced: bool,
-    pub fits_memory: bool,
-    imbalance: f64,
-    moved_bytes: u128,
-    build_bytes: u128,
-    relative_cost: f64,
-    pub changes: Vec<Patch>,
-    setting: Option<String>,
-    query: String,
-}
-
 impl JoinScene {
     pub(super) fn new(run: &Outcome) -> Self {
         let (design, data, sql) = (run.design(), &run.input.data, Sql::new(run.design()));
@@ -98,7 +90,14 @@ impl JoinScene {
             notable_keys.extend((!notable_keys.contains(&written)).then_some(written));
         }
         let bars = bars::charts(run);
+        let unnamed = run.unnamed_keys().first().map(|hot| hot.side);
+        let wanted = unnamed.or(run.rests_on_unknown_keys().then(|| run.larger_side()));
         Self {
+            stages: design.observed.as_ref().map(|observed| QueryStages::new(design, observed)),
+            fit: fit(run),
+            wanted_keys: wanted.map(|side| (side, sql::top_keys(design, side))),
+            timing: run.chosen().times.is_none().then(|| as_timed(run)),
+            needs_check: run.needs_result_check(run.plan()),
             names: Side::BOTH.map(|side| design.name(side)),
             landing: NodeProgress::new(run, &bars[0]),
             bars,
@@ -122,6 +121,29 @@ impl JoinScene {
     }
 }
 
+fn fit(run: &Outcome) -> Option<Message> {
+    let fit = run.fit()?;
+    Some(say!(
+        "The simulation is within {error} of the real run's rows. The busiest {worker} has {simulated} in the simulation, and had {observed}.",
+        "模拟与实际运行的行数误差不超过 {error}。最忙的{worker}在模拟中有 {simulated}，实际为 {observed}。",
+        error = Stress(Amount(Unit::Percent, (fit.error * 1000.0).ceil() / 1000.0)),
+        worker = if run.design().is_spark() { say!("task", "任务") } else { say!("node", "节点") },
+        simulated = lang::rows(fit.simulated),
+        observed = lang::rows(fit.observed),
+    ))
+}
+
+/// The changes that say what a typed time was measured on.
+fn as_timed(run: &Outcome) -> Vec<Patch> {
+    let design = run.design();
+    let threads = if design.is_spark() { design.cores() } else { Some(design.threads).filter(|threads| *threads > 1) };
+    vec![
+        Patch::set(Path::of("observed.strategy"), run.plan().method().choice().word),
+        Patch::set(Path::of("observed.nodes"), design.nodes.to_string()),
+        Patch { path: Path::of("observed.threads"), value: threads.map(|threads| threads.to_string()) },
+    ]
+}
+
 fn check_advice(run: &Outcome) -> Message {
     let (design, expected) = (run.design(), &run.comparison().expected);
     let off = if design.is_spark() { "spark.sql.adaptive.skewJoin.enabled = false" } else { "skew_option = off" };
@@ -141,78 +163,4 @@ fn check_advice(run: &Outcome) -> Message {
             matched = Stress(expected.pairs),
         ),
     })
-}
-
-impl Strategy {
-    /// The strategies from best to worst.
-    pub(super) fn ranked(run: &Outcome) -> Vec<Self> {
-        let sql = Sql::new(run.design());
-        run.ranked().into_iter().map(|executed| Self::new(run, executed, &sql)).collect()
-    }
-
-    fn new(run: &Outcome, executed: &ExecutedPlan, sql: &Sql) -> Self {
-        let (design, plan, method) = (run.design(), &executed.plan, executed.plan.method());
-        let hot = verdict::spread_keys(run, plan);
-        let label = match (method, plan.broadcast_side()) {
-            (_, Some(side)) => say!("Broadcast {table}", "广播 {table}", table = design.name(side)),
-            _ if plan.needs_analyze != [false; 2] => {
-                say!("RLBT after ANALYZE, {hot}", "ANALYZE 之后的 RLBT，{hot}", hot)
-            }
-            (Method::Rlbt | Method::Hinted | Method::Salt, _) => {
-                say!("{method}, {hot}", "{method}，{hot}", method = method.choice().label, hot)
-            }
-            _ => Message::of(&method.choice().label),
-        };
-        Self {
-            id: method.choice().word.into(),
-            label,
-            is_chosen: std::ptr::eq(executed, run.chosen()),
-            is_correct: executed.is_correct(),
-            is_tested: !run.input.data.lacks_rows(),
-            is_balanced: executed.is_balanced(),
-            fits_memory: executed.fits_memory(),
-            imbalance: executed.imbalance,
-            moved_bytes: executed.moved_bytes,
-            build_bytes: executed.build_bytes,
-            relative_cost: run.relative_cost(executed),
-            changes: executed.changes.clone(),
-            setting: sql.setting(plan),
-            query: sql.query(plan),
-        }
-    }
-
-    pub fn headings() -> [Message; 6] {
-        [
-            say!("Strategy", "策略"),
-            say!("Result", "结果"),
-            say!("Busiest / mean", "最忙 / 平均"),
-            say!("Traffic", "流量"),
-            say!("Memory a node", "单节点内存"),
-            say!("Cost", "代价"),
-        ]
-    }
-
-    pub fn cells(&self) -> [Message; 6] {
-        let memory = Bytes(self.build_bytes);
-        [
-            self.label.clone(),
-            match (self.is_correct, self.is_tested) {
-                (false, _) => say!("✕ wrong", "✕ 错误"),
-                (true, false) => say!("no rows", "没有数据行"),
-                (true, true) => say!("✓ right", "✓ 正确"),
-            },
-            Message::of(&Amount(Unit::Times, self.imbalance)),
-            Message::of(&Bytes(self.moved_bytes)),
-            match self.fits_memory {
-                true => Message::of(&memory),
-                false => say!("{memory}, too much", "{memory}，超限", memory),
-            },
-            Message::of(&Amount(Unit::Times, self.relative_cost)),
-        ]
-    }
-
-    /// The setting, and the query with its hint or rewrite.
-    pub fn sql(&self) -> String {
-        self.setting.iter().chain([&self.query]).cloned().collect::<Vec<_>>().join("\n")
-    }
 }

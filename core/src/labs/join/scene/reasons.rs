@@ -106,6 +106,10 @@ fn adaptive(run: &Outcome, side: Side) -> Message {
         _ if !design.may_copy(side.other()) => {
             say!("This join type does not let that side be split.", "但该关联类型不允许拆分这一侧。")
         }
+        _ if !design.may_split() => say!(
+            "But a later step needs the join's partitioning, so Spark splits nothing unless it is forced to.",
+            "但后续步骤依赖关联的分区方式，除非强制，Spark 不会拆分。"
+        ),
         Some(pieces @ 2..) if design.scenario.adaptive.enabled => say!(
             "The rule splits it into {pieces} pieces, between the blocks of {tasks} map tasks.",
             "自适应规则按 {tasks} 个 map 任务的边界，将它拆成 {pieces} 份。",

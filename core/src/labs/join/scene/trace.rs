@@ -42,6 +42,9 @@ impl Question for TraceQuestion {
 impl Trace {
     fn of_written(run: &Outcome, value: &str) -> Result<Self, Problem> {
         let (design, data) = (run.design(), &run.input.data);
+        if let Some(hot) = design.observed.as_ref().and_then(|observed| observed.keys.resolve(value)) {
+            return Ok(Trace::new(run, hot.side, &hot.key));
+        }
         // The key may be quoted as in an export, or have its blanks marked as on the page.
         let unquoted = key::literal::string(value).map(|value| value.replace('␣', " "));
         let keys = Side::BOTH.map(|side| design.key_type(side).coerce(unquoted.as_deref().unwrap_or(value)));
@@ -114,7 +117,7 @@ impl Trace {
 
 fn bytes(key_type: &KeyType, key: &str) -> Message {
     let column = |(column, value): (Type, Option<&str>)| {
-        let stored = column.padded(value.filter(|_| column.is_text())?);
+        let stored = column.padded(value.filter(|value| column.is_text() && key::unknown_name(value).is_none())?);
         let hex: Vec<_> = stored.bytes().take(MOST_BYTES).map(|byte| format!("{byte:02x}")).collect();
         Some(hex.join(" ") + if stored.len() > MOST_BYTES { " …" } else { "" })
     };
@@ -167,7 +170,16 @@ impl TracedGroup<'_> {
         let (design, plan) = (self.run.design(), self.run.plan());
         let hash = plan.hash(design, self.group.hash, 0);
         let (shown, node) = (hash.to_string(), design.node(hash).to_string());
+        let is_unknown = key::unknown_name(self.run.relation(self.side).key(self.group)).is_some();
         let sentence = match design.is_spark() {
+            _ if is_unknown || (design.observed.is_some() && !design.is_spark()) => {
+                say!(
+                    "Taken from the real run: {word} {node}",
+                    "取自实际运行：{word} {node}",
+                    word = design.node_word(),
+                    node
+                )
+            }
             true => say!("{hash}, partition {node}", "{hash}，分区 {node}", hash = shown, node),
             false => say!(
                 "{hash}, bucket {bucket}, node {node}",

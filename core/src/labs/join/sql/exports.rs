@@ -6,16 +6,40 @@ use crate::import::Query;
 use crate::labs::join::name::{self, Identifier};
 use crate::labs::join::{Design, Side};
 
+/// What the queries over one table's keys are made of.
+struct KeyExport {
+    dialect: Dialect,
+    table: String,
+    columns: String,
+    key: String,
+}
+
+impl KeyExport {
+    fn new(design: &Design, side: Side) -> Self {
+        let (input, dialect) = (&design.inputs[side], Sql::new(design).dialect);
+        let columns = input.columns.iter().map(|column| dialect.name(column)).collect::<Vec<_>>().join(", ");
+        let key = match (dialect, input.columns.len()) {
+            (Dialect::Postgres, 1) => format!("format('%L', {columns})"),
+            (Dialect::Postgres, _) => format!("format('%L', ROW({columns}))"),
+            (Dialect::Spark, _) => spark_literal(&input.columns),
+        };
+        Self { dialect, table: dialect.table(&input.name), columns, key }
+    }
+
+    fn counts(&self, more: &str) -> String {
+        format!("SELECT {} AS key, count(*) AS count{more}\nFROM {} GROUP BY {}", self.key, self.table, self.columns)
+    }
+}
+
+/// The query for a table's most common keys, with its totals.
+pub(crate) fn top_keys(design: &Design, side: Side) -> String {
+    let totals = ",\n  sum(count(*)) OVER () AS total_rows, count(*) OVER () AS total_keys";
+    KeyExport::new(design, side).counts(totals) + "\nORDER BY 2 DESC LIMIT 1000;"
+}
+
 pub(crate) fn exports(design: &Design, side: Side) -> Vec<Query> {
-    let (input, dialect) = (&design.inputs[side], Sql::new(design).dialect);
-    let table = dialect.table(&input.name);
-    let columns = input.columns.iter().map(|column| dialect.name(column)).collect::<Vec<_>>().join(", ");
-    let key = match (dialect, input.columns.len()) {
-        (Dialect::Postgres, 1) => format!("format('%L', {columns})"),
-        (Dialect::Postgres, _) => format!("format('%L', ROW({columns}))"),
-        (Dialect::Spark, _) => spark_literal(&input.columns),
-    };
-    let counts = |more: &str| format!("SELECT {key} AS key, count(*) AS count{more}\nFROM {table} GROUP BY {columns}");
+    let parts @ KeyExport { dialect, table, key, .. } = &KeyExport::new(design, side);
+    let (input, dialect) = (&design.inputs[side], *dialect);
     let mut exports = Vec::new();
     let mut export = |id: &str, title, about, sql| exports.push(Query { id: id.into(), title, about, sql });
 
@@ -26,7 +50,7 @@ pub(crate) fn exports(design: &Design, side: Side) -> Vec<Query> {
         let tests: Vec<_> = tests.map(|(field, name)| format!("{field} = {}", dialect.text(&name.stored))).collect();
         let statistics = format!(
             "SELECT schemaname, tablename, attname, inherited,\n  null_frac, n_distinct, most_common_vals, most_common_freqs,\n  (SELECT reltuples::bigint FROM pg_class WHERE oid = {}::regclass) AS reltuples\nFROM pg_stats\nWHERE {};",
-            dialect.text(&table),
+            dialect.text(table),
             tests.into_iter().rev().collect::<Vec<_>>().join(" AND "),
         );
         let about = say!(
@@ -38,12 +62,11 @@ pub(crate) fn exports(design: &Design, side: Side) -> Vec<Query> {
 
     let about =
         say!("Exact. It scans the table, and gives a row for every key.", "结果精确。需要扫描全表，每个键输出一行。");
-    export("counts", say!("Key counts", "键计数"), about, counts("") + ";");
+    export("counts", say!("Key counts", "键计数"), about, parts.counts("") + ";");
 
     let about =
         say!("Exact for the hot keys, and short enough to paste.", "倾斜值的行数是精确的，且篇幅短，便于粘贴。");
-    let with_totals = counts(",\n  sum(count(*)) OVER () AS total_rows, count(*) OVER () AS total_keys");
-    export("top", say!("Top 1,000 keys", "前 1,000 个键"), about, with_totals + "\nORDER BY 2 DESC LIMIT 1000;");
+    export("top", say!("Top 1,000 keys", "前 1,000 个键"), about, top_keys(design, side));
 
     let about = say!(
         "For a small table. Any file with the key in a named column will do.",
@@ -56,8 +79,8 @@ pub(crate) fn exports(design: &Design, side: Side) -> Vec<Query> {
             "Grades storage skew, and is laid over the bars. A plain list of numbers will do.",
             "用于评定存储倾斜，并叠加在柱状图上。也可以只给一列数字。"
         );
-        let sql = format!("SELECT table_skewness({});", dialect.text(&table));
-        export("nodes", say!("Rows a node", "各节点行数"), about, sql);
+        let sql = format!("SELECT table_skewness({});", dialect.text(table));
+        export("nodes", say!("Rows per node", "各节点行数"), about, sql);
     }
     exports
 }

@@ -1,11 +1,12 @@
 //! The SQL that users copy: the query for each plan, the query that checks a real cluster, and the export queries.
 
 mod exports;
+mod nulls;
 mod quote;
 mod salt;
 mod settings;
 
-pub(super) use exports::exports;
+pub(super) use exports::{exports, top_keys};
 
 use self::quote::{Dialect, is_plain};
 use self::salt::SALT;
@@ -94,7 +95,7 @@ impl<'a> Sql<'a> {
     fn select(&self, plan: Option<&QueryPlan>, list: &str) -> String {
         let [left, right] = Side::BOTH.map(|side| match plan.and_then(|plan| Some((plan, plan.salts?))) {
             Some((plan, salts)) => self.salted(plan, salts, side),
-            None => self.table(side),
+            None => self.source(side, plan),
         });
         let (condition, mut filters) = (self.condition(plan), Vec::from_iter(self.filter(Side::Left)));
         let mut exists = |word: &str| {
@@ -113,7 +114,8 @@ impl<'a> Sql<'a> {
         };
         let hints = hint_comment(plan.map(|plan| self.hints(plan)).unwrap_or_default());
         let join = join.map_or(String::new(), |join| format!("\n{join} {right} ON {condition}"));
-        format!("SELECT {hints}{list}\nFROM {left}{join}{};", where_clause(filters))
+        let nulls = Side::each().filter_map(|side| self.null_rows(side, plan.filter(|plan| plan.separates_nulls)?));
+        format!("SELECT {hints}{list}\nFROM {left}{join}{}{};", where_clause(filters), nulls.collect::<String>())
     }
 
     fn hints(&self, plan: &QueryPlan) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::labs::join::key::{Family, Type};
+use crate::labs::join::key::{self, Family, Type};
 use crate::labs::join::name::{self, Identifier};
 
 /// Words that PostgreSQL, GaussDB, its hints or Spark may refuse as a bare name, and names that our own queries use.
@@ -72,6 +72,9 @@ impl Dialect {
 
     /// A value as a literal. A quoted literal takes the type of the column that it is compared with.
     pub fn value(self, column: Type, value: Option<&str>) -> String {
+        if let Some(parameter) = value.and_then(key::unknown_name) {
+            return parameter.into();
+        }
         match value {
             None => "NULL".into(),
             Some(number) if column.family() == Family::Number => number.into(),
@@ -83,7 +86,8 @@ impl Dialect {
 
     /// A hint's grammar has no minus sign and no typed literal, but casts text to the column's type.
     pub fn hinted_value(self, column: Type, value: Option<&str>) -> String {
-        let is_text = |value: &&str| value.starts_with('-') || column == Type::Timestamp;
+        let is_text =
+            |value: &&str| value.starts_with('-') || (column == Type::Timestamp && key::unknown_name(value).is_none());
         value.filter(is_text).map_or_else(|| self.value(column, value), |value| self.text(value))
     }
 }

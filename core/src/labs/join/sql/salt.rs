@@ -36,6 +36,6 @@ impl Sql<'_> {
         };
         let salt = drawn.into_iter().chain(copy).reduce(|drawn, copy| format!("{drawn} + {copy}"));
         let salt = salt.as_deref().unwrap_or(ZERO);
-        format!("(\n  SELECT {alias}.*, {salt} AS {SALT}\n  FROM {}{view}\n) {alias}", self.table(side))
+        format!("(\n  SELECT {alias}.*, {salt} AS {SALT}\n  FROM {}{view}\n) {alias}", self.source(side, Some(plan)))
     }
 }

@@ -6,6 +6,7 @@ use crate::base::Bytes;
 use crate::labs::join::Side;
 use crate::labs::join::model::{Method, QueryPlan, Route};
 use crate::labs::join::scenario::SkewOption;
+use crate::scenario::Patch;
 
 impl Sql<'_> {
     pub fn setting(&self, plan: &QueryPlan) -> Option<String> {
@@ -16,7 +17,26 @@ impl Sql<'_> {
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    pub fn analyze(&self, side: Side) -> String {
+    /// The statements that some changes to the scenario stand for.
+    pub fn preparations(&self, changes: &[Patch]) -> Vec<String> {
+        let of_side = |side: Side| {
+            let (table, changed) =
+                (&self.design.inputs[side], |field| changes.iter().find(|change| change.path == side.path(field)));
+            let columns: Vec<_> = table.columns.iter().map(|column| self.dialect.name(column)).collect();
+            let rebuild = changed("distributed_by").filter(|_| !self.design.is_spark()).map(|change| {
+                let scheme = match change.value.as_deref() {
+                    Some("replicated") => "REPLICATION".into(),
+                    Some("key") => format!("HASH ({})", columns.join(", ")),
+                    _ => "ROUNDROBIN /* or HASH of an even column */".into(),
+                };
+                format!("ALTER TABLE {} DISTRIBUTE BY {scheme};", self.dialect.table(&table.name))
+            });
+            rebuild.into_iter().chain(changed("statistics").map(|_| self.analyze(side)))
+        };
+        Side::each().flat_map(of_side).collect()
+    }
+
+    fn analyze(&self, side: Side) -> String {
         format!("ANALYZE {};", self.dialect.table(&self.design.inputs[side].name))
     }
 
@@ -39,16 +59,26 @@ impl Sql<'_> {
         let adaptive = &self.design.scenario.adaptive;
         let mut settings = vec![
             ("shuffle.partitions", self.design.nodes.to_string()),
-            // Spark would otherwise merge small partitions into fewer tasks.
-            ("adaptive.coalescePartitions.enabled", "false".into()),
+            ("adaptive.coalescePartitions.enabled", adaptive.coalesce.to_string()),
             ("adaptive.skewJoin.enabled", plan.is_adaptive.to_string()),
         ];
         if plan.is_adaptive {
             settings.extend([
-                ("adaptive.enabled", "true".into()),
                 ("adaptive.skewJoin.skewedPartitionThresholdInBytes", size(adaptive.threshold)),
                 ("adaptive.skewJoin.skewedPartitionFactor", adaptive.factor.to_string()),
+            ]);
+            settings.extend(adaptive.force.then(|| ("adaptive.forceOptimizeSkewedJoin", "true".into())));
+        }
+        if adaptive.coalesce {
+            settings.extend([
+                ("adaptive.coalescePartitions.parallelismFirst", adaptive.parallelism_first.to_string()),
+                ("adaptive.coalescePartitions.minPartitionSize", size(adaptive.least_size)),
+            ]);
+        }
+        if plan.is_adaptive || adaptive.coalesce {
+            settings.extend([
                 ("adaptive.advisoryPartitionSizeInBytes", size(adaptive.advisory_size)),
+                ("adaptive.enabled", "true".into()),
             ]);
         }
         settings.into_iter().map(|(name, value)| format!("SET spark.sql.{name} = {value};")).collect()

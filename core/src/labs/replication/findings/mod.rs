@@ -30,6 +30,8 @@ pub(super) fn findings(outcome: &Outcome) -> Vec<Finding> {
         streams::unknown_rates,
         streams::peak_left_out,
         streams::unknown_size,
+        streams::coarse_rates,
+        streams::unknown_apply_rate,
         failure::no_steps,
         failure::later_days,
         failure::slower_at_another_time,

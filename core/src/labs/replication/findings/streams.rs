@@ -115,3 +115,37 @@ pub(super) fn unknown_size(outcome: &Outcome) -> Option<Finding> {
     let finding = Finding::new("stream-size-unknown", Severity::Warning, design.path(found[0], "size"), message);
     Some(if decides { finding.unproven() } else { finding })
 }
+
+/// A sample is a mean, so its bytes may have come in one burst. A goal holds only if the link could clear that in time.
+pub(super) fn coarse_rates(outcome: &Outcome) -> Option<Finding> {
+    let design = &outcome.design;
+    let limits = design.bounds.iter().filter_map(|bound| design.limit_on_worst_rpo(bound));
+    let limit = limits.fold(f64::INFINITY, f64::min);
+    let found = streams_where(design, &|stream| {
+        let (rates, own) = (&design.rates[stream], design.rpo_goal(design.system_of_stream(stream)));
+        let needed = rates.peak_before(design.scenario.duration).0 as f64 / design.streams()[stream].compression;
+        let share_of_link = (needed / outcome.day.mean_link_capacity()).min(1.0);
+        rates.interval().seconds() * share_of_link > own.map_or(limit, |own| own.seconds().min(limit))
+    })?;
+    let message = say!(
+        "The imported rates of {names} are means over {interval}, which can hide a burst that misses the RPO goal. Import rates that are sampled at least as often as the goal, or state the peak as the stream's rate.",
+        "{names} 导入的速率是每 {interval}的平均值，可能掩盖导致 RPO 不达标的突发写入。请导入采样间隔不大于 RPO 目标的数据，或把峰值直接填为该日志流的速率。",
+        names = names_of(design, &found),
+        interval = design.rates[design.stream_of(found[0])?].interval(),
+    );
+    let path = design.path(found[0], "imported_as");
+    Some(Finding::new("stream-rates-coarse", Severity::Warning, path, message).unproven())
+}
+
+pub(super) fn unknown_apply_rate(outcome: &Outcome) -> Option<Finding> {
+    let design = &outcome.design;
+    let found = streams_where(design, &|stream| design.streams()[stream].apply_rate.is_none())?;
+    design.scenario.goal.rto?;
+    let message = say!(
+        "{names} has no apply rate, so RTO counts no time to apply its log. Measure how fast the standby applies it.",
+        "{names} 没有填写回放速率，因此 RTO 未计入回放日志的时间。请实测备库的回放速率。",
+        names = names_of(design, &found)
+    );
+    let path = design.path(found[0], "apply_rate");
+    Some(Finding::new("apply-rate-unknown", Severity::Warning, path, message).unproven())
+}

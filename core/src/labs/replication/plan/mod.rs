@@ -100,6 +100,8 @@ fn wants_evidence(finding: &Finding) -> bool {
         "stream-rates-partial",
         "stream-peak-left-out",
         "stream-size-unknown",
+        "stream-rates-coarse",
+        "apply-rate-unknown",
         "no-failover-steps",
     ]
     .contains(&finding.code.as_str())

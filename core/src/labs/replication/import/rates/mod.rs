@@ -93,6 +93,7 @@ fn add_record(series: &Series, data: &mut ImportedData) -> Result<StreamSummary,
     let summary = StreamSummary::of(series, &timeline);
     timeline.fill_whole_days()?;
     let mut record = timeline.record(&series.name)?;
+    record.interval = steps::time(timeline.interval);
     record.start = timeline.start.saturating_mul(MILLISECOND);
     record.start_in_utc = series.zone.as_ref().and_then(|zone| zone.name.as_ref()).map(|_| record.start);
     (record.is_dated, record.files) = (series.zone.is_some(), series.files.clone());

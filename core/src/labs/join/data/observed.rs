@@ -1,0 +1,136 @@
+//! The keys of an imported run: its hot keys, and synthetic keys that give each partition its observed rows.
+//!
+//! A synthetic key is given the hash that sends it to its partition. With the run's number of partitions the rows are
+//! therefore the observed ones, and with another number they are dealt as a real hash would deal them.
+
+use super::KeyList;
+use super::listing::Listing;
+use crate::base::random::Stream;
+use crate::labs::join::observed::{Identity, JoinKind, Observation, Partition};
+use crate::labs::join::scenario::BUCKETS;
+use crate::labs::join::{Design, Side, key};
+
+/// Up to about this many keys are hashed one by one, since chance then makes partitions uneven.
+const MOST_SINGLE_KEYS: u64 = 60_000;
+/// More keys are dealt in equal bundles, of which each partition gets at least this many, or else exactly its share.
+const BUNDLES_PER_NODE: u64 = 64;
+
+/// Keys that all have the same rows on each side.
+struct LikeKeys {
+    keys: u64,
+    each: [u64; 2],
+}
+
+struct Builder<'a> {
+    design: &'a Design,
+    /// The number of partitions in the run.
+    observed: u64,
+    random: Stream,
+    listings: [Listing; 2],
+    bundles: u64,
+}
+
+pub(super) fn listings(design: &Design, observation: &Observation) -> [Listing; 2] {
+    let keys = &observation.keys;
+    let empty = || Listing { list: KeyList::default(), named: 0, stand_ins: Vec::new(), hashes: Vec::new() };
+    let (observed, random) = (keys.ordinary.len() as u64, Stream::new(0, &["observed"]));
+    let mut builder = Builder { design, observed, random, listings: [empty(), empty()], bundles: 0 };
+    let is_hash_known = observation.query().is_spark && design.is_spark();
+    for hot in &keys.hot {
+        let compared = design.equality.compared(hot.side, &hot.key);
+        let hash = match hot.node {
+            _ if hot.identity != Identity::Placeholder && (is_hash_known || hot.node.is_none()) => {
+                design.hasher.key(&design.equality.common, &compared)
+            }
+            node => builder.random_hash(node.unwrap_or(0).into()),
+        };
+        let theirs = design.key_type(hot.side.other());
+        let written = theirs.write(&compared);
+        let partner = theirs.coerce(&written).ok().filter(|_| hot.identity == Identity::Named);
+        builder.push(hot.side, &hot.key, hot.rows[hot.side], hash);
+        builder.push(hot.side.other(), partner.as_deref().unwrap_or(&compared), hot.rows[hot.side.other()], hash);
+    }
+    builder.listings.iter_mut().for_each(|listing| listing.named = listing.hashes.len() as u32);
+    for (node, partition) in (0..).zip(&keys.ordinary) {
+        like_keys(observation.join().kind, partition).into_iter().for_each(|like| builder.deal(node, like));
+    }
+    builder.listings
+}
+
+impl Builder<'_> {
+    fn push(&mut self, side: Side, key: &str, rows: u64, hash: i32) {
+        self.listings[side].list.push(key, rows);
+        self.listings[side].hashes.extend((rows > 0).then_some(hash));
+    }
+
+    /// The Nth hash that leads to a partition of the run. Consecutive ones go to consecutive threads.
+    fn hash(&self, node: u64, turn: u64) -> i32 {
+        let threads = u64::from(self.design.threads);
+        (match self.design.is_spark() {
+            true => node + self.observed * (turn % (i32::MAX as u64 / self.observed)),
+            false => {
+                let buckets = (u64::from(BUCKETS) / self.observed).max(1);
+                node + self.observed * (turn / threads % buckets) + u64::from(BUCKETS) * (turn % threads)
+            }
+        }) as i32
+    }
+
+    fn random_hash(&mut self, node: u64) -> i32 {
+        let turn = (self.random.uniform() * f64::from(u32::MAX)) as u64;
+        self.hash(node, turn)
+    }
+
+    fn deal(&mut self, node: u64, LikeKeys { keys, each }: LikeKeys) {
+        let nodes = u64::from(self.design.nodes);
+        let exact = nodes / greatest_common_divisor(nodes, self.observed);
+        let even = exact.min((BUNDLES_PER_NODE * nodes).div_ceil(self.observed)) * u64::from(self.design.threads);
+        let are_single = even > 1 && keys <= even.max(MOST_SINGLE_KEYS / self.observed);
+        let bundles = if are_single { keys } else { even.min(keys) };
+        for turn in 0..bundles {
+            let hash = if are_single { self.random_hash(node) } else { self.hash(node, turn) };
+            let (name, keys) = (key::unknown(self.bundles), keys / bundles + u64::from(turn < keys % bundles));
+            self.bundles += 1;
+            for side in Side::each().filter(|side| each[*side] > 0) {
+                self.push(side, &name, keys * each[side], hash);
+                self.listings[side].stand_ins.push(keys);
+            }
+        }
+    }
+}
+
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+/// Keys that have a partition's rows and give its result rows. As many rows match as the result allows.
+fn like_keys(kind: JoinKind, partition: &Partition) -> [LikeKeys; 4] {
+    let many = match kind {
+        JoinKind::Right => Side::Right,
+        JoinKind::Inner | JoinKind::Full if partition.rows[0] < partition.rows[1] => Side::Right,
+        _ => Side::Left,
+    };
+    let (rows, others, output) = (partition.rows[many], partition.rows[many.other()], partition.output_rows);
+    let fan_out = output.div_ceil(rows.max(1)).clamp(1, others.max(1));
+    // The matched rows of the larger side, the partners of each, and the most keys that they can have.
+    let (matched, partners, most_keys) = match kind {
+        JoinKind::Semi => (output, 1, others),
+        JoinKind::Anti => (rows.saturating_sub(output), 1, others),
+        JoinKind::Inner => (output / fan_out, fan_out, others / fan_out),
+        JoinKind::Full if output <= rows + others => (rows, 1, others.min(rows + others - output)),
+        _ if fan_out == 1 => (rows, 1, others),
+        _ => ((output - rows) / (fan_out - 1), fan_out, others / fan_out),
+    };
+    let keys = matched.min(rows).min(most_keys);
+    let matched = if keys == 0 { 0 } else { matched.min(rows) };
+    let (each, larger) = (matched / keys.max(1), matched % keys.max(1));
+    [
+        (larger, [each + 1, partners]),
+        (keys - larger, [each, partners]),
+        (rows - matched, [1, 0]),
+        (others - keys * partners, [0, 1]),
+    ]
+    .map(|(keys, [ours, theirs])| LikeKeys {
+        keys,
+        each: if many == Side::Left { [ours, theirs] } else { [theirs, ours] },
+    })
+}

@@ -1,0 +1,219 @@
+//! Findings about an imported run, and about what it leaves unknown.
+
+use crate::base::{Bytes, Few, Lower, Path, Stress, rows};
+use crate::labs::join::model::{Method, Outcome, QueryPlan, TimeRange};
+use crate::labs::join::observed::{Identity, Observation, ObservedKey, WRONG_ESTIMATE};
+use crate::labs::join::verdict::HotSpot;
+use crate::labs::join::{Side, key, timing};
+use crate::report::{Amount, Finding, Severity, Unit};
+
+/// The simulation of the plan that ran may have this much less in its largest task.
+const MOST_ERROR: f64 = 0.15;
+
+pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
+    let checks =
+        [unchecked_result, spills, unnamed_keys, unknown_keys, differences, unfinished, wrong_estimate, unknown_nodes];
+    let of_run = run.design().observed.iter().flat_map(|observed| checks.map(|check| check(run, observed)));
+    of_run.chain([uncertain_time(run)]).flatten().collect()
+}
+
+impl Outcome {
+    /// Whether the plan is of the kind that once gave wrong results, on a real cluster whose settings are not known.
+    pub(crate) fn needs_result_check(&self, plan: &QueryPlan) -> bool {
+        let design = self.design();
+        let [left, right] = &design.equality.operands;
+        design.observed.is_some()
+            && !design.scenario.observed.result_checked
+            && plan.unrecognised.is_empty()
+            && matches!(plan.method(), Method::Rlbt | Method::Hinted)
+            && left.0.iter().zip(&right.0).any(|(left, right)| left.is_char() != right.is_char())
+    }
+
+    /// Whether the plan places rows by keys of which the run shows nothing.
+    pub(crate) fn rests_on_unknown_keys(&self) -> bool {
+        self.design().observed.as_ref().is_some_and(|observed| {
+            let (join, is_copied) = (observed.join(), self.plan().routes.iter().any(|route| route.is_everywhere()));
+            let has_rows_per_node = !join.partitions.is_empty() || !join.tasks.is_empty();
+            let is_observed = has_rows_per_node && self.chosen().is_as_observed(self.design());
+            !observed.keys.is_measured && !is_observed && (!is_copied || !has_rows_per_node)
+        })
+    }
+
+    pub(crate) fn is_too_optimistic(&self) -> bool {
+        self.fit().is_some_and(|fit| (fit.simulated as f64) < (1.0 - MOST_ERROR) * fit.observed as f64)
+    }
+
+    pub(crate) fn is_guessed(&self, spot: &HotSpot) -> bool {
+        self.unnamed_keys().iter().any(|hot| hot.side == spot.side && hot.key == spot.key)
+    }
+
+    /// The hot keys that matter to the load, and whose values the run does not give.
+    pub(crate) fn unnamed_keys(&self) -> Vec<&ObservedKey> {
+        let is_heavy = |hot: &ObservedKey| self.input.heavy[hot.side].contains(&hot.key) || key::has_null(&hot.key);
+        let hot = self.design().observed.iter().flat_map(|observed| &observed.keys.hot);
+        hot.filter(|hot| hot.identity != Identity::Named && is_heavy(hot)).collect()
+    }
+}
+
+fn unchecked_result(run: &Outcome, _: &Observation) -> Option<Finding> {
+    let message = say!(
+        "RLBT spreads a char key against a varchar. With string_hash_compatible on, some versions of GaussDB then miss matches and give NULL columns, with the right number of rows. A plan does not show that setting. Run the check query with skew_option on and off, and set observed.result_checked if the counts agree.",
+        "RLBT 打散的键一侧是 char，另一侧是 varchar。开启 string_hash_compatible 时，某些版本的 GaussDB 会因此丢失匹配、返回 NULL 列，而总行数不变。执行计划看不出该参数的取值。请分别在开启和关闭 skew_option 时执行核对查询；结果一致后再设置 observed.result_checked。"
+    );
+    let finding = Finding::new("result-unchecked", Severity::Error, Path::of("observed.result_checked"), message);
+    run.needs_result_check(run.plan()).then(|| finding.unproven())
+}
+
+/// The spill is reported for as long as the plan that runs would still have one.
+pub(super) fn spills(run: &Outcome, observed: &Observation) -> Option<Finding> {
+    let (stage, tasks) = (observed.stage(), &observed.join().tasks);
+    let is_left = run.chosen().is_as_observed(run.design()) || run.chosen().times.is_some_and(|times| times.spills);
+    let message = say!(
+        "In the real run, the join's stage spilled {bytes} to disk.",
+        "实际运行中，关联所在的步骤向磁盘溢出了 {bytes}。",
+        bytes = Stress(Bytes(Some(stage.spilled_bytes).filter(|bytes| *bytes > 0 && is_left)?.into()))
+    );
+    let count = tasks.iter().filter(|task| task.spilled_bytes > 0).count();
+    let tasks = (count > 0).then(|| match run.design().is_spark() {
+        true => say!(
+            "Tasks that spilled: {count} of {all}.",
+            "{all} 个任务中有 {count} 个发生溢出。",
+            count,
+            all = tasks.len()
+        ),
+        false => say!(
+            "Nodes that spilled: {count} of {all}.",
+            "{all} 个节点中有 {count} 个发生溢出。",
+            count,
+            all = tasks.len()
+        ),
+    });
+    let message = tasks.into_iter().fold(message, |message, tasks| message.then(tasks));
+    let finding = Finding::new("task-spills", Severity::Warning, Path::of("cluster.memory"), message);
+    Some(run.offer_plan(finding, |other| other.times.is_some_and(|times| !times.spills)))
+}
+
+fn unnamed_keys(run: &Outcome, _: &Observation) -> Option<Finding> {
+    let (design, unnamed) = (run.design(), run.unnamed_keys());
+    let side = unnamed.first()?.side;
+    let names = Few(unnamed.iter().map(|hot| design.key_type(hot.side).show(&hot.key)).collect());
+    let has_counts = design.table(side).has_imported_keys();
+    let advice = match has_counts {
+        true => say!(
+            "The imported keys of {table} do not explain these rows. Check that they are of this column and date, and that the key type is right.",
+            "{table} 已导入的键无法解释这些行。请确认它们来自该列、时间一致，且键类型正确。",
+            table = design.name(side)
+        ),
+        false => say!(
+            "To name them, run the query that counts the keys of {table}, and import its result or pg_stats into the {side}.",
+            "要确定取值，请执行统计 {table} 键分布的查询，再把结果或 pg_stats 导入{side}。",
+            table = design.name(side),
+            side = Lower(side.label())
+        ),
+    };
+    let message = say!(
+        "The run gives rows but no key values. The surplus of each hot {node} is taken to be one key: {names}.",
+        "运行记录只有行数，没有键值。这里把每个倾斜{node}多出的行视为同一个键：{names}。",
+        node = design.node_word(),
+        names
+    );
+    let finding = Finding::new("hot-keys-unnamed", Severity::Info, side.path("keys"), message.then(advice));
+    // The surplus may be many keys, or other keys than the guess. Then a plan that names one would not spread it.
+    let is_used = |hot: &&ObservedKey| {
+        run.plan().hot.iter().any(|spread| spread.key == hot.key)
+            || (run.plan().separates_nulls && key::has_null(&hot.key))
+    };
+    Some(if unnamed.iter().any(is_used) {
+        Finding { severity: Severity::Warning, ..finding }.unproven()
+    } else {
+        finding
+    })
+}
+
+fn unknown_keys(run: &Outcome, observed: &Observation) -> Option<Finding> {
+    let (join, design) = (observed.join(), run.design());
+    let cause = match join.partitions.is_empty() && !design.is_spark() {
+        true => say!(
+            "EXPLAIN ANALYZE gives no rows per node, as EXPLAIN PERFORMANCE does.",
+            "EXPLAIN ANALYZE 不提供各节点的行数，EXPLAIN PERFORMANCE 才有。"
+        ),
+        false => say!(
+            "The real run did not hash all rows by their key, so it does not show the hot keys' rows.",
+            "实际运行没有把所有行按键哈希，因此看不出倾斜值的行数。"
+        ),
+    };
+    let side = run.larger_side();
+    let advice = say!(
+        "Import the key counts of {table} into the {side}.",
+        "请把 {table} 的键计数导入{side}。",
+        table = design.name(side),
+        side = Lower(side.label())
+    );
+    let finding = Finding::new("keys-not-observed", Severity::Warning, side.path("keys"), cause.then(advice));
+    run.rests_on_unknown_keys().then(|| finding.unproven())
+}
+
+fn differences(run: &Outcome, _: &Observation) -> Option<Finding> {
+    let fit = run.fit().filter(|fit| fit.error > MOST_ERROR)?;
+    let message = say!(
+        "The simulation differs from the real run by {error}. Its largest task has {simulated}, and the real one had {observed}.",
+        "模拟与实际运行相差 {error}：最大的任务在模拟中有 {simulated}，实际为 {observed}。",
+        error = Stress(Amount(Unit::Percent, fit.error)),
+        simulated = rows(fit.simulated),
+        observed = rows(fit.observed),
+    );
+    let finding = Finding::new("observed-differs", Severity::Warning, Path::of("join.strategy"), message);
+    Some(if run.is_too_optimistic() { finding.unproven() } else { finding })
+}
+
+fn unfinished(_: &Outcome, observed: &Observation) -> Option<Finding> {
+    let message = say!(
+        "The query had not ended, so its time and its rows are lower bounds. Import the log of a complete run to be sure.",
+        "查询尚未结束，因此其耗时和行数只是下限。请导入完整运行的日志加以确认。"
+    );
+    let finding = Finding::new("run-unfinished", Severity::Warning, Path::of("join.strategy"), message);
+    (!observed.query().is_finished).then(|| finding.unproven())
+}
+
+fn unknown_nodes(run: &Outcome, observed: &Observation) -> Option<Finding> {
+    let message = say!(
+        "The plan does not show how many nodes ran the query. Give their number as observed.nodes and as cluster.nodes.",
+        "执行计划没有显示节点数。请在 observed.nodes 和 cluster.nodes 中填写。"
+    );
+    let finding = Finding::new("nodes-not-observed", Severity::Warning, Path::of("observed.nodes"), message);
+    (observed.join().nodes == 0 && !run.design().is_spark() && run.design().scenario.observed.nodes.is_none())
+        .then(|| finding.unproven())
+}
+
+fn wrong_estimate(run: &Outcome, observed: &Observation) -> Option<Finding> {
+    let (design, inputs) = (run.design(), &observed.join().inputs);
+    let is_wrong = |side: &Side| {
+        let estimate = inputs[*side].estimated_rows.map(|rows| rows.max(1) as f64);
+        estimate.is_some_and(|estimate| inputs[*side].rows as f64 > WRONG_ESTIMATE * estimate)
+    };
+    let side = Side::each().find(is_wrong).filter(|_| run.chosen().is_as_observed(design))?;
+    let message = say!(
+        "The planner expected {estimate} from {table}, and got {actual}. Its statistics are probably stale: run ANALYZE.",
+        "优化器估计 {table} 有 {estimate}，实际却有 {actual}。统计信息很可能已过期，请执行 ANALYZE。",
+        estimate = rows(inputs[side].estimated_rows?),
+        table = design.name(side),
+        actual = Stress(rows(inputs[side].rows)),
+    );
+    Some(Finding::new("rows-underestimated", Severity::Info, side.path("statistics"), message))
+}
+
+/// A limit on a time is proven only if the whole of the predicted range meets it.
+fn uncertain_time(run: &Outcome) -> Option<Finding> {
+    let times = run.chosen().times?;
+    let is_within = |(figure, range): &(&str, TimeRange)| {
+        let mut limits = run.design().bounds.iter().filter_map(|bound| bound.upper_limit(figure));
+        limits.any(|limit| range.likely <= limit && limit < range.high)
+    };
+    let (figure, range) = [("time_s", times.join), ("query_time_s", times.query)].into_iter().find(is_within)?;
+    let message = say!(
+        "The goal lies within the predicted range, {range}, so a real run may miss it.",
+        "目标落在预测区间（{range}）之内，实际运行可能不达标。",
+        range = timing::range(range)
+    );
+    Some(Finding::new("time-uncertain", Severity::Warning, Path::of("goal.at_most").join(figure), message).unproven())
+}

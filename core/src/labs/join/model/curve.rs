@@ -1,0 +1,120 @@
+//! A task's time as a function of its rows, fitted to the tasks of a real run. Times are in seconds.
+//!
+//! The curve has three points: a task with no rows, the mean of the ordinary tasks, and the mean of those with over
+//! twice the median work. So it gives back both the stage's total time and its largest task's.
+
+use crate::labs::join::observed::{ObservedJoin, Task};
+use crate::labs::join::{Design, Side};
+
+/// The rate at which a task writes spilled rows and reads them back.
+pub(super) const SPILL_BYTES_PER_SECOND: f64 = 200e6;
+/// The time to launch a task in Spark, if the run has no tasks of different sizes to show it.
+const LAUNCH_SECONDS: f64 = 0.05;
+
+pub(super) struct TaskCurve {
+    pub launch: f64,
+    /// Work in rows, and time.
+    ordinary: [f64; 2],
+    large: Option<[f64; 2]>,
+    /// What the first task on a core takes longer.
+    pub warm_up: f64,
+    spill: Spill,
+    /// The work and the input bytes of the run's own tasks.
+    pub samples: Vec<[f64; 2]>,
+}
+
+struct Spill {
+    /// A task with more input bytes than this spills them.
+    capacity: f64,
+    seconds_per_byte: f64,
+}
+
+impl TaskCurve {
+    pub fn fit(design: &Design, join: &ObservedJoin) -> Self {
+        let bytes = |task: &Task| {
+            Side::each().map(|side| task.rows[side] as f64 * design.table(side).row_width.0 as f64).sum::<f64>()
+        };
+        let mut works: Vec<_> = join.tasks.iter().map(|task| task.input_rows() + task.output_rows).collect();
+        let middle = (works.len() - 1) / 2;
+        let median = *works.select_nth_unstable(middle).1 as f64;
+        // A node's threads share its ordinary rows, but one of them gets all of a hot key.
+        let work = |task: &Task| {
+            let rows = (task.input_rows() + task.output_rows) as f64;
+            rows.min(median) / f64::from(join.threads.max(1)) + (rows - median).max(0.0)
+        };
+        let is_large = |task: &Task| (task.input_rows() + task.output_rows) as f64 > 2.0 * median;
+        let spill = Spill::fit(design, join, bytes);
+        let seconds = |task: &Task| {
+            task.ms as f64 / 1e3 - if task.spilled_bytes > 0 { bytes(task) * spill.seconds_per_byte } else { 0.0 }
+        };
+        let mean = |is_in: &dyn Fn(&Task) -> bool, warm_up: f64| {
+            let tasks = || join.tasks.iter().filter(|task| is_in(task));
+            let time = |task: &Task| (seconds(task) - if task.is_cold { warm_up } else { 0.0 }).max(0.0);
+            let count = Some(tasks().count() as f64).filter(|count| *count > 0.0)?;
+            Some([tasks().map(work).sum::<f64>() / count, tasks().map(time).sum::<f64>() / count])
+        };
+        let [cold, warm] = [true, false].map(|is_cold| mean(&|task| !is_large(task) && task.is_cold == is_cold, 0.0));
+        let warm_up = cold
+            .zip(warm)
+            .map_or(0.0, |(cold, warm)| (cold[1] - warm[1] * (cold[0] / warm[0].max(1.0)).max(1.0)).max(0.0));
+        let ordinary = mean(&|task| !is_large(task), warm_up).unwrap_or_default();
+        let large = mean(&is_large, warm_up).map(|[work, time]| [work, time.max(ordinary[1])]);
+        let launch = match large {
+            Some(large) => ordinary[1] - (large[1] - ordinary[1]) / (large[0] - ordinary[0]) * ordinary[0],
+            None if join.settings.is_some() => LAUNCH_SECONDS.min(ordinary[1] / 2.0),
+            None => 0.0,
+        };
+        let samples = join.tasks.iter().map(|task| [work(task), bytes(task)]).collect();
+        Self { launch: launch.clamp(0.0, ordinary[1]), ordinary, large, warm_up, spill, samples }
+    }
+
+    /// Without launching the task, and without spilling.
+    pub fn working(&self, work: f64) -> f64 {
+        let [ordinary_work, ordinary_time] = [self.ordinary[0].max(1.0), self.ordinary[1] - self.launch];
+        match self.large.map(|[work, time]| [work, time - self.launch]) {
+            Some([large_work, large_time]) if work >= large_work => large_time * work / large_work,
+            Some([large_work, large_time]) if work > ordinary_work => {
+                ordinary_time + (large_time - ordinary_time) * (work - ordinary_work) / (large_work - ordinary_work)
+            }
+            _ => ordinary_time * work / ordinary_work,
+        }
+    }
+
+    pub fn spills(&self, bytes: f64) -> bool {
+        bytes > self.spill.capacity
+    }
+
+    pub fn capacity(&self) -> f64 {
+        self.spill.capacity
+    }
+
+    pub fn spilling(&self, bytes: f64) -> f64 {
+        bytes * self.spill.seconds_per_byte
+    }
+}
+
+impl Spill {
+    fn fit(design: &Design, join: &ObservedJoin, bytes: impl Fn(&Task) -> f64) -> Self {
+        let spilling = || join.tasks.iter().filter(|task| task.spilled_bytes > 0);
+        let largest_clean = join.tasks.iter().filter(|task| task.spilled_bytes == 0).map(&bytes).fold(0.0, f64::max);
+        let capacity = match spilling().map(&bytes).reduce(f64::min) {
+            Some(least) if 0.0 < largest_clean && largest_clean < least => {
+                (least * largest_clean).sqrt().max(largest_clean.min(least * 0.9))
+            }
+            Some(least) => least / 2.0,
+            // A hash join spills by the size of its hash table alone.
+            None if join.settings.is_none() => f64::INFINITY,
+            None => {
+                let executors = join.settings.as_ref().map_or(1, |settings| settings.executors.max(1));
+                let tasks_each = (design.cores().unwrap_or(1) / executors).max(1);
+                (2.0 * join.memory_bytes() as f64 / f64::from(tasks_each)).max(largest_clean * 1.1)
+            }
+        };
+        // Spilling is never blamed for more than a third of a task's time.
+        let affordable = spilling().map(|task| task.ms as f64 / 3e3 / bytes(task).max(1.0));
+        Self {
+            capacity: capacity * design.scenario.cluster.memory.0 as f64 / join.memory_bytes() as f64,
+            seconds_per_byte: affordable.fold(1.0 / SPILL_BYTES_PER_SECOND, f64::min),
+        }
+    }
+}

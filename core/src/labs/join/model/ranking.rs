@@ -1,0 +1,61 @@
+//! The order in which plans and remedies are recommended.
+
+use super::Outcome;
+use super::measure::ExecutedPlan;
+use super::remedies::Remedy;
+use crate::scenario::Patch;
+
+/// A change must save this share of the join's time to be worth making, a rewrite more, and a rebuild the most.
+const WORTH_A_CHANGE: f64 = 0.05;
+const WORTH_A_REWRITE: f64 = 0.1;
+const WORTH_A_REBUILD: f64 = 0.5;
+
+/// One of the scenario's plans, or the plan that runs after a remedy.
+#[derive(Clone, Copy)]
+pub(crate) struct Alternative<'a> {
+    pub run: &'a Outcome,
+    pub executed: &'a ExecutedPlan,
+    pub remedy: Option<&'a Remedy>,
+}
+
+impl Alternative<'_> {
+    pub fn changes(&self) -> Vec<Patch> {
+        self.remedy.map_or(&self.executed.changes, |remedy| &remedy.changes).clone()
+    }
+
+    pub fn is_chosen(&self) -> bool {
+        self.remedy.is_none() && std::ptr::eq(self.executed, self.run.chosen())
+    }
+
+    pub fn is_usable(&self) -> bool {
+        self.executed.is_correct() && self.executed.fits_memory()
+    }
+
+    /// The query's time plus an allowance for the trouble of the change, or else the cost.
+    fn burden(&self) -> f64 {
+        let Some(times) = self.executed.times else { return self.executed.cost };
+        let plan = &self.executed.plan;
+        let allowance = match self.remedy {
+            _ if self.is_chosen() => 0.0,
+            Some(remedy) if remedy.kind.rebuilds_a_table() => WORTH_A_REBUILD,
+            _ if plan.salts.is_some() || plan.separates_nulls => WORTH_A_REWRITE,
+            _ => WORTH_A_CHANGE,
+        };
+        times.query.likely + allowance * times.join.likely
+    }
+}
+
+impl Outcome {
+    /// From best to worst: by correctness, then by whether they fit in memory, then by time or cost.
+    pub(crate) fn ranked(&self) -> Vec<Alternative<'_>> {
+        let plans = self.plans.iter().map(|executed| Alternative { run: self, executed, remedy: None });
+        let remedies = self.remedies.iter().map(|remedy| Alternative {
+            run: &remedy.run,
+            executed: remedy.run.chosen(),
+            remedy: Some(remedy),
+        });
+        let mut all: Vec<_> = plans.chain(remedies).collect();
+        all.sort_by_key(|it| (!it.executed.is_correct(), !it.executed.fits_memory(), it.burden().to_bits()));
+        all
+    }
+}

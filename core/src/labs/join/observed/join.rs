@@ -1,0 +1,94 @@
+//! What follows from the record of one join.
+
+use super::{JoinKind, Movement, ObservedJoin, Partition, Task};
+use crate::base::{Message, excerpt, limits};
+use crate::labs::join::Side;
+use crate::labs::join::key::MOST_COLUMNS;
+
+/// Sums of such counts over all partitions stay far inside 64 bits.
+const MOST_ROWS: u128 = 10u128.pow(17);
+/// The memory of a GaussDB node is not in its plan, so the scenario's default stands.
+const DEFAULT_MEMORY: u64 = 1 << 30;
+
+impl ObservedJoin {
+    pub(super) fn is_sound(&self) -> bool {
+        let counts = self.partitions.iter().map(|partition| (partition.rows, partition.output_rows));
+        let counts = counts.chain(self.tasks.iter().map(|task| (task.rows, task.output_rows)));
+        let counts = counts.chain([(self.inputs.each_ref().map(|input| input.rows), self.output_rows)]);
+        let [left, right] = self.inputs.each_ref().map(|input| input.columns.len());
+        counts.flat_map(|([left, right], output)| [left, right, output]).map(u128::from).sum::<u128>() <= MOST_ROWS
+            && self.nodes as usize <= limits::NODES.most
+            && [0, self.nodes as usize].contains(&self.partitions.len())
+            && left == right
+            && (1..=MOST_COLUMNS).contains(&left)
+    }
+
+    /// The side that every node had in full.
+    pub fn copied_side(&self) -> Option<Side> {
+        Side::each()
+            .rev()
+            .find(|side| matches!(self.inputs[*side].movement, Movement::Broadcast | Movement::Replicated))
+    }
+
+    /// Whether each partition's rows show how the keys are distributed.
+    pub fn is_placed_by_key(&self) -> bool {
+        !self.partitions.is_empty() && self.copied_side().is_none()
+    }
+
+    pub fn spreads(&self, side: Side) -> bool {
+        matches!(self.inputs[side].movement, Movement::SpreadsHotKeys | Movement::Hybrid)
+    }
+
+    pub fn used_rlbt(&self) -> bool {
+        Side::each().any(|side| self.spreads(side))
+    }
+
+    /// What a hash table may use on one node. In Spark, half of an executor's memory is left to its tasks.
+    pub fn memory_bytes(&self) -> u64 {
+        let known = self.settings.as_ref().map(|settings| settings.executor_memory_bytes / 2);
+        known.filter(|bytes| *bytes > 0).unwrap_or(DEFAULT_MEMORY)
+    }
+
+    /// Such as "sales and products on product_id".
+    pub fn describe(&self) -> Message {
+        let [left, right] =
+            Side::BOTH.map(|side| excerpt(self.inputs[side].table.as_deref().unwrap_or(["t1", "t2"][side])));
+        let columns: Vec<_> = self.inputs[0].columns.iter().map(|column| column.name.as_str()).collect();
+        say!(
+            "{left} and {right} on {key}",
+            "{left} 与 {right}，关联键 {key}",
+            left,
+            right,
+            key = excerpt(&columns.join(", "))
+        )
+    }
+}
+
+impl JoinKind {
+    pub fn keeps_unmatched(self, side: Side) -> bool {
+        matches!((self, side), (Self::Full, _) | (Self::Left | Self::Anti, Side::Left) | (Self::Right, Side::Right))
+    }
+
+    /// The result rows of one key that has these rows on each side.
+    pub fn output(self, [left, right]: [u64; 2]) -> u64 {
+        match self {
+            _ if left == 0 => right * u64::from(self.keeps_unmatched(Side::Right)),
+            _ if right == 0 => left * u64::from(self.keeps_unmatched(Side::Left)),
+            Self::Semi => left,
+            Self::Anti => 0,
+            _ => left.saturating_mul(right),
+        }
+    }
+}
+
+impl Partition {
+    pub fn input_rows(&self) -> u64 {
+        self.rows[0] + self.rows[1]
+    }
+}
+
+impl Task {
+    pub fn input_rows(&self) -> u64 {
+        self.rows[0] + self.rows[1]
+    }
+}

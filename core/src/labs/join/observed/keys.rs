@@ -1,0 +1,317 @@
+//! The keys behind a run's rows per partition.
+//!
+//! A run gives no key values. What a partition has over the median is therefore taken to be one hot key, which has a
+//! placeholder for a name until the scenario's own keys explain it. Those keys give names only: the rows are always the
+//! run's, which have passed the query's filters and earlier joins.
+
+use std::cmp::Reverse;
+
+use super::{JoinKind, Observation, ObservedJoin, Partition, defined};
+use crate::base::Problem;
+use crate::labs::join::data::named_keys;
+use crate::labs::join::model::SkewDetector;
+use crate::labs::join::scenario::{Design, MOST_HOT_KEYS};
+use crate::labs::join::{Side, key};
+
+const MOST_HOT_PARTITIONS: usize = 100;
+const MOST_NAMES: usize = 1000;
+/// Spark's hash of NULL is its seed.
+const NULL_HASH: u32 = 42;
+
+#[derive(Default)]
+pub(crate) struct ObservedKeys {
+    /// The largest come first.
+    pub hot: Vec<ObservedKey>,
+    /// Each partition without its hot keys. If the run did not place rows by their key, one entry holds them all.
+    pub ordinary: Vec<Partition>,
+    /// The run or the scenario's keys show how uneven the keys are.
+    pub is_measured: bool,
+}
+
+pub(crate) struct ObservedKey {
+    /// The side on which it is hot, and the key as that side stores it.
+    pub side: Side,
+    pub key: String,
+    pub identity: Identity,
+    /// The partition that it was observed in.
+    pub node: Option<u32>,
+    pub rows: [u64; 2],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Identity {
+    Named,
+    Placeholder,
+    /// It is in the partition that NULL hashes to.
+    LikelyNull,
+}
+
+/// A key of the scenario that may explain a hot partition.
+struct Candidate {
+    key: String,
+    /// Its rows in the table, and its share of the table as a share of the run's rows.
+    counted: u64,
+    scaled: u64,
+}
+
+struct Inference<'a> {
+    design: &'a Design,
+    observed: &'a Observation,
+    join: &'a ObservedJoin,
+    candidates: [Vec<Candidate>; 2],
+    has_counts: [bool; 2],
+    keys: ObservedKeys,
+}
+
+impl ObservedKeys {
+    pub fn infer(design: &Design, observed: &Observation) -> Result<Self, Problem> {
+        let join = observed.join();
+        let all = Partition {
+            rows: join.inputs.each_ref().map(|input| input.rows),
+            bytes: [0; 2],
+            output_rows: join.output_rows,
+        };
+        let ordinary = if join.is_placed_by_key() { join.partitions.clone() } else { vec![all] };
+        let [left, right] = Side::BOTH.map(|side| candidates(design, side, all.rows[side]));
+        let candidates = [left?, right?];
+        let has_counts = candidates.each_ref().map(|candidates| !candidates.is_empty());
+        let larger = if all.rows[0] < all.rows[1] { Side::Right } else { Side::Left };
+        let keys = Self { hot: Vec::new(), ordinary, is_measured: join.is_placed_by_key() || has_counts[larger] };
+        let mut inference = Inference { design, observed, join, candidates, has_counts, keys };
+        match &design.where_key {
+            Some(key) if join.inputs.iter().any(|input| input.only_key.is_some()) => {
+                let only = ObservedKey {
+                    side: Side::Left,
+                    key: key.clone(),
+                    identity: Identity::Named,
+                    node: None,
+                    rows: all.rows,
+                };
+                return Ok(Self { hot: vec![only], ordinary: vec![Partition::default()], is_measured: true });
+            }
+            _ => Side::each().for_each(|side| inference.take_unplaced(side)),
+        }
+        if join.is_placed_by_key() {
+            inference.take_hot_partitions();
+        }
+        inference.keys.hot.sort_by_key(|hot| Reverse(hot.rows[hot.side]));
+        Ok(inference.keys)
+    }
+
+    /// The key that a placeholder such as `:hot_key_1` stands for. It may have been named since.
+    pub fn resolve(&self, written: &str) -> Option<&ObservedKey> {
+        self.hot.get(key::placeholder_number(written)?.checked_sub(1)?)
+    }
+
+    /// Gives the placeholders their numbers, which are their ranks.
+    pub fn numbered(mut self, design: &Design) -> Self {
+        for (number, hot) in (1..).zip(&mut self.hot).filter(|(_, hot)| hot.identity == Identity::Placeholder) {
+            hot.key = design.key_type(hot.side).placeholder(number);
+        }
+        self
+    }
+}
+
+fn candidates(design: &Design, side: Side, observed_rows: u64) -> Result<Vec<Candidate>, Problem> {
+    let list = named_keys(design, side)?;
+    let mut keys: Vec<_> =
+        list.iter().filter(|(key, _)| !(design.drops_nulls(side) && design.is_spark() && key::has_null(key))).collect();
+    let all = keys.iter().map(|(_, rows)| *rows as f64).sum::<f64>()
+        + design.table(side).rest.map_or(0.0, |rest| rest.rows as f64);
+    keys.sort_by_key(|(_, rows)| Reverse(*rows));
+    let candidate = |(key, counted): (&str, u64)| Candidate {
+        key: key.into(),
+        counted,
+        scaled: (counted as f64 / all * observed_rows as f64).round() as u64,
+    };
+    Ok(keys.into_iter().take(MOST_NAMES).map(candidate).collect())
+}
+
+/// The lower median of one figure of the partitions, and the excess over it that chance does not explain.
+struct Level {
+    median: u64,
+    noise: u64,
+}
+
+impl Level {
+    fn of(partitions: &[Partition], figure: impl Fn(&Partition) -> u64) -> Self {
+        let median = |mut values: Vec<u64>| *values.select_nth_unstable((partitions.len() - 1) / 2).1;
+        let level = median(partitions.iter().map(&figure).collect());
+        // Five standard deviations are about seven median deviations.
+        let deviation = median(partitions.iter().map(|partition| figure(partition).abs_diff(level)).collect());
+        let mean_input = partitions.iter().map(Partition::input_rows).sum::<u64>() / partitions.len() as u64;
+        Self { median: level, noise: (7 * deviation).max(mean_input / 20).max(10) }
+    }
+
+    fn excess(&self, value: u64) -> u64 {
+        Some(value.saturating_sub(self.median)).filter(|excess| *excess > self.noise).unwrap_or(0)
+    }
+}
+
+impl Inference<'_> {
+    /// Takes out the hot keys that no partition shows: those that RLBT spread, and all if the rows were not hashed.
+    fn take_unplaced(&mut self, side: Side) {
+        let (input, key_type) = (&self.join.inputs[side], self.design.key_type(side));
+        let threshold = (SkewDetector::threshold(self.design) * input.rows as f64) as u64 + 1;
+        let stored = |value: &Option<String>| {
+            value.as_ref().map_or(Some(key_type.null()), |value| Some(key_type.coerce(value).ok()?.into()))
+        };
+        let spread: Vec<_> = input.spread_keys.iter().filter_map(stored).collect();
+        let is_wanted = |candidate: &mut Candidate| match self.join.is_placed_by_key() {
+            true if spread.is_empty() => self.join.spreads(side) && candidate.scaled >= threshold,
+            true => spread.contains(&candidate.key),
+            false => candidate.scaled > 1 || spread.contains(&candidate.key),
+        };
+        let counted = self.candidates[side].extract_if(.., is_wanted).take(MOST_HOT_KEYS);
+        let mut found: Vec<_> = counted.map(|candidate| (Some(candidate.key), candidate.scaled)).collect();
+        // Without counts, a key is known only to have the share at which RLBT spreads it.
+        let uncounted = spread.iter().filter(|key| found.iter().all(|(other, _)| other.as_ref() != Some(key)));
+        let mut guessed: Vec<_> = uncounted.map(|key| (Some(key.clone()), threshold)).collect();
+        guessed.extend((self.join.spreads(side) && found.is_empty() && spread.is_empty()).then_some((None, threshold)));
+        self.keys.is_measured &= guessed.is_empty();
+        found.append(&mut guessed);
+
+        for (key, rows) in found {
+            if key.as_ref().is_some_and(|key| self.is_taken(side, key)) {
+                continue;
+            }
+            let (partitions, kind) = (&mut self.keys.ordinary, self.join.kind);
+            let least = |side: Side| partitions.iter().map(|partition| partition.rows[side]).min().unwrap_or(0);
+            let each = (rows / partitions.len() as u64).min(least(side));
+            let output = (self.join.output_rows as f64 * each as f64 / input.rows.max(1) as f64) as u64;
+            let mut taken = [0; 2];
+            taken[side] = each;
+            if !key.as_deref().is_some_and(key::has_null) {
+                taken[side.other()] = partners(kind, side, each, output).max(1).min(least(side.other()));
+            }
+            partitions.iter_mut().for_each(|partition| remove(partition, kind, taken));
+            taken[side] *= partitions.len() as u64;
+            let identity = if key.is_some() { Identity::Named } else { Identity::Placeholder };
+            self.keys.hot.push(ObservedKey { side, key: key.unwrap_or_default(), identity, node: None, rows: taken });
+        }
+    }
+
+    fn is_taken(&self, side: Side, key: &str) -> bool {
+        let compared = |side: Side, key| self.design.equality.compared(side, key);
+        !key::has_null(key)
+            && self
+                .keys
+                .hot
+                .iter()
+                .any(|hot| hot.identity == Identity::Named && compared(hot.side, &hot.key) == compared(side, key))
+    }
+
+    fn take_hot_partitions(&mut self) {
+        let partitions = &self.keys.ordinary;
+        let levels = Side::BOTH.map(|side| Level::of(partitions, |partition| partition.rows[side]));
+        let output = Level::of(partitions, |partition| partition.output_rows);
+        let excess = |partition: &Partition, side: Side| levels[side].excess(partition.rows[side]);
+        let weight = |partition: &Partition| {
+            excess(partition, Side::Left) + excess(partition, Side::Right) + output.excess(partition.output_rows)
+        };
+        let mut nodes: Vec<_> = (0..partitions.len()).filter(|node| weight(&partitions[*node]) > 0).collect();
+        nodes.sort_by_key(|node| Reverse(weight(&partitions[*node])));
+
+        for node in nodes.into_iter().take(MOST_HOT_PARTITIONS) {
+            let mut sides: Vec<_> = Side::each().filter(|side| !self.is_unique(*side)).collect();
+            sides
+                .sort_by_key(|side| Reverse(self.keys.ordinary[node].rows[*side].saturating_sub(levels[*side].median)));
+            for side in sides {
+                let partition = self.keys.ordinary[node];
+                let extra_output = partition.output_rows.saturating_sub(output.median);
+                // A key that is frequent on both sides may show only in the result.
+                let from_output = output.excess(partition.output_rows).isqrt().min(partition.rows[side]);
+                let rows = excess(&partition, side).max(from_output);
+                if rows > 1 {
+                    let partners = partners(self.join.kind, side, rows, extra_output);
+                    self.explain(side, node, rows, partners);
+                }
+            }
+        }
+    }
+
+    /// Divides a partition's excess among the keys that may be in it, and leaves the rest to a placeholder.
+    fn explain(&mut self, side: Side, node: usize, excess: u64, partners: u64) {
+        let mut left_over = excess;
+        while let Some(index) = self.candidates[side].iter().position(|key| self.may_be_in(side, key, node, left_over))
+        {
+            let Candidate { key, counted, scaled } = self.candidates[side].remove(index);
+            // The median is only about what the partition's other keys have.
+            let most = counted.max(scaled);
+            let rows = if most.saturating_add(excess / 7) >= left_over { left_over } else { most };
+            left_over -= rows;
+            self.take(
+                ObservedKey { side, key, identity: Identity::Named, node: Some(node as u32), rows: [rows; 2] },
+                partners,
+            );
+        }
+        let is_null = self.observed.query().is_spark
+            && node as u32 == NULL_HASH % self.join.nodes
+            && self.join.kind.keeps_unmatched(side)
+            && partners <= 1
+            && !self.has_counts[side]
+            && self.may_be_null(side);
+        let (key, identity) = match is_null {
+            true => (self.design.key_type(side).null(), Identity::LikelyNull),
+            false => (String::new(), Identity::Placeholder),
+        };
+        if left_over > 0 {
+            self.take(ObservedKey { side, key, identity, node: Some(node as u32), rows: [left_over; 2] }, partners);
+        }
+    }
+
+    /// Spark's hash says where a key goes. A GaussDB cluster's own map of buckets is not known, so sizes decide there.
+    fn may_be_in(&self, side: Side, candidate: &Candidate, node: usize, rows: u64) -> bool {
+        let (design, equality) = (self.design, &self.design.equality);
+        let hash = || design.hasher.key(&equality.common, &equality.compared(side, &candidate.key));
+        let is_there = || match self.observed.query().is_spark && design.is_spark() {
+            true => hash().rem_euclid(self.join.nodes as i32) as usize == node,
+            false => candidate.scaled.min(candidate.counted) / 2 <= rows,
+        };
+        rows > 0
+            && candidate.counted.max(candidate.scaled) > rows / 10
+            && is_there()
+            && !self.is_taken(side, &candidate.key)
+    }
+
+    fn take(&mut self, mut hot: ObservedKey, partners: u64) {
+        let partition = &mut self.keys.ordinary[hot.node.unwrap_or(0) as usize];
+        let other = hot.side.other();
+        hot.rows[other] = if key::has_null(&hot.key) { 0 } else { partners.min(partition.rows[other]) };
+        remove(partition, self.join.kind, hot.rows);
+        self.keys.hot.push(hot);
+    }
+
+    fn is_unique(&self, side: Side) -> bool {
+        let input = &self.join.inputs[side];
+        let table = input.table.as_deref().and_then(|name| defined(&self.observed.data.tables, name));
+        let columns: Vec<_> = input.columns.iter().map(|column| column.name.as_str()).collect();
+        let is_stored =
+            !input.is_after_join && input.columns.iter().all(|column| !column.is_computed && !column.is_trimmed);
+        is_stored && !self.may_be_null(side) && table.is_some_and(|table| table.is_unique(&columns))
+    }
+
+    fn may_be_null(&self, side: Side) -> bool {
+        let input = &self.join.inputs[side];
+        let table = input.table.as_deref().and_then(|name| defined(&self.observed.data.tables, name));
+        let is_not_null =
+            |name: &str| table.and_then(|table| table.column(name)).is_some_and(|column| column.is_not_null);
+        input.is_after_outer_join || input.columns.iter().any(|column| column.is_computed || !is_not_null(&column.name))
+    }
+}
+
+/// The other side's rows of a key that has `rows` on `side` and gives `output`.
+fn partners(kind: JoinKind, side: Side, rows: u64, output: u64) -> u64 {
+    let each = (output + rows / 2) / rows.max(1);
+    match (kind, side) {
+        (JoinKind::Semi, Side::Left) => each.min(1),
+        (JoinKind::Anti, Side::Left) => u64::from(each == 0),
+        (JoinKind::Semi | JoinKind::Anti, Side::Right) => 1,
+        _ => each,
+    }
+}
+
+fn remove(partition: &mut Partition, kind: JoinKind, rows: [u64; 2]) {
+    partition.rows = [partition.rows[0] - rows[0], partition.rows[1] - rows[1]];
+    partition.output_rows = partition.output_rows.saturating_sub(kind.output(rows));
+}
