@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use drillboard_core::catalog::address;
 use drillboard_core::catalog::lesson::{Handout, Heading, Lesson};
-use drillboard_core::import::Source;
 use drillboard_core::{Document, Lang};
 
 use crate::CommandError;
@@ -22,7 +21,7 @@ pub fn handout(files: &[PathBuf], is_sheet: bool, lang: Lang) -> Result<String, 
     let built_in =
         |(index, (_, file))| Ok((with_progress(Lesson::rehearse(file))?, Some(format!("#{}", address::short(index)))));
     let own = |file: &PathBuf| {
-        let Source { name, bytes } = read(file)?;
+        let (name, bytes) = read(file)?;
         let lesson = Document::from_bytes(&bytes).and_then(|file| with_progress(Lesson::rehearse(&file.to_file())));
         Ok((lesson.and_then(Lesson::flawless).map_err(|problem| from(&name, &problem))?, None))
     };

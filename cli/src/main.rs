@@ -31,7 +31,7 @@ use drillboard_core::study::ReviewOptions;
 use drillboard_core::{Document, Lang, Problem, Report};
 
 use crate::args::{Args, Command, ScenarioArgs};
-use crate::input::{OpenedFile, from, read};
+use crate::input::{OpenedFile, from, open_all};
 use crate::output::{print, tell, with_progress};
 
 const GOAL_MISSED: u8 = 1;
@@ -91,7 +91,7 @@ fn execute(command: Command, lang: Lang, threads: Option<u16>) -> Result<ExitCod
         Command::Lessons { name: None } => print(&lessons::list(lang)?)?,
         Command::Guide { files, sheet } => print(&lessons::handout(&files, sheet, lang)?)?,
         Command::Import { files, into, set, reading } => {
-            let sources = files.iter().map(|file| read(file)).collect::<Result<_, _>>()?;
+            let sources = files.iter().map(|file| open_all(file)).collect::<Result<Vec<_>, _>>()?.concat();
             let into = into
                 .map(|file| OpenedFile::new(&ScenarioArgs { file, set: Vec::new() }))
                 .transpose()?

@@ -128,7 +128,7 @@ fn exports() {
         }
         let mut bytes = text.as_bytes().to_vec();
         bytes.extend((random.u8(..10) == 0).then(|| random.u8(..)));
-        let import = Exports::new(vec![Source { name: "export".into(), bytes }])?.import(None, &options)?;
+        let import = Exports::new(vec![Source::new("export", bytes)])?.import(None, &options)?;
         briefly(import)?.map_or(Ok(()), |(document, _)| run(&Document::new(&document.to_file())))
     });
 }
@@ -146,7 +146,7 @@ fn rates() {
         "单位：MB/秒\n日期,hour,\"increase(a_bytes_total{db=\"\"x\"\"}[5m])\",b\n2026-03-01,1,2,3\n2026-03-01,2,4,5\n",
     ];
     fuzz(&corpus.map(String::from), 1.0, |text, _| {
-        let source = Source { name: "rates.csv".into(), bytes: text.into() };
+        let source = Source::new("rates.csv", text);
         let import = Exports::new(vec![source])?.import(None, &ImportOptions::default())?;
         let Some((document, _)) = briefly(import)? else { return Ok(()) };
         run(&Document::new(&document.to_file())).map_err(|problem| panic!("the import cannot be run: {problem}"))

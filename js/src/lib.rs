@@ -47,7 +47,7 @@ pub struct File(Source);
 impl File {
     #[wasm_bindgen(constructor)]
     pub fn new(name: String, bytes: Vec<u8>) -> Self {
-        Self(Source { name, bytes })
+        Self(Source::new(name, bytes))
     }
 }
 

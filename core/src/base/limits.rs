@@ -9,6 +9,11 @@ pub struct Limit {
 
 pub const FILE_BYTES: Limit =
     Limit { most: 256_000_000, what: Text("bytes (256 MB) in a file", "字节（256 MB）的文件") };
+/// A log is read as a stream, so this bounds the time and not the memory.
+pub(crate) const LOG_BYTES: Limit = Limit {
+    most: 4_000_000_000,
+    what: Text("bytes (4 GB) in a log after decompression", "字节（4 GB）的日志（按解压后计）"),
+};
 pub(crate) const LESSON_BYTES: Limit =
     Limit { most: 250_000, what: Text("bytes in a lesson", "字节的课程文件") };
 pub(crate) const UNITS: Limit = Limit { most: 1_000_000, what: Text("tables and partitions", "个表和分区") };

@@ -134,7 +134,7 @@ impl Exports {
     /// Takes the scenario or the report, if there is one, out of files that were dropped together.
     pub fn take_scenario(sources: &mut Vec<Source>) -> Result<Option<Document>, Problem> {
         let is_scenario = |source: &mut Source| {
-            let start = encoding::decode(&source.bytes[..source.bytes.len().min(20_000)]).unwrap_or_default();
+            let start = encoding::decode(&source.start()[..source.start().len().min(20_000)]).unwrap_or_default();
             let is_header =
                 |line: &str| line.split_once('=').is_some_and(|(key, _)| matches!(key.trim(), "format" | "kind"));
             source.name.to_ascii_lowercase().ends_with(".toml")
@@ -143,7 +143,7 @@ impl Exports {
         };
         match &sources.extract_if(.., is_scenario).collect::<Vec<_>>()[..] {
             [] => Ok(None),
-            [scenario] => Document::from_bytes(&scenario.bytes).map(Some),
+            [scenario] => Document::from_bytes(&scenario.bytes()?).map(Some),
             _ => Err(problem!("Open one scenario at a time.", "一次只能打开一个场景。")),
         }
     }

@@ -1,9 +1,12 @@
 //! From a user's bytes to tables, and what the importers of all labs share.
 
+mod archive;
+mod compression;
 mod source;
 pub mod table;
 mod workbook;
 
+pub(crate) use archive::Member;
 use serde::{Deserialize, Serialize};
 pub use source::Source;
 pub(crate) use source::{Claim, Sample};

@@ -14,12 +14,12 @@ const OLD_WORKBOOK: &[u8] = b"\xD0\xCF\x11\xE0";
 
 impl Source {
     pub(crate) fn is_workbook(&self) -> bool {
-        self.bytes.starts_with(b"PK\x03\x04") || self.bytes.starts_with(OLD_WORKBOOK)
+        self.start().starts_with(b"PK\x03\x04") || self.start().starts_with(OLD_WORKBOOK)
     }
 
     /// Each sheet that has a value, as CSV.
     pub(crate) fn sheets(&self) -> Result<Vec<Self>, Problem> {
-        if self.bytes.starts_with(OLD_WORKBOOK) {
+        if self.start().starts_with(OLD_WORKBOOK) {
             let cause =
                 say!("{name} is an old or locked workbook.", "{name} 是旧格式或已加密的工作簿。", name = self.name);
             return Err(
@@ -36,8 +36,9 @@ impl Source {
             Problem::new(cause).hint(say!("Save the sheet as xlsx or CSV.", "请把工作表另存为 xlsx 或 CSV。"))
         };
         let within = |problem| in_file(&self.name, problem);
-        FILE_BYTES.check(inflated(&self.bytes).map_err(|error| unreadable(&error))? as f64).map_err(within)?;
-        let mut book = Xlsx::new(Cursor::new(&self.bytes)).map_err(|error| unreadable(&error))?;
+        let bytes = self.bytes()?;
+        FILE_BYTES.check(inflated(&bytes).map_err(|error| unreadable(&error))? as f64).map_err(within)?;
+        let mut book = Xlsx::new(Cursor::new(&bytes)).map_err(|error| unreadable(&error))?;
         let is_worksheet = |sheet: &&calamine::Sheet| sheet.typ == calamine::SheetType::WorkSheet;
         let names: Vec<_> =
             book.sheets_metadata().iter().filter(is_worksheet).map(|sheet| sheet.name.clone()).collect();
@@ -55,10 +56,7 @@ impl Source {
                 at = (row, column);
             }
             earlier += text.len();
-            sheets.extend(
-                (!text.is_empty())
-                    .then(|| Self { name: format!("{} › {name}", self.name), bytes: (text + "\n").into() }),
-            );
+            sheets.extend((!text.is_empty()).then(|| Self::new(format!("{} › {name}", self.name), text + "\n")));
         }
         Ok(sheets)
     }

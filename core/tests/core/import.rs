@@ -13,9 +13,8 @@ const CLEAN: &str = "time,table,bytes\n3600,订单明细,1200000000000\n7230,cli
 
 fn import_with(bytes: &[u8], into: Document, options: &TimeOptions) -> Result<(Document, Vec<String>), Problem> {
     let options = ImportOptions { times: options.clone(), ..ImportOptions::default() };
-    let (document, imported) = Exports::new(vec![Source { name: "log.csv".into(), bytes: bytes.into() }])?
-        .import(Some(into), &options)?
-        .finish(drop)?;
+    let (document, imported) =
+        Exports::new(vec![Source::new("log.csv", bytes)])?.import(Some(into), &options)?.finish(drop)?;
     // Through the file, as a user would come back to it.
     Ok((Document::new(&document.to_file()), imported.notes.iter().map(|note| note.get(Lang::En)).collect()))
 }

@@ -167,7 +167,7 @@ fn the_settings_to_type_reproduce_the_plan() {
         let document = scenario(&[&["goal.rpo=2h", "T.writes.rate=9/d"], changes].concat());
         let plan = plan(&document);
         let (advice, block) = (advice(&plan, id), advice(&plan, id)["paste"].as_str().unwrap());
-        let file = Exports::new(vec![Source { name: "settings.txt".into(), bytes: block.into() }]).unwrap();
+        let file = Exports::new(vec![Source::new("settings.txt", block)]).unwrap();
         let typed = file.import(Some(document.clone()), &ImportOptions::default()).unwrap().finish(drop).unwrap().0;
         let of_the_link = |change: &&Value| change["path"].as_str().unwrap().starts_with("link.");
         let link: Vec<_> = advice["fix"].as_array().unwrap().iter().filter(of_the_link).collect();

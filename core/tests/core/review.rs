@@ -22,7 +22,7 @@ fn a_joins_report_holds_the_keys_that_it_does_not_show_only_if_asked() {
     // Few keys are listed in the scenario, and many are packed.
     for count in [80, 5000] {
         let rows: String = (0..count).map(|index| format!("user{index}@example.com,{}\n", count - index)).collect();
-        let file = Source { name: "counts.csv".into(), bytes: format!("email,count\n{rows}").into_bytes() };
+        let file = Source::new("counts.csv", format!("email,count\n{rows}"));
         let import = Exports::new(vec![file]).unwrap().import(None, &ImportOptions::default());
         let document = import.unwrap().finish(drop).unwrap().0;
         let plain = html(&document, Lang::En, false);

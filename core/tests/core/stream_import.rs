@@ -16,7 +16,7 @@ const SITE: &str = "format = 1\nkind = \"replication\"\nlink = { bandwidth = \"1
 const EPOCH: u64 = 1_772_323_200;
 
 fn import_in(files: &[(&str, &str)], into: &Document, zone: Option<&str>) -> Result<(Document, String), Problem> {
-    let sources = files.iter().map(|(name, text)| Source { name: (*name).into(), bytes: text.as_bytes().into() });
+    let sources = files.iter().map(|(name, text)| Source::new(*name, text.as_bytes()));
     let times = TimeOptions { zone: zone.map(Into::into), date_order: None };
     let job =
         Exports::new(sources.collect())?.import(Some(into.clone()), &ImportOptions { times, ..Default::default() });

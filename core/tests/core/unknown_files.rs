@@ -7,7 +7,7 @@ use drillboard_core::import::Source;
 use drillboard_core::labs::join::{KeyOptions, Shape};
 
 fn refusal(files: &[(&str, &[u8])], lab: Option<Lab>) -> String {
-    let sources = files.iter().map(|(name, bytes)| Source { name: (*name).into(), bytes: bytes.to_vec() });
+    let sources = files.iter().map(|(name, bytes)| Source::new(*name, bytes.to_vec()));
     let into = lab.map(|lab| Document::new(lab.blank()));
     let import = Exports::new(sources.collect()).and_then(|exports| exports.import(into, &ImportOptions::default()));
     import.err().unwrap().to_string()
@@ -15,8 +15,7 @@ fn refusal(files: &[(&str, &[u8])], lab: Option<Lab>) -> String {
 
 #[test]
 fn the_refusal_says_what_the_file_is_and_what_can_be_imported() {
-    let events =
-        b"{\"Event\":\"SparkListenerLogStart\",\"Spark Version\":\"4.0.0\"}\n{\"Event\":\"SparkListenerJobEnd\"}\n";
+    let events = b"{\"Event\":\"login\",\"user\":1}\n{\"Event\":\"logout\"}\n";
     for (name, bytes, kind) in [
         ("app-1", &events[..], "JSON"),
         ("traces.json", b"\xEF\xBB\xBF[\n  {\"id\": 1},\n  {\"id\"", "JSON"),
@@ -47,7 +46,7 @@ fn empty_arrays_are_keys_and_long_json_may_be_settings() {
     let long = format!("[sales]\n{{\"Comment\":\"x\",\"EnableEvent\":true,\"Pad\":\"{}\"}}\n", "x".repeat(300_000));
     let keys = KeyOptions { shape: Some(Shape::Rows), key_type: Some("text".into()), ..KeyOptions::default() };
     for (text, keys) in [("{}\n{}\n{1}\n{2}\n", keys), (&long, KeyOptions::default())] {
-        let exports = Exports::new(vec![Source { name: "file".into(), bytes: text.into() }]).unwrap();
+        let exports = Exports::new(vec![Source::new("file", text)]).unwrap();
         exports.import(None, &ImportOptions { keys, ..Default::default() }).unwrap().finish(drop).unwrap();
     }
 }

@@ -23,7 +23,7 @@ odps,p,s2,DOWNLOADLOG,daily,ds=2,99,2026-03-01 11:00:00\nodps,p,s3,STORAGEAPIWRI
 
 /// The scenario as it would be saved, and all that the import says.
 pub fn import(files: &[&str], into: Option<Document>) -> Result<(Document, String), Problem> {
-    let sources = files.iter().map(|text| Source { name: "file".into(), bytes: text.as_bytes().into() });
+    let sources = files.iter().map(|text| Source::new("file", text.as_bytes()));
     let (document, imported) =
         Exports::new(sources.collect())?.import(into, &ImportOptions::default())?.finish(drop)?;
     let said = imported.notes.iter().chain(&imported.questions).map(|note| note.get(Lang::En) + "\n");

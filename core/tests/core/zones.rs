@@ -12,7 +12,7 @@ use crate::{report, scenario};
 const BERLIN: Option<&str> = Some("Europe/Berlin");
 
 fn import(files: &[&str], zone: Option<&str>, into: Option<Document>) -> Result<(Document, String), Problem> {
-    let sources = files.iter().map(|text| Source { name: "file".into(), bytes: text.as_bytes().into() });
+    let sources = files.iter().map(|text| Source::new("file", text.as_bytes()));
     let times = TimeOptions { zone: zone.map(Into::into), date_order: None };
     let (options, into) = (ImportOptions { times, ..Default::default() }, into.or_else(|| Some(scenario(&[]))));
     let (document, imported) = Exports::new(sources.collect())?.import(into, &options)?.finish(drop)?;

@@ -16,8 +16,7 @@ const STATISTICS: [&str; 3] = [
 ];
 
 pub fn import_into(into: Option<Document>, text: &str, keys: KeyOptions) -> Result<(Document, String), Problem> {
-    let (source, options) =
-        (Source { name: "export".into(), bytes: text.into() }, ImportOptions { keys, ..Default::default() });
+    let (source, options) = (Source::new("export", text), ImportOptions { keys, ..Default::default() });
     let (document, imported) = Exports::new(vec![source])?.import(into, &options)?.finish(drop)?;
     Ok((Document::new(&document.to_file()), imported.notes.iter().map(|note| note.get(Lang::En)).collect()))
 }

@@ -23,7 +23,7 @@ fn open(request: ToImporter, contents: &[JsValue]) -> Result<(FromImporter, Opti
         .names
         .into_iter()
         .zip(contents)
-        .map(|(name, bytes)| Source { name, bytes: Uint8Array::new(bytes).to_vec() })
+        .map(|(name, bytes)| Source::new(name, Uint8Array::new(bytes).to_vec()))
         .collect();
     let scenario = Exports::take_scenario(&mut sources)?;
     if let Some(lesson) =

@@ -30,7 +30,8 @@ impl Evidence {
             evidence.query_file = first.name.split('/').next().unwrap_or_default().into();
             evidence.query = Some(spark::read(logs, wanted, pace, notes).await?);
         }
-        for Source { name, bytes } in sources {
+        for source in sources {
+            let (bytes, name) = (source.bytes()?, source.name);
             let blame = |problem: Problem| {
                 Problem::new(say!("{name}: {problem}", "{name}：{problem}", name, problem = problem.sentence()))
             };

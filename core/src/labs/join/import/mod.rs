@@ -116,7 +116,8 @@ struct ExportReader {
 
 async fn import(sources: Vec<Source>, target: TargetTable, pace: Pace) -> Result<(Document, Imported), Problem> {
     let (mut exports, files) = (ExportReader::default(), sources.len() as f64);
-    for (index, Source { name, bytes }) in sources.into_iter().enumerate() {
+    for (index, source) in sources.into_iter().enumerate() {
+        let (bytes, name) = (source.bytes()?, source.name);
         let sheet = Sheet::open(&name, &bytes)?;
         drop(bytes);
         let sheet = if target.is_spark() { sheet.likely_from_spark() } else { sheet };

@@ -128,7 +128,8 @@ async fn import(
     if let Some(Ok((_, zone))) = &earlier_views {
         context.zone = context.zone.take().or(zone.clone());
     }
-    for Source { name, bytes } in sources {
+    for source in sources {
+        let (bytes, name) = (source.bytes()?, source.name);
         let sheet = Sheet::take(&name, bytes)?;
         if sheet.is_cut_short() {
             return Err(sheet.cut_short());
