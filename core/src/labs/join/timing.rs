@@ -105,8 +105,8 @@ fn observed(observed: &Observation) -> Answer {
             say!("Time not lost to skew", "时间并非耗在倾斜上"),
             Severity::Info,
             say!(
-                "The time is {not}: even tasks would save only {share} of it.",
-                "时间{not}：即使各任务完全均衡，也只能节省 {share}。",
+                "The time is {not}: the waits for large tasks make up {share} of it.",
+                "时间{not}：等待大任务的时间只占 {share}。",
                 not = Stress(say!("not lost to skew", "并非耗在倾斜上")),
                 share = Share(lost / query.seconds().max(1e-3))
             ),

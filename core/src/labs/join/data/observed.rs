@@ -134,3 +134,24 @@ fn like_keys(kind: JoinKind, partition: &Partition) -> [LikeKeys; 4] {
         each: if many == Side::Left { [ours, theirs] } else { [theirs, ours] },
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_keys_have_the_rows_and_the_result_of_any_real_partition() {
+        use JoinKind::*;
+        let mut random = fastrand::Rng::with_seed(16);
+        for kind in [Inner, Left, Right, Full, Semi, Anti].repeat(300) {
+            let most = [random.u64(1..40), random.u64(1..6)];
+            let real: Vec<_> = (0..200).map(|_| most.map(|most| random.u64(0..=most))).collect();
+            let rows = [0, 1].map(|side| real.iter().map(|key| key[side]).sum());
+            let output_rows = real.iter().map(|key| kind.output(*key)).sum();
+            let keys = like_keys(kind, &Partition { rows, bytes: [0; 2], output_rows });
+            assert_eq!([0, 1].map(|side| keys.iter().map(|like| like.keys * like.each[side]).sum::<u64>()), rows);
+            let output: u64 = keys.iter().map(|like| like.keys * kind.output(like.each)).sum();
+            assert!(output.abs_diff(output_rows) <= output_rows / 50, "{kind:?} {rows:?}: {output} for {output_rows}");
+        }
+    }
+}

@@ -18,10 +18,12 @@ const GUESS: f64 = 2.0;
 const OTHER_STAGES: f64 = 1.1;
 /// The share of a typed time that may have been spent outside the join, though it is not stated so.
 const UNSTATED_SHARE: f64 = 0.2;
-/// Under a broadcast, Spark joins in the map tasks. They then write no shuffle, and the join neither reads nor sorts
-/// one. These are the shares of each stage's work that remain.
-const SCAN_SHARE: f64 = 0.6;
-const JOIN_SHARE: f64 = 0.4;
+/// Under a broadcast, Spark joins in the map tasks, and no shuffle is written, read or sorted. A log does not time
+/// those steps, so they are taken as shares of the map stage's work, which handles the same rows.
+const WRITING_SHARE: f64 = 0.4;
+const READING_SHARE: f64 = 0.8;
+/// Some of the join's work always remains.
+const LEAST_JOIN_SHARE: f64 = 0.15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TimeRange {
@@ -188,8 +190,9 @@ impl TaskClock {
     fn in_map_tasks(&self, design: &Design, observed: &Observation, side: Side, executed: &ExecutedPlan) -> f64 {
         let joining = self.curve.samples.iter().map(|[work, _]| self.curve.working(*work)).sum::<f64>();
         let growth = executed.run.comparison.actual.rows().max(1) as f64 / observed.join().output_rows.max(1) as f64;
+        let mapping = observed.sender(side).map_or(0.0, |map| map.busy_ms as f64 / 1e3);
         let seconds =
-            observed.sender(side).map_or(joining, |map| SCAN_SHARE * map.busy_ms as f64 / 1e3 + JOIN_SHARE * joining);
+            (1.0 - WRITING_SHARE) * mapping + (joining - READING_SHARE * mapping).max(LEAST_JOIN_SHARE * joining);
         let mut sizes: Vec<_> = observed.stored(side).into_iter().map(|size| size as f64).collect();
         if sizes.iter().all(|size| *size == 0.0) {
             sizes = self.curve.samples.iter().map(|[work, _]| work.max(1.0)).collect();

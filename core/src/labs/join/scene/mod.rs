@@ -124,8 +124,8 @@ impl JoinScene {
 fn fit(run: &Outcome) -> Option<Message> {
     let fit = run.fit()?;
     Some(say!(
-        "The simulation is within {error} of the real run's rows. The busiest {worker} has {simulated} in the simulation, and had {observed}.",
-        "模拟与实际运行的行数误差不超过 {error}。最忙的{worker}在模拟中有 {simulated}，实际为 {observed}。",
+        "The simulated rows differ from the real run's by {error}. The busiest {worker} has {simulated} in the simulation, and had {observed}.",
+        "模拟与实际运行的行数相差 {error}。最忙的{worker}在模拟中有 {simulated}，实际为 {observed}。",
         error = Stress(Amount(Unit::Percent, (fit.error * 1000.0).ceil() / 1000.0)),
         worker = if run.design().is_spark() { say!("task", "任务") } else { say!("node", "节点") },
         simulated = lang::rows(fit.simulated),
