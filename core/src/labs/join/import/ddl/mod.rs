@@ -1,5 +1,7 @@
 //! Reads `CREATE TABLE` statements.
 
+pub(super) mod dialect;
+
 use crate::base::{Message, Problem};
 use crate::labs::join::observed::TableDefinition;
 
