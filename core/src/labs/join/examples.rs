@@ -5,6 +5,9 @@ use crate::lab::{Example, Topic, example};
 
 #[rustfmt::skip]
 pub(crate) const EXAMPLES: &[Example] = &[
+    example!("slow-query", "A nightly join that now takes 3 hours", "如今要跑 3 小时的夜间关联",
+        "Its EXPLAIN PERFORMANCE shows which of three joins is slow, and why. Each fix comes with its time.",
+        "从 EXPLAIN PERFORMANCE 可以看出三个关联中哪个慢、为什么慢，以及每种改法需要多久。"),
     example!("null-columns", "The columns that went NULL", "升级后变成 NULL 的列",
         "After an upgrade, a left join returns its three rows with NULL in every column of t2.",
         "升级之后，左连接返回的三行中 t2 的列全部是 NULL。"),
@@ -52,7 +55,7 @@ pub(crate) const EXAMPLES: &[Example] = &[
 #[rustfmt::skip]
 pub(crate) const TOPICS: &[Topic] = &[
     Topic { text: Text("Why does one node do all the work?", "为什么活儿全压在一个节点上？"),
-        examples: &["hot-key", "under-threshold", "outer-join-nulls", "bad-distribution"] },
+        examples: &["slow-query", "hot-key", "under-threshold", "outer-join-nulls", "bad-distribution"] },
     Topic { text: Text("What spreads the load?", "怎样把负载摊开？"),
         examples: &["hot-key-rlbt", "spark-adaptive", "skewed-aggregate", "skewed-window"] },
     Topic { text: Text("Can a faster plan give a wrong result?", "更快的执行计划会不会算错？"),

@@ -7,7 +7,7 @@ use crate::base::{Counted, Few, Lower, Message, Path, Problem, SimTime, excerpt}
 use crate::import::{Imported, read_target};
 use crate::lab::Model;
 use crate::labs::join::datasets::ImportedData;
-use crate::labs::join::observed::{ObservedQuery, Opening, Placement, TableDefinition, defined};
+use crate::labs::join::observed::{ObservedJoin, ObservedQuery, Opening, Placement, TableDefinition, defined};
 use crate::labs::join::scenario::Scenario;
 use crate::labs::join::{JoinLab, Side, name};
 use crate::scenario::{Document, Patch, Rows, Section};
@@ -28,7 +28,8 @@ pub(super) fn apply(
         data.tables.extend(tables);
     }
     let mut changes = match query {
-        Some(query) => {
+        Some(mut query) => {
+            query.joins.iter_mut().filter(|_| !query.is_spark).for_each(ObservedJoin::put_in_written_order);
             imported.replaces_work = data.query.is_some();
             let changes = open(&query, &data.tables, &scenario, options, imported)?;
             data.query = Some(query);

@@ -103,17 +103,16 @@ impl Spill {
             }
             Some(least) => least / 2.0,
             // A hash join spills by the size of its hash table alone.
-            None if join.settings.is_none() => f64::INFINITY,
-            None => {
-                let executors = join.settings.as_ref().map_or(1, |settings| settings.executors.max(1));
-                let tasks_each = (design.cores().unwrap_or(1) / executors).max(1);
-                (2.0 * join.memory_bytes() as f64 / f64::from(tasks_each)).max(largest_clean * 1.1)
-            }
+            None => join.settings.as_ref().map_or(f64::INFINITY, |settings| {
+                let tasks_each = (design.cores().unwrap_or(1) / settings.executors.max(1)).max(1);
+                (settings.executor_memory_bytes as f64 / f64::from(tasks_each)).max(largest_clean * 1.1)
+            }),
         };
         // Spilling is never blamed for more than a third of a task's time.
         let affordable = spilling().map(|task| task.ms as f64 / 3e3 / bytes(task).max(1.0));
         Self {
-            capacity: capacity * design.scenario.cluster.memory.0 as f64 / join.memory_bytes() as f64,
+            capacity: capacity
+                * join.memory_bytes().map_or(1.0, |then| design.scenario.cluster.memory.0 as f64 / then as f64),
             seconds_per_byte: affordable.fold(1.0 / SPILL_BYTES_PER_SECOND, f64::min),
         }
     }

@@ -7,8 +7,6 @@ use crate::labs::join::key::MOST_COLUMNS;
 
 /// Sums of such counts over all partitions stay far inside 64 bits.
 const MOST_ROWS: u128 = 10u128.pow(17);
-/// The memory of a GaussDB node is not in its plan, so the scenario's default stands.
-const DEFAULT_MEMORY: u64 = 1 << 30;
 
 impl ObservedJoin {
     pub(super) fn is_sound(&self) -> bool {
@@ -21,6 +19,16 @@ impl ObservedJoin {
             && [0, self.nodes as usize].contains(&self.partitions.len())
             && left == right
             && (1..=MOST_COLUMNS).contains(&left)
+    }
+
+    /// GaussDB's planner orders the sides for its hash table. People write the preserved or the larger table first.
+    pub fn put_in_written_order(&mut self) {
+        if self.kind == JoinKind::Right || (self.kind == JoinKind::Inner && self.inputs[0].rows < self.inputs[1].rows) {
+            self.kind = if self.kind == JoinKind::Right { JoinKind::Left } else { self.kind };
+            self.inputs.reverse();
+            self.tasks.iter_mut().for_each(|task| task.rows.reverse());
+            self.partitions.iter_mut().for_each(|partition| partition.rows.reverse());
+        }
     }
 
     /// The side that every node had in full.
@@ -43,10 +51,9 @@ impl ObservedJoin {
         Side::each().any(|side| self.spreads(side))
     }
 
-    /// What a hash table may use on one node. In Spark, half of an executor's memory is left to its tasks.
-    pub fn memory_bytes(&self) -> u64 {
-        let known = self.settings.as_ref().map(|settings| settings.executor_memory_bytes / 2);
-        known.filter(|bytes| *bytes > 0).unwrap_or(DEFAULT_MEMORY)
+    /// What a hash table may use on one of Spark's executors. Half of the memory is left to its tasks.
+    pub fn memory_bytes(&self) -> Option<u64> {
+        self.settings.as_ref().map(|settings| settings.executor_memory_bytes / 2).filter(|bytes| *bytes > 0)
     }
 
     /// Such as "sales and products on product_id".

@@ -70,7 +70,7 @@ impl Opening<'_> {
             size("cluster.broadcast_threshold", settings.map(|settings| settings.broadcast_threshold_bytes)),
         ]
         .into_iter()
-        .chain(is_spark.then(|| size("cluster.memory", Some(self.join.memory_bytes()))))
+        .chain(is_spark.then(|| size("cluster.memory", self.join.memory_bytes())))
         .collect()
     }
 

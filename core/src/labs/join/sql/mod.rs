@@ -130,7 +130,11 @@ impl<'a> Sql<'a> {
             Some(format!("{word}({})", self.aliases[side]))
         };
         let skew = |side: Side| {
-            let is_hinted = |hot: &&HotKey| hot.side == side && hot.source != SkewSource::Rule && plan.salts.is_none();
+            // The statistics find a key without a hint, and the query should not wait for its value.
+            let is_named = |hot: &HotKey| hot.source == SkewSource::Hint || key::unknown_name(&hot.key).is_none();
+            let is_hinted = |hot: &&HotKey| {
+                hot.side == side && hot.source != SkewSource::Rule && is_named(hot) && plan.salts.is_none()
+            };
             self.skew_hint(side, plan.hot.iter().filter(is_hinted).map(|hot| hot.key.as_str()))
         };
         Side::each().filter_map(stream).chain(Side::each().filter_map(skew)).collect()
