@@ -153,6 +153,24 @@ fn rates() {
     });
 }
 
+/// GaussDB's plans in each format, and the definitions of their tables.
+#[test]
+fn query_plans_and_ddl() {
+    let corpus = [
+        include_str!("data/plan-normal.txt"),
+        include_str!("data/plan-analyze.txt"),
+        include_str!("data/rlbt-char-varchar.txt"),
+        include_str!("../../public/samples/nightly_plan.txt"),
+        include_str!("../../public/samples/nightly_ddl.sql"),
+        "|CREATE TABLE `db`.t (\\n a MAP<STRING, INT>,\\n b STRING COMMENT 'x\\'')\\nCLUSTERED BY (b)\\nINTO 8 BUCKETS|",
+        "\"CREATE FUNCTION f() AS $a$ ; $a$;\nCOPY t FROM stdin;\n\\.\nCREATE TABLE \"\"表\"\" (a NUMBER(*,0) UNIQUE);\"",
+    ];
+    fuzz(&corpus.map(String::from), 2.0, |text, _| {
+        let source = Source { name: "plan.txt".into(), bytes: text.into() };
+        briefly(Exports::new(vec![source])?.import(None, &ImportOptions::default())?).map(drop)
+    });
+}
+
 #[test]
 fn links() {
     let scenarios = Example::all().take(3).map(|example| address::fragment(&Document::new(example.file)).unwrap());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::Token;
 
-use crate::labs::join::import::ddl::dialect::{self, written};
+use crate::labs::join::import::ddl::dialect::{self, dotted};
 
 /// A column, perhaps within casts or another expression.
 #[derive(Clone, Default)]
@@ -181,17 +181,4 @@ fn first_column(tokens: &[Token]) -> Option<Column> {
         at = (tokens.len() - rest.len()).max(at + 1);
     }
     None
-}
-
-/// The parts of the name that the tokens start with, and the tokens after it.
-pub(super) fn dotted(mut tokens: &[Token]) -> (Vec<String>, &[Token]) {
-    let mut parts = Vec::new();
-    while let [Token::Word(word), rest @ ..] = tokens {
-        parts.push(written(&word.value, word.quote_style));
-        match rest {
-            [Token::Period, rest @ ..] => tokens = rest,
-            _ => return (parts, rest),
-        }
-    }
-    (parts, tokens)
 }

@@ -26,7 +26,7 @@ struct Feed {
 /// The joins in the order in which they run, from the bottom of the plan.
 pub(super) fn read(tree: &Tree, shares: &[Share], spills: &[Spill], missing: &Missing) -> Vec<ObservedJoin> {
     let scans = Scans::new(tree);
-    let is_verbose = tree.plan.operators.iter().any(|operator| operator.has_distribute_key);
+    let is_verbose = tree.places[0].has_distribute_key;
     let join = |&index: &usize| {
         let operator = tree.operator(index);
         let join = operator.join().filter(|_| tree.places[index].is_on_nodes)?;
@@ -91,7 +91,7 @@ impl Feed {
         let mut counts = self.rows_by_node.values();
         let is_even = counts.len() > 1 && counts.next().is_some_and(|first| *first > 0 && counts.all(|it| it == first));
         let last = tree.operator(tree.chain(self.child).last().unwrap_or(self.child));
-        let is_hashed = tree.chain(self.child).any(|index| tree.operator(index).has_distribute_key);
+        let is_hashed = tree.places[self.child].has_distribute_key;
         let is_likely = match other.movement {
             Movement::Local => true,
             Movement::Redistribute => is_verbose && last.kind == Kind::Scan,

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::condition::{Column, Condition, Constant, Equality, dotted};
+use super::condition::{Column, Condition, Constant, Equality};
 use super::operator::Kind;
 use super::tree::Tree;
-use crate::labs::join::import::ddl::dialect;
+use crate::labs::join::import::ddl::dialect::{self, dotted};
 use crate::labs::join::key::literal::write_row;
 use crate::labs::join::observed::KeyColumn;
 

@@ -43,7 +43,7 @@ pub(super) fn read<'a>(lines: &'a [Line]) -> Result<Plan<'a>, Refusal> {
     plan.push(operator(1, &lines[first], first + 1)?, None);
     // The operators that can still get a child, with their indentation. The root is always one.
     let mut open: Vec<(usize, usize)> = Vec::new();
-    let mut is_subplan = false;
+    let (mut is_subplan, mut is_cte) = (false, false);
     for (at, line) in lines.iter().enumerate().skip(first + 1) {
         let (text, index) = (line.trim_start(), plan.operators.len());
         let is_child = text.starts_with("->");
@@ -56,15 +56,15 @@ pub(super) fn read<'a>(lines: &'a [Line]) -> Result<Plan<'a>, Refusal> {
             while open.pop_if(|(depth, _)| *depth >= indent(line)).is_some() {}
         }
         if is_child {
-            let child = Operator { is_subplan, ..operator(index as u32 + 1, text, at + 1)? };
+            let child = Operator { is_subplan, is_cte, ..operator(index as u32 + 1, text, at + 1)? };
             plan.push(child, Some(open.last().map_or(0, |parent| parent.1)));
             open.push((indent(line), index));
             is_subplan = false;
         } else if is_subplan_heading {
-            is_subplan = true;
+            (is_subplan, is_cte) = (true, text.starts_with("CTE"));
         } else if let Some(total_ms) = details::total_ms(text) {
             plan.total_ms = Some(total_ms);
-        } else if text.starts_with("(actual time=[") && plan.operators[index - 1].time.is_none() {
+        } else if text.starts_with("(actual time=[") && text.contains("rows=") {
             read_figures(&mut plan.operators[index - 1], text, at + 1)?;
         } else {
             details::read(&mut plan, index - 1, text, at + 1)?;

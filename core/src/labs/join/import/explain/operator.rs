@@ -7,11 +7,12 @@ use crate::labs::join::observed::{JoinKind, Movement};
 pub(super) struct Operator<'a> {
     pub id: u32,
     /// Such as “CStore Scan on dw.sales s”.
-    pub label: &'a str,
+    pub label: String,
     pub kind: Kind,
     pub parent: Option<usize>,
     pub children: Vec<usize>,
     pub is_subplan: bool,
+    pub is_cte: bool,
     pub time: Option<Times>,
     /// Its time is a pair, as only the DNs' operators have.
     pub has_range: bool,
@@ -74,9 +75,9 @@ pub(super) enum Route {
     BetweenNodes(Movement),
 }
 
-impl<'a> Operator<'a> {
-    pub fn new(id: u32, label: &'a str) -> Self {
-        let mut operator = Self { id, label: label.trim(), ..Self::default() };
+impl Operator<'_> {
+    pub fn new(id: u32, label: &str) -> Self {
+        let mut operator = Self { id, label: label.trim().into(), ..Self::default() };
         let name = operator.name();
         operator.kind = match name.trim_start_matches("Vector ") {
             "Hash" | "Sort" | "Materialize" => Kind::Buffer,
@@ -90,7 +91,7 @@ impl<'a> Operator<'a> {
     }
 
     /// The label without its table, index and options.
-    pub fn name(&self) -> &'a str {
+    pub fn name(&self) -> &str {
         let end = [" on ", " using ", "("].iter().filter_map(|mark| self.label.find(mark)).min();
         self.label[..end.unwrap_or(self.label.len())].trim_end()
     }

@@ -21,7 +21,10 @@ impl<'a> Plan<'a> {
     pub fn push(&mut self, mut operator: Operator<'a>, parent: Option<usize>) {
         let index = self.operators.len();
         if let Some(parent) = parent {
-            self.operators[parent].children.push(index);
+            let parent = &mut self.operators[parent];
+            // A shared CTE is marked like a subplan, but is the input of the stream above it.
+            operator.is_subplan &= !(operator.is_cte && parent.stream().is_some() && parent.children.is_empty());
+            parent.children.push(index);
         }
         operator.parent = parent;
         self.operators.push(operator);

@@ -115,7 +115,8 @@ impl Header<'_> {
         let (label, owner) = suffix(cell("operation").trim()[2..].trim_start(), '[', ']');
         let (label, inputs) = suffix(label, '(', ')');
         let ids = |list: &'a str| list.split(',').map_while(|id| id.trim().parse().ok());
-        let mut operator = Operator::new(id, label);
+        let label = if self.separator == ',' { label.replace("\"\"", "\"") } else { label.into() };
+        let mut operator = Operator::new(id, &label);
         let numbers = |name: &str| {
             let list = cell(name).trim().trim_matches(['[', ']']).split(',').filter(|item| !item.is_empty());
             list.map(number).collect::<Option<Vec<_>>>()
@@ -127,7 +128,7 @@ impl Header<'_> {
         operator.estimated_rows = largest("E-rows").map(|rows| rows as u64);
         operator.estimated_width = largest("E-width").unwrap_or(0.0) as u32;
         operator.actual_width = largest("A-width").unwrap_or(0.0) as u32;
-        operator.is_subplan = !owner.is_empty();
+        (operator.is_subplan, operator.is_cte) = (!owner.is_empty(), owner.contains("CTE"));
         let (indent, input_ids, owner_id) = (indent(cell("operation")), ids(inputs).collect(), ids(owner).next());
         Ok(Some(Row { operator, line, indent, input_ids, owner_id }))
     }

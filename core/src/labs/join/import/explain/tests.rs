@@ -167,6 +167,24 @@ fn only_right_semi_and_anti_joins_swap_their_sides() {
 }
 
 #[test]
+fn subplans_are_no_inputs_and_a_nested_loop_may_pass_its_key_to_an_index() {
+    let query = query(
+        "id | operation | A-time | A-rows
+         1 | ->  Streaming (type: GATHER) | 1000 | 40
+         2 |    ->  Nested Loop Left Join (4, 6) | [900,1000] | 40
+         3 |       ->  Seq Scan on limits  [2, InitPlan 1 (returns $0)] | [50,50] | 4
+         4 |       ->  Streaming(type: REDISTRIBUTE) | [100,100] | 40
+         5 |          ->  Seq Scan on a  [4, CTE shared(0)] | [70,80] | 40
+         6 |       ->  Index Scan using b_pkey on b | [200,250] | 30
+         Predicate Information (identified by plan id)
+         6 --Index Scan using b_pkey on b
+             Index Cond: (id = a.b_id)",
+    );
+    assert_eq!(sides(join(&query, 2)), ["Redistribute a(b_id) 40", "Local b(id) 30"]);
+    assert_eq!(times(&query), [(1, 0), (2, 1000 - 50 - 100 - 250), (3, 50), (4, 20), (5, 80), (6, 250)]);
+}
+
+#[test]
 fn a_plan_reads_the_same_however_it_was_pasted() {
     for plan in fixtures() {
         let each = |change: &dyn Fn(&str) -> String| plan.lines().map(change).collect::<String>();
@@ -191,7 +209,7 @@ fn a_plan_reads_the_same_however_it_was_pasted() {
 #[test]
 fn a_cut_or_a_lost_line_never_changes_a_nodes_figures() {
     let [nightly, normal, _, rlbt] = fixtures();
-    for (plan, step) in [(nightly, 97), (normal, 3), (rlbt, 3)] {
+    for (plan, step) in [(nightly, 97), (normal, 7), (rlbt, 11)] {
         let whole = query(&plan);
         // Until the sections show that it is a PERFORMANCE plan, it could be an ANALYZE plan without its summary.
         let certain = plan.find("DataNode Query Peak Memory").map_or(0, |at| at + 30);

@@ -30,6 +30,8 @@ pub(super) struct Place {
     /// It is a join or has one under it.
     pub has_join: bool,
     pub has_outer_join: bool,
+    /// It or an operator under it names a key by which its rows are distributed.
+    pub has_distribute_key: bool,
     /// The nearest outer join above that may put NULL in its columns.
     pub padded_by: Option<usize>,
 }
@@ -51,6 +53,7 @@ impl<'a> Tree<'a> {
                 is_on_nodes: stream.is_some() || above.is_some_and(|above| above.is_on_nodes),
                 has_join: operator.join().is_some(),
                 has_outer_join: operator.join().is_some_and(|join| padded_sides(join.kind) != [false; 2]),
+                has_distribute_key: operator.has_distribute_key,
                 padded_by: above.and_then(|above| above.padded_by),
                 inputs: Vec::new(),
             };
@@ -71,6 +74,7 @@ impl<'a> Tree<'a> {
         for (index, operator) in plan.operators.iter().enumerate().rev() {
             let Some(parent) = operator.parent else { continue };
             places[parent].end = places[parent].end.max(places[index].end);
+            places[parent].has_distribute_key |= places[index].has_distribute_key && !operator.is_subplan;
             places[parent].has_join |= places[index].has_join && !operator.is_subplan;
             places[parent].has_outer_join |= places[index].has_outer_join && !operator.is_subplan;
         }
