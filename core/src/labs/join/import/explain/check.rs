@@ -71,7 +71,10 @@ fn has_figures(plan: &Plan, index: usize) -> bool {
         // This format leaves out a DN that never ran the operator, but the table has the sum of the rows.
         let is_listed = !plan.nodes.is_empty() && operator.has_range && operator.longest_ms() > 0.0;
         let rows = sum(operator.threads.iter().map(|thread| thread.rows));
-        return !is_listed || (!threads.is_empty() && rows >= operator.output_rows());
+        // A join may have put out nothing on its busiest DN, and then only its inputs show that the DN is missing.
+        let has_more_nodes = |input: usize| nodes(&plan.operators[input]) > nodes(operator);
+        let lacks_node = operator.join().is_some() && plan.inputs(index).any(has_more_nodes);
+        return !is_listed || (!threads.is_empty() && rows >= operator.output_rows() && !lacks_node);
     }
     if threads.is_empty() {
         return operator.is_idle || (operator.time.is_some() && plan.nodes.is_empty());

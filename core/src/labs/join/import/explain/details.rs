@@ -9,7 +9,8 @@ pub(super) fn read<'a>(plan: &mut Plan<'a>, index: usize, text: &'a str, line: u
     if let Some((name, figures)) = thread_line(text) {
         let (node, worker) = (name.split('[').next().unwrap_or_default().trim_end(), count_after(name, "[worker"));
         let next = plan.nodes.len() as u32;
-        let node = (!node.is_empty()).then(|| *plan.nodes.entry(node).or_insert(next));
+        let is_coordinator = node.is_empty() || node.starts_with("cn_") || node.starts_with("coordinator");
+        let node = (!is_coordinator).then(|| *plan.nodes.entry(node).or_insert(next));
         let id = ThreadId { node, worker: worker.map_or(0, |worker| worker.0 as u32) };
         plan.operators[index].threads.push(thread(id, figures, line)?);
         return Ok(());
@@ -37,7 +38,7 @@ pub(super) fn read<'a>(plan: &mut Plan<'a>, index: usize, text: &'a str, line: u
     Ok(())
 }
 
-/// Splits `dn_6001_6002[worker 0] (actual time=…)` into the thread's name and the rest. The coordinator has no name.
+/// Splits `dn_6001_6002[worker 0] (actual time=…)` into the thread's name and the rest. The name may be empty.
 fn thread_line(text: &str) -> Option<(&str, &str)> {
     let (name, figures) = text.split_at(text.find('(')?);
     let is_name = !name.split('[').next().unwrap_or_default().trim_end().contains([' ', ':']);

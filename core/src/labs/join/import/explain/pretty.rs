@@ -108,6 +108,7 @@ impl Header<'_> {
     fn row<'a>(&self, text: &'a str, line: usize) -> Result<Option<Row<'a>>, Refusal> {
         let (cells, broken) = (cells(text, self.separator), Refusal::BrokenLine(line));
         let cell = |name: &str| self.column(name).and_then(|column| cells.get(column)).copied().unwrap_or_default();
+        let cell = |name: &str| Some(cell(name)).filter(|cell| !cell.contains("never executed")).unwrap_or_default();
         let Ok(id) = cell("id").trim().parse() else { return Ok(None) };
         if cells.len() != self.columns.len() || !is_arrow(cell("operation")) {
             return Err(broken);
@@ -151,7 +152,7 @@ fn link<'a>(rows: Vec<Row<'a>>, plan: &mut Plan<'a>) -> Result<BTreeMap<u32, usi
     for (index, row) in rows.into_iter().enumerate() {
         let broken = Refusal::BrokenLine(row.line);
         let id = row.operator.id;
-        // A gap may be a subplan's ids, which the table need not give in order.
+        // A gap under a stream is a lost row. Elsewhere it may be the ids of a subplan that is listed later.
         let is_out_of_turn = id.checked_sub(1) != Some(last_id) && !row.operator.is_subplan;
         if indices.insert(id, index).is_some() {
             return Err(Refusal::Several);

@@ -48,8 +48,8 @@ impl From<Refusal> for Problem {
             Refusal::Several => problem!("The text holds more than one plan.", "文本中有多份执行计划。")
                 .hint(say!("Keep only the plan of the slow run.", "请只保留执行慢的那一份。")),
             Refusal::NotRun => problem!(
-                "The plan has no actual rows and times. A plain EXPLAIN gives only estimates.",
-                "该计划没有实际行数和耗时。普通的 EXPLAIN 只给出估算值。"
+                "The plan lacks the actual rows or times. A plain EXPLAIN gives only estimates.",
+                "该计划缺少实际行数或耗时。普通的 EXPLAIN 只给出估算值。"
             )
             .hint(say!(
                 "Run EXPLAIN PERFORMANCE. It executes the statement, so put one that changes data between START TRANSACTION and ROLLBACK.",

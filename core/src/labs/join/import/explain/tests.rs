@@ -195,7 +195,8 @@ fn a_plan_reads_the_same_however_it_was_pasted() {
             format!("QUERY PLAN   |\n{}", each(&|line| format!("{line}   |\n"))),
             format!("\u{feff}昨晚的执行计划：\n```\n{}```\n耗时 3 小时", plan.replace(' ', "\u{a0}")),
         ];
-        if plan.contains("A-time") {
+        // Collapsing the blanks would change a padded key.
+        if plan.contains("A-time") && !plan.contains("  '") {
             variants.push(each(&|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n"));
             let cells = |line: &str| format!("\"{}\"\n", line.replace('"', "\"\"").replace(" | ", "\",\""));
             variants.push(each(&|line| if line.contains(" | ") { cells(line) } else { format!("{line}\n") }));
