@@ -52,7 +52,7 @@ fn has_end(plan: &Plan) -> Result<(), Refusal> {
     // The DNs that are cut off the last list may have had no rows, so no sum would miss them.
     let last = operators.iter().rfind(|operator| !operator.threads.is_empty());
     let is_short = |last: &&Operator| last.parent.is_some_and(|parent| nodes(last) < nodes(&operators[parent]));
-    let is_short_of_threads = |last: &&Operator| last.threads.len() % nodes(last).max(1) != 0;
+    let is_short_of_threads = |last: &&Operator| !last.threads.len().is_multiple_of(nodes(last).max(1));
     let last = last.filter(|last| is_short(last) || is_short_of_threads(last));
     last.map_or(Ok(()), |last| Err(Refusal::NoNodeFigures(last.id)))
 }

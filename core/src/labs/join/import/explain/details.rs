@@ -12,7 +12,8 @@ pub(super) fn read<'a>(plan: &mut Plan<'a>, index: usize, text: &'a str, line: u
         let is_coordinator = node.is_empty() || node.starts_with("cn_") || node.starts_with("coordinator");
         let node = (!is_coordinator).then(|| *plan.nodes.entry(node).or_insert(next));
         let id = ThreadId { node, worker: worker.map_or(0, |worker| worker.0 as u32) };
-        plan.operators[index].threads.push(thread(id, figures, line)?);
+        let thread = thread(id, figures, plan.is_pretty, line)?;
+        plan.operators[index].threads.push(thread);
         return Ok(());
     }
     let operator = &mut plan.operators[index];
@@ -47,8 +48,9 @@ fn thread_line(text: &str) -> Option<(&str, &str)> {
     (is_name && has_figures && !figures.starts_with("(actual time=[")).then_some((name, figures))
 }
 
-/// Reads `(actual time=0.1..2.5 rows=7 loops=1)`. Unlike PostgreSQL, GaussDB gives the totals of all loops.
-pub(super) fn thread(id: ThreadId, figures: &str, line: usize) -> Result<Thread, Refusal> {
+/// Reads `(actual time=0.1..2.5 rows=7 loops=1)`. The pretty format gives the totals of all loops, and the normal
+/// format the mean of one.
+pub(super) fn thread(id: ThreadId, figures: &str, is_total: bool, line: usize) -> Result<Thread, Refusal> {
     let broken = Refusal::BrokenLine(line);
     let (figures, _) = figures.split_once(')').ok_or(broken)?;
     if figures.starts_with("(Actual time") {
@@ -58,7 +60,8 @@ pub(super) fn thread(id: ThreadId, figures: &str, line: usize) -> Result<Thread,
         return Err(Refusal::NotRun);
     }
     let after = |label: &str| figures.split_once(label).and_then(|(_, rest)| number(rest.split(' ').next()?));
-    Ok(Thread { id, rows: after("rows=").ok_or(broken)? as u64, ms: after("..").ok_or(broken)? })
+    let loops = if is_total { 1.0 } else { after("loops=").ok_or(broken)? };
+    Ok(Thread { id, rows: (after("rows=").ok_or(broken)? * loops) as u64, ms: after("..").ok_or(broken)? * loops })
 }
 
 pub(super) fn total_ms(text: &str) -> Option<f64> {

@@ -100,7 +100,7 @@ fn operator(id: u32, text: &str, line: usize) -> Result<Operator<'_>, Refusal> {
 /// the shortest and the longest times, each to the first row and to the last.
 fn read_figures(operator: &mut Operator, figures: &str, line: usize) -> Result<(), Refusal> {
     let Some(pairs) = figures.strip_prefix("(actual time=[") else {
-        operator.threads.push(details::thread(ThreadId { node: None, worker: 0 }, figures, line)?);
+        operator.threads.push(details::thread(ThreadId { node: None, worker: 0 }, figures, false, line)?);
         return Ok(());
     };
     let broken = Refusal::BrokenLine(line);

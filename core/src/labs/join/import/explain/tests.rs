@@ -105,6 +105,15 @@ fn threads_are_summed_for_rows_and_the_slowest_gives_the_time() {
 }
 
 #[test]
+fn only_the_normal_format_gives_the_mean_of_a_loop() {
+    let [_, normal, _, pretty] = fixtures();
+    let looped = normal.replace("..4000.000 rows=250000 loops=1", "..400.000 rows=25000 loops=10");
+    assert_ne!(looped, normal);
+    assert_eq!(query(&looped), query(&normal));
+    assert_eq!(query(&pretty.replace("loops=1", "loops=10")), query(&pretty));
+}
+
+#[test]
 fn analyze_gives_totals_only() {
     let query = query(&fixtures()[2]);
     // The hot DN waited least: 100,000 - 10,000 - 3,900 ms are the join's, with its hash table.
