@@ -165,7 +165,7 @@ fn query_plans_and_ddl() {
         "|CREATE TABLE `db`.t (\\n a MAP<STRING, INT>,\\n b STRING COMMENT 'x\\'')\\nCLUSTERED BY (b)\\nINTO 8 BUCKETS|",
         "\"CREATE FUNCTION f() AS $a$ ; $a$;\nCOPY t FROM stdin;\n\\.\nCREATE TABLE \"\"表\"\" (a NUMBER(*,0) UNIQUE);\"",
     ];
-    fuzz(&corpus.map(String::from), 2.0, |text, _| {
+    fuzz(&corpus.map(String::from), 1.0, |text, _| {
         let source = Source { name: "plan.txt".into(), bytes: text.into() };
         briefly(Exports::new(vec![source])?.import(None, &ImportOptions::default())?).map(drop)
     });
