@@ -52,7 +52,7 @@ fn has_end(plan: &Plan) -> Result<(), Refusal> {
     // The DNs that are cut off the last list may have had no rows, so no sum would miss them.
     let last = operators.iter().rfind(|operator| !operator.threads.is_empty());
     let is_short = |last: &&Operator| last.parent.is_some_and(|parent| nodes(last) < nodes(&operators[parent]));
-    let is_short_of_threads = |last: &&Operator| last.threads.len() % nodes(last).max(1) != 0;
+    let is_short_of_threads = |last: &&Operator| !last.threads.len().is_multiple_of(nodes(last).max(1));
     let last = last.filter(|last| is_short(last) || is_short_of_threads(last));
     last.map_or(Ok(()), |last| Err(Refusal::NoNodeFigures(last.id)))
 }
@@ -71,7 +71,10 @@ fn has_figures(plan: &Plan, index: usize) -> bool {
         // This format leaves out a DN that never ran the operator, but the table has the sum of the rows.
         let is_listed = !plan.nodes.is_empty() && operator.has_range && operator.longest_ms() > 0.0;
         let rows = sum(operator.threads.iter().map(|thread| thread.rows));
-        return !is_listed || (!threads.is_empty() && rows >= operator.output_rows());
+        // A join may have put out nothing on its busiest DN, and then only its inputs show that the DN is missing.
+        let has_more_nodes = |input: usize| nodes(&plan.operators[input]) > nodes(operator);
+        let lacks_node = operator.join().is_some() && plan.inputs(index).any(has_more_nodes);
+        return !is_listed || (!threads.is_empty() && rows >= operator.output_rows() && !lacks_node);
     }
     if threads.is_empty() {
         return operator.is_idle || (operator.time.is_some() && plan.nodes.is_empty());
