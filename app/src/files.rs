@@ -3,12 +3,15 @@
 use drillboard_core::scenario::Folded;
 use gloo::timers::callback::Timeout;
 use gloo::utils::document;
-use js_sys::Array;
+use js_sys::{Array, Promise};
 use leptos::html::Input;
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, DataTransfer, File, FileList, HtmlAnchorElement, Url};
+use web_sys::{
+    Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
+    HtmlAnchorElement, Url,
+};
 
 use crate::state::{App, rows};
 
@@ -17,8 +20,55 @@ pub fn asset(name: &str) -> String {
     format!("{}/{name}", gloo::utils::document_element().get_attribute("data-assets").unwrap_or_default())
 }
 
-pub fn listed(list: Option<FileList>) -> Option<Vec<File>> {
+fn listed(list: Option<FileList>) -> Option<Vec<File>> {
     list.filter(|list| list.length() > 0).map(|list| (0..list.length()).filter_map(|index| list.get(index)).collect())
+}
+
+/// What was dropped on the page. The browser lists it only during the event.
+#[derive(Default)]
+pub struct Dropped {
+    files: Vec<File>,
+    entries: Vec<FileSystemEntry>,
+}
+
+impl Dropped {
+    pub fn of(transfer: &DataTransfer) -> Option<Self> {
+        let (mut dropped, items) = (Self::default(), transfer.items());
+        for item in (0..items.length()).filter_map(|index| items.get(index)) {
+            match item.webkit_get_as_entry().ok().flatten().filter(FileSystemEntry::is_directory) {
+                Some(folder) => dropped.entries.push(folder),
+                None => dropped.files.extend(item.get_as_file().ok().flatten()),
+            }
+        }
+        (dropped.files.len() + dropped.entries.len() > 0).then_some(dropped)
+    }
+
+    /// A file in a folder has its path as its name. Hidden ones are left out.
+    pub async fn files(mut self) -> Result<Vec<File>, JsValue> {
+        while let Some(entry) = self.entries.pop() {
+            if !entry.is_directory() {
+                let entry: FileSystemFileEntry = entry.unchecked_into();
+                let file = Promise::new(&mut |done, fail| entry.file_with_callback_and_callback(&done, &fail));
+                let content = Array::of1(&JsFuture::from(file).await?);
+                self.files.push(File::new_with_blob_sequence(&content, entry.full_path().trim_start_matches('/'))?);
+                continue;
+            }
+            let reader = entry.unchecked_into::<FileSystemDirectoryEntry>().create_reader();
+            // A reader gives a folder's entries in batches, and then an empty one.
+            loop {
+                let batch = Promise::new(&mut |done, fail| {
+                    drop(reader.read_entries_with_callback_and_callback(&done, &fail));
+                });
+                let batch: Array = JsFuture::from(batch).await?.unchecked_into();
+                if batch.length() == 0 {
+                    break;
+                }
+                let entries = batch.iter().map(JsCast::unchecked_into::<FileSystemEntry>);
+                self.entries.extend(entries.filter(|entry| !entry.name().starts_with('.')));
+            }
+        }
+        Ok(self.files)
+    }
 }
 
 /// Pasted files, or pasted text as a file. Cells copied from a spreadsheet come with a picture too, so text goes first.

@@ -49,9 +49,9 @@ pub fn Page() -> impl IntoView {
     });
     window_event_listener(ev::drop, move |event| {
         is_dragging.set(false);
-        if let Some(dropped) = event.data_transfer().and_then(|transfer| files::listed(transfer.files())) {
+        if let Some(dropped) = event.data_transfer().and_then(|transfer| files::Dropped::of(&transfer)) {
             event.prevent_default();
-            app.open_files(dropped);
+            app.open_dropped(dropped);
         }
     });
     window_event_listener(ev::paste, move |event| {

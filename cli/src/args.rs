@@ -127,7 +127,7 @@ pub enum Command {
     /// lag (time, seconds), or a write log (time, table, bytes). For a join: pg_stats, key counts or raw rows, with or
     /// without the rows on each node. `run --json` gives the SQL that exports each.
     Import {
-        /// CSV, TSV, xlsx or a console's output, or - for standard input
+        /// CSV, TSV, xlsx or a console's output, a Spark event log, a folder of these, or - for standard input
         #[arg(required = true)]
         files: Vec<PathBuf>,
         /// The scenario to put the rows in, or - for standard input

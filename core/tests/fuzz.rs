@@ -182,3 +182,34 @@ fn deep_nesting_is_refused() {
     }
     assert!(Document::new(head).set(&format!("{}x=1", "left.".repeat(depth))).is_err());
 }
+
+/// A Spark event log's text, and the bytes of each way to compress it.
+#[test]
+fn event_logs() {
+    let file = |name: &str| std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/spark").join(name));
+    let import = |bytes: Vec<u8>| {
+        let exports = Exports::new(vec![Source::new("app.inprogress", bytes)])?;
+        briefly(exports.import(None, &ImportOptions::default())?).map(drop)
+    };
+    let many = std::io::read_to_string(flate2::read::GzDecoder::new(&file("many-4.3.jsonl.gz").unwrap()[..])).unwrap();
+    let start = r#"{"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart""#;
+    let queries: Vec<_> = many.split(start).skip(1).map(|query| [start, query].concat()).collect();
+    fuzz(&queries, 1.0, |text, _| import(text.into()));
+
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    archive.start_file("app", zip::write::SimpleFileOptions::default()).unwrap();
+    std::io::Write::write_all(&mut archive, queries[0].as_bytes()).unwrap();
+    let names = ["events.lz4", "events.snappy", "events.zstd", "5-no-skew.jsonl.gz"];
+    let mut packed = names.map(|name| file(name).unwrap()).to_vec();
+    packed.push(archive.finish().unwrap().into_inner());
+    fuzz(&[String::new()], 1.0, |_, random| {
+        let mut bytes = random.choice(&packed).unwrap().clone();
+        let at = random.usize(..bytes.len());
+        if random.bool() {
+            bytes[at] = random.u8(..)
+        } else {
+            bytes.truncate(at)
+        }
+        import(bytes)
+    });
+}

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use drillboard_core::base::Message;
-use drillboard_core::base::limits::FILE_BYTES;
 use drillboard_core::catalog::{ImportOptions, Lab};
 use drillboard_core::labs::join::Side;
 use drillboard_core::scenario::Root;
@@ -11,11 +10,11 @@ use drillboard_worker::{FromImporter, OpenStudy, Opened, ToImporter};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::{JsCast, JsValue};
-use wasm_bindgen_futures::JsFuture;
 use web_sys::File;
 
 use super::worker::{Worker, WorkerError};
 use super::{App, Notice, Route, rows};
+use crate::files::Dropped;
 use crate::logic::drafts::Lineage;
 use crate::logic::landing::{Destination, ImportEffect, Meanwhile};
 use crate::logic::snapshot::Origin;
@@ -84,6 +83,15 @@ impl App {
         self.read_files(options);
     }
 
+    pub fn open_dropped(self, dropped: Dropped) {
+        spawn_local(async move {
+            match dropped.files().await {
+                Ok(files) if !files.is_empty() => self.open_files(files),
+                _ => self.refuse(say!("The folder is empty, or cannot be read.", "文件夹为空，或无法读取。")),
+            }
+        });
+    }
+
     /// After an edit, the first reading could no longer be taken back.
     pub fn may_read_again(self) -> bool {
         let text = self.work.text.get();
@@ -113,9 +121,6 @@ impl App {
         };
         let (into, target) = (attempt.into.clone(), attempt.target);
         self.notice.set(None);
-        if let Err(problem) = files.iter().try_for_each(|file| FILE_BYTES.check(file.size())) {
-            return self.refuse(problem.sentence());
-        }
         let request = ToImporter {
             names: files.iter().map(File::name).collect(),
             into: into.to_string(),
@@ -131,19 +136,7 @@ impl App {
             Err(trouble) => return self.take_reply(Err(trouble)),
         }
         spawn_local(async move {
-            let mut contents = Vec::new();
-            for file in &files {
-                match JsFuture::from(file.array_buffer()).await {
-                    Ok(bytes) => contents.push(bytes),
-                    Err(_) => {
-                        return self.refuse(say!(
-                            "The browser could not read {name}.",
-                            "浏览器无法读取 {name}。",
-                            name = file.name()
-                        ));
-                    }
-                }
-            }
+            let mut contents: Vec<_> = files.iter().map(JsValue::from).collect();
             contents.extend(rows::of(&into).await.map(JsValue::from));
             if *opener.files.read_value() == files {
                 opener.worker.read_value().iter().for_each(|worker| worker.send(&request, &contents));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use drillboard_worker::{BUILD_ID, seal, unseal};
 use gloo::events::EventListener;
-use js_sys::{Array, ArrayBuffer};
+use js_sys::Array;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
@@ -59,10 +59,8 @@ impl Worker {
     }
 }
 
-/// Files' bytes are handed over, since a copy would hold the page.
 fn post(worker: &web_sys::Worker, message: &Array) {
-    let files: Array = message.iter().filter(JsValue::is_instance_of::<ArrayBuffer>).collect();
-    drop(worker.post_message_with_transfer(message, &files));
+    drop(worker.post_message(message));
 }
 
 impl Drop for Worker {

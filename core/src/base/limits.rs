@@ -14,6 +14,8 @@ pub(crate) const LOG_BYTES: Limit = Limit {
     most: 4_000_000_000,
     what: Text("bytes (4 GB) in a log after decompression", "字节（4 GB）的日志（按解压后计）"),
 };
+pub(crate) const EVENT_BYTES: Limit =
+    Limit { most: 128_000_000, what: Text("bytes (128 MB) in one line of a log", "字节（128 MB）的单行日志") };
 pub(crate) const LESSON_BYTES: Limit =
     Limit { most: 250_000, what: Text("bytes in a lesson", "字节的课程文件") };
 pub(crate) const UNITS: Limit = Limit { most: 1_000_000, what: Text("tables and partitions", "个表和分区") };

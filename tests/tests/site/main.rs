@@ -3,6 +3,7 @@
 mod access;
 mod deciding;
 mod editing;
+mod event_logs;
 mod files;
 mod join;
 mod keeping;

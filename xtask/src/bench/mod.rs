@@ -1,5 +1,6 @@
 //! The speed targets. Natively they are measured on the whole command: reading the file, the run, and printing the JSON.
 
+mod event_log;
 mod limits;
 mod page;
 mod recovery;
@@ -18,8 +19,9 @@ const RUNS: usize = 15;
 
 type Part = (&'static str, fn(&Shell) -> Result<()>);
 
-const PARTS: [Part; 7] = [
+const PARTS: [Part; 8] = [
     ("join", join),
+    ("logs", event_log::run),
     ("recovery", recovery::run),
     ("sweep", sweep),
     ("replication", replication::run),

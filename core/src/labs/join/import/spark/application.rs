@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::event::Event;
 use super::files::several_applications;
-use super::plan::{self, Plan};
+use super::plan::Plan;
 use super::record::{QueryRecord, StageRecord};
 use super::settings::Properties;
 use super::stages::Execution;
@@ -83,13 +83,13 @@ impl Application {
                 self.reach(start.time.0);
                 let mut properties = self.properties.clone();
                 properties.set_all(start.properties);
-                let plan = start.plan.map(ToOwned::to_owned).unwrap_or_default();
-                let query = QueryRecord { start_ms: start.time.0, plan, properties, ..QueryRecord::default() };
+                let mut query = QueryRecord { start_ms: start.time.0, properties, ..QueryRecord::default() };
+                start.plan.into_iter().for_each(|plan| query.set_plan(plan));
                 self.running.insert(start.id, query);
             }
             Event::PlanUpdate(update) => {
                 if let Some((query, plan)) = self.running.get_mut(&update.id).zip(update.plan) {
-                    query.plan = plan.to_owned();
+                    query.set_plan(plan);
                 }
             }
             Event::DriverUpdates(driver) => {
@@ -145,7 +145,7 @@ impl Application {
     fn stage(&mut self, id: i64) -> Option<&mut StageRecord> {
         let id = u32::try_from(id).ok()?;
         let query = self.query_of_stage.get(&id).filter(|query| self.wanted.is_none_or(|wanted| wanted == **query))?;
-        let query = self.running.get_mut(query)?;
+        let query = self.running.get_mut(query).filter(|query| query.plan.is_some())?;
         query.cores = query.cores.max(self.cores);
         query.executors = query.executors.max(self.executor_cores.len() as u32);
         query.executor_memory_bytes = self.executor_memory_bytes;
@@ -159,9 +159,9 @@ impl Application {
         self.has_seen_wanted |= self.wanted == Some(id);
         let timed = Timed { id, ms: record.wall_ms() };
         let is_best = self.chosen.as_ref().is_none_or(|chosen| timed.ms > chosen.timed.ms);
-        let mut has_join = plan::mentions_join(&record.plan);
-        if has_join && self.wanted.map_or(is_best, |wanted| wanted == id) {
-            let (plan, mut notes) = (Plan::parse(&record.plan)?, Vec::new());
+        let mut has_join = record.plan.is_some();
+        if let Some(plan) = record.plan.as_ref().filter(|_| self.wanted.map_or(is_best, |wanted| wanted == id)) {
+            let (plan, mut notes) = (Plan::parse(plan)?, Vec::new());
             let query = Execution::new(&record, &plan).observe(&mut notes);
             has_join = !query.joins.is_empty();
             if has_join {
@@ -184,6 +184,7 @@ impl Application {
     }
 
     pub fn finish(mut self, notes: &mut Vec<Message>) -> Result<ObservedQuery, Problem> {
+        let still_running = self.running.iter().rfind(|(_, query)| query.plan.is_some()).map(|(id, _)| *id);
         for (id, query) in std::mem::take(&mut self.running) {
             self.consider(id, QueryRecord { end_ms: self.now_ms, ..query })?;
         }
@@ -211,6 +212,13 @@ impl Application {
                 "The slowest in the log is {query}, but it ran no join on equal keys.",
                 "日志中最慢的是{query}，但它没有执行等值关联。",
                 query = slower.describe()
+            ));
+        }
+        if let Some(id) = still_running.filter(|id| self.wanted.is_none() && *id != chosen.timed.id) {
+            notes.push(say!(
+                "Query {id} has a join and was still running, so it may be slower. Spark writes events with a delay: copy the log again later.",
+                "查询 {id} 包含关联且仍在运行，它可能更慢。Spark 写入事件有延迟，请稍后重新复制日志。",
+                id = id.to_string()
             ));
         }
         notes.append(&mut chosen.notes);

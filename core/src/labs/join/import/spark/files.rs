@@ -5,19 +5,26 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, ErrorKind, Read};
 
 use super::event::{self, Event};
-use crate::base::limits::{FILE_BYTES, LOG_BYTES};
+use crate::base::limits::{EVENT_BYTES, LOG_BYTES};
 use crate::base::{Message, Pace, Problem, excerpt};
 use crate::import::table::in_file;
 use crate::import::{Member, Sample, Source};
 
 const SLICE_BYTES: u64 = 4_000_000;
+const ZIP_HEADER_BYTES: usize = 30;
+
+/// How the name of a rolling log begins, and an application's id on YARN, Kubernetes, a standalone cluster or one machine.
+const LOG_NAMES: [&str; 5] = ["eventlog_v2_", "application_", "spark-", "app-", "local-"];
 
 pub(in super::super) fn is_known(sample: &Sample) -> bool {
     let is_ours = |member: &mut Member| is_marker(&member.name) || is_part(member);
     match sample.source.members() {
         Ok(mut members) => members.iter_mut().take(100).any(is_ours),
-        // An archive that is cut off has no list of files, and the History Server names its download so.
-        Err(_) => sample.name.contains("eventLogs"),
+        // An archive that is cut off has no list of files, but it begins with the name of its first one.
+        Err(_) => {
+            let first = sample.start.get(ZIP_HEADER_BYTES..).unwrap_or_default();
+            LOG_NAMES.iter().any(|name| first.starts_with(name.as_bytes()))
+        }
     }
 }
 
@@ -146,12 +153,14 @@ impl Log {
             let mut text = part.open(&progress).map_err(|error| broken(&name, &error))?;
             for number in 1_u64.. {
                 line.clear();
-                let outcome = text.by_ref().take(FILE_BYTES.most as u64).read_until(b'\n', &mut line);
+                let outcome = text.by_ref().take(EVENT_BYTES.most as u64 + 1).read_until(b'\n', &mut line);
                 inflated += line.len() as u64;
-                LOG_BYTES.check(inflated as f64).map_err(|problem| in_file(&name, problem))?;
+                LOG_BYTES
+                    .check(inflated as f64)
+                    .and(EVENT_BYTES.check(line.len() as f64))
+                    .map_err(|problem| in_file(&name, problem))?;
                 let is_cut = match outcome {
                     Ok(0) => break,
-                    Ok(length) if length == FILE_BYTES.most => return Err(not_an_event(&name, number)),
                     Ok(_) => !line.ends_with(b"\n") && !event::is_whole(&line),
                     Err(error) if error.kind() == ErrorKind::UnexpectedEof => true,
                     Err(error) => return Err(broken(&name, &error)),

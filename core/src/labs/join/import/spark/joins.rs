@@ -281,6 +281,14 @@ fn is_partitioning_needed(plan: &Plan, join: NodeId) -> bool {
 }
 
 fn merged_note(number: usize, partitions: usize, groups: usize) -> Message {
+    if groups == 1 {
+        return say!(
+            "Spark merged all {partitions} partitions of join {number} into one task, so the log cannot show whether they are skewed.",
+            "Spark 把关联 {number} 的全部 {partitions} 个分区合并成了一个任务，因此无法从日志判断是否存在倾斜。",
+            number,
+            partitions
+        );
+    }
     say!(
         "Spark merged the {partitions} partitions of join {number} into {groups}. The log does not say which went together, so the rows per partition are estimates.",
         "Spark 把关联 {number} 的 {partitions} 个分区合并成了 {groups} 个。日志没有记录哪些分区被合并在一起，因此各分区的行数是估算值。",
@@ -301,7 +309,7 @@ fn estimated_note(number: usize, missing: usize) -> Message {
 
 fn unknown_note(number: usize) -> Message {
     say!(
-        "The rows per partition of join {number} are not known, so it may be skewed. Too few of its tasks finished, or it has over {most} partitions.",
+        "The rows per partition of join {number} are not known, so it may be skewed. Too few of its tasks ran or finished, or it has over {most} partitions.",
         "无法得知关联 {number} 各分区的行数，因此不能排除倾斜。原因是已完成的任务太少，或分区数超过 {most}。",
         number,
         most = NODES.most

@@ -91,15 +91,26 @@ fn spread(total: Partition, usual: Partition, others: u64, is_hot: [bool; 2]) ->
     })
 }
 
-/// The larger side's rows for each of the smaller's. Hot keys are mostly on the larger side, so with few tasks the
-/// lowest ratio is the ordinary one. With more, the median of those near the lower quartile is.
+/// The larger side's rows for each of the smaller's: the ratio that the tasks with the most ordinary rows agree on.
+/// Hot keys are mostly on the larger side, so the lowest ratio needs no second task to agree.
 fn usual_ratio(groups: &[Group], large: usize) -> f64 {
-    let ratio = |group: &Group| group.total.rows[large].max(1) as f64 / group.total.rows[1 - large].max(1) as f64;
-    let mut ratios: Vec<_> = groups.iter().filter(|group| !group.is_split).map(ratio).collect();
-    ratios.sort_by(f64::total_cmp);
-    let Some(&low) = ratios.get(ratios.len().saturating_sub(1) / 4) else { return 1.0 };
-    ratios.retain(|ratio| (low / 1.2..=low * 1.2).contains(ratio));
-    ratios[(ratios.len() - 1) / 2]
+    let totals = [0, 1].map(|side| groups.iter().map(|group| group.total.rows[side]).sum::<u64>().max(1) as f64);
+    let mut rows: Vec<_> =
+        groups.iter().filter(|group| !group.is_split).map(|it| it.total.rows.map(|rows| rows.max(1) as f64)).collect();
+    let ratio = |rows: &[f64; 2]| rows[large] / rows[1 - large];
+    rows.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    let share = |rows: &[f64; 2]| (rows[0] / totals[0]).min(rows[1] / totals[1]);
+    let (mut usual, mut most, mut weight, mut end) = (1.0, 0.0, 0.0, 0);
+    for start in 0..rows.len() {
+        while rows.get(end).is_some_and(|next| ratio(next) <= 1.2 * ratio(&rows[start])) {
+            (weight, end) = (weight + share(&rows[end]), end + 1);
+        }
+        if weight > most && (start == 0 || end - start > 1) {
+            (usual, most) = (ratio(&rows[(start + end - 1) / 2]), weight);
+        }
+        weight -= share(&rows[start]);
+    }
+    usual
 }
 
 /// Spark merges up to a target size. A larger task is one partition, with neighbours below the minimum size at most.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::value::RawValue;
 
 use super::event::{Count, StageInfo, TaskEvent};
-use super::plan::Metric;
+use super::plan::{Metric, mentions_join};
 use super::settings::Properties;
 
 /// The id of an accumulator, which ties a metric of the plan to the tasks that added to it.
@@ -16,8 +16,8 @@ pub(super) struct QueryRecord {
     pub start_ms: u64,
     pub end_ms: u64,
     pub is_finished: bool,
-    /// The latest plan. It is parsed only if the query may be the one to keep.
-    pub plan: Box<RawValue>,
+    /// The latest plan, if it names an equi-join. It is parsed only if the query may be the one to keep.
+    pub plan: Option<Box<RawValue>>,
     pub properties: Properties,
     /// The values of each metric in its latest update from the driver. A size has one for each task.
     pub driver_metrics: BTreeMap<Accumulator, Vec<u64>>,
@@ -29,6 +29,10 @@ pub(super) struct QueryRecord {
 }
 
 impl QueryRecord {
+    pub fn set_plan(&mut self, plan: &RawValue) {
+        self.plan = mentions_join(plan).then(|| plan.to_owned());
+    }
+
     pub fn wall_ms(&self) -> u64 {
         self.end_ms.saturating_sub(self.start_ms)
     }

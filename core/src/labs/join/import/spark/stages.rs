@@ -33,10 +33,9 @@ impl<'a> Execution<'a> {
             }
         }
         let accumulators = |stage: &StageRecord| {
-            stage.finished.values().flat_map(|task| task.accumulators()).fold(BTreeSet::new(), |mut all, id| {
-                all.insert(id);
-                all
-            })
+            let mut all = BTreeSet::new();
+            stage.finished.values().for_each(|task| all.extend(task.accumulators()));
+            all
         };
         let accumulators_of_stage: BTreeMap<_, _> =
             record.stages.iter().map(|(id, stage)| (*id, accumulators(stage))).collect();
@@ -152,8 +151,8 @@ impl<'a> Execution<'a> {
         let wasted: usize = stages.map(|stage| stage.wasted_attempts).sum();
         if wasted > 0 {
             notes.push(say!(
-                "{attempts} failed, got killed or repeated another's work. Each task's rows count only once.",
-                "有 {attempts}失败、被终止或属于重复执行，每个任务的行数只计一次。",
+                "{attempts} ended without a result that Spark used. Each task's rows count only once.",
+                "有 {attempts}的结果未被 Spark 采用，每个任务的行数只计一次。",
                 attempts = Counted(wasted, ["task attempt", "task attempts", "次任务尝试"])
             ));
         }
