@@ -7,7 +7,9 @@ use crate::base::{Counted, Few, Lower, Message, Path, Problem, SimTime, excerpt}
 use crate::import::{Imported, read_target};
 use crate::lab::Model;
 use crate::labs::join::datasets::ImportedData;
-use crate::labs::join::observed::{ObservedJoin, ObservedQuery, Opening, Placement, TableDefinition, defined};
+use crate::labs::join::observed::{
+    KeyColumn, ObservedJoin, ObservedQuery, Opening, Placement, TableDefinition, defined,
+};
 use crate::labs::join::scenario::Scenario;
 use crate::labs::join::{JoinLab, Side, name};
 use crate::scenario::{Document, Patch, Rows, Section};
@@ -31,6 +33,10 @@ pub(super) fn apply(
         Some(mut query) => {
             query.joins.iter_mut().filter(|_| !query.is_spark).for_each(ObservedJoin::put_in_written_order);
             imported.replaces_work = data.query.is_some();
+            // A plan that was pasted without its conditions names no column.
+            let unnamed =
+                query.joins.iter_mut().flat_map(|join| &mut join.inputs).filter(|input| input.columns.is_empty());
+            unnamed.for_each(|input| input.columns.push(KeyColumn { name: "k".into(), ..KeyColumn::default() }));
             let changes = open(&query, &data.tables, &scenario, options, imported)?;
             data.query = Some(query);
             let is_untitled = scenario.title.as_deref().is_none_or(is_example);
