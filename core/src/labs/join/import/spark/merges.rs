@@ -26,8 +26,8 @@ pub(super) fn undo(groups: &[Group], join: &ObservedJoin, settings: &SparkSettin
     }
     let rows = |side: usize| groups.iter().map(|group| group.total.rows[side]).sum::<u64>();
     let large = usize::from(rows(1) > rows(0));
-    let ratio = usual_ratio(groups, large);
     let limit = SizeLimit::new(groups, nodes, settings, cores);
+    let ratio = usual_ratio(groups, large, &limit);
     let estimates: Vec<_> = groups.iter().map(|group| estimate(group, large, ratio, &limit, join.kind)).collect();
     let (counts, unit) = apportion(&estimates, nodes);
 
@@ -93,16 +93,21 @@ fn spread(total: Partition, usual: Partition, others: u64, is_hot: [bool; 2]) ->
 
 /// The larger side's rows for each of the smaller's: the ratio that the tasks with the most ordinary rows agree on.
 /// Hot keys are mostly on the larger side, so the lowest ratio needs no second task to agree.
-fn usual_ratio(groups: &[Group], large: usize) -> f64 {
+fn usual_ratio(groups: &[Group], large: usize, limit: &SizeLimit) -> f64 {
     let totals = [0, 1].map(|side| groups.iter().map(|group| group.total.rows[side]).sum::<u64>().max(1) as f64);
+    // Tasks beyond the limit may hold equally hot keys, and so agree on a wrong ratio.
+    let has_merged = groups.iter().any(|group| !group.is_split && bytes_of(group) <= limit.bytes);
+    let is_usual = |group: &&Group| !group.is_split && (bytes_of(group) <= limit.bytes || !has_merged);
     let mut rows: Vec<_> =
-        groups.iter().filter(|group| !group.is_split).map(|it| it.total.rows.map(|rows| rows.max(1) as f64)).collect();
+        groups.iter().filter(is_usual).map(|it| it.total.rows.map(|rows| rows.max(1) as f64)).collect();
     let ratio = |rows: &[f64; 2]| rows[large] / rows[1 - large];
     rows.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
     let share = |rows: &[f64; 2]| (rows[0] / totals[0]).min(rows[1] / totals[1]);
     let (mut usual, mut most, mut weight, mut end) = (1.0, 0.0, 0.0, 0);
     for start in 0..rows.len() {
-        while rows.get(end).is_some_and(|next| ratio(next) <= 1.2 * ratio(&rows[start])) {
+        // Ordinary tasks agree to within the noise of hashing. Tasks with hot keys do so only by chance.
+        let highest = ratio(&rows[start]) * (1.01 + 4.0 / rows[start][1 - large].sqrt()).min(1.2);
+        while rows.get(end).is_some_and(|next| ratio(next) <= highest) {
             (weight, end) = (weight + share(&rows[end]), end + 1);
         }
         if weight > most && (start == 0 || end - start > 1) {

@@ -209,7 +209,7 @@ fn coalesce(partitions: &[Partition], target: u64, minimum: u64) -> Vec<Group> {
 }
 
 #[test]
-fn the_largest_partition_is_found_after_any_coalescing() {
+fn the_largest_partition_is_found_after_coalescing() {
     let (mut misses, mut cases) = (Vec::new(), 0);
     let mut settings = super::settings::Properties::default().settings(1, None);
     for seed in 0..300 {
@@ -239,8 +239,10 @@ fn the_largest_partition_is_found_after_any_coalescing() {
         // Without a hot key the largest is only noise, which a merge evens out.
         let (found, truth) = (largest(&estimate), largest(&partitions));
         let is_right = if hot_rows > 0 { is_near(found, truth, 0.1) } else { found as f64 <= 1.15 * truth as f64 };
-        cases += usize::from(groups.len() > 1);
-        misses.extend((!is_right && groups.len() > 1).then_some((seed, nodes, groups.len(), hot_rows, found, truth)));
+        // Hot keys are seen only against a task that has none.
+        let is_visible = groups.len() > hot_keys;
+        cases += usize::from(is_visible);
+        misses.extend((!is_right && is_visible).then_some((seed, nodes, groups.len(), hot_rows, found, truth)));
     }
     assert!(misses.is_empty() && cases > 250, "{} of {cases}: {misses:?}", misses.len());
 }
