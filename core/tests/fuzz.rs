@@ -166,7 +166,7 @@ fn query_plans_and_ddl() {
         "\"CREATE FUNCTION f() AS $a$ ; $a$;\nCOPY t FROM stdin;\n\\.\nCREATE TABLE \"\"表\"\" (a NUMBER(*,0) UNIQUE);\"",
     ];
     fuzz(&corpus.map(String::from), 1.0, |text, _| {
-        let source = Source { name: "plan.txt".into(), bytes: text.into() };
+        let source = Source::new("plan.txt", text);
         briefly(Exports::new(vec![source])?.import(None, &ImportOptions::default())?).map(drop)
     });
 }

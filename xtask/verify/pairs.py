@@ -11,7 +11,7 @@ from product import Drillboard, Report
 from slow_queries import QUERIES, SlowQuery, tables
 from spark import Spark
 
-SEED = 1
+SEED = 11
 MEMORY = {"spark.driver.memory": "4g"}
 
 

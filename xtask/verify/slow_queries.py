@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-SALES = 5_000_000
+SALES = 7_000_000
 CUSTOMERS = 100_000
 # Work on each result row, as a real query has after its join.
 HASHED = "SELECT sha2(sha2(concat_ws('', note, name), 512), 512) FROM ({})"

@@ -47,6 +47,13 @@ impl Form {
         view! { <label>{fixed(label)}<input name=name placeholder=example size=14 value=value on:input=on_input /></label> }.into_any()
     }
 
+    fn number(self, name: &'static str, label: Text, field: fn(&mut ImportOptions) -> &mut Option<u64>) -> AnyView {
+        let on_input = move |event| *field(&mut self.0.write()) = event_target_value(&event).parse().ok();
+        let value = field(&mut self.0.get_untracked()).map(|number| number.to_string());
+        view! { <label>{fixed(label)}<input name=name type="number" min=0 value=value on:input=on_input /></label> }
+            .into_any()
+    }
+
     fn select<T: Clone + PartialEq + 'static>(
         self,
         name: &'static str,
@@ -140,10 +147,13 @@ pub fn KeyOptions(columns: Vec<String>, is_open: bool) -> impl IntoView {
             or_guessed(Shape::ALL.map(|shape| (shape, plain(shape.label())))),
             |options| &mut options.keys.shape,
         ),
+        form.number("query", Text("Query id in an event log", "事件日志中的查询 ID"), |options| {
+            &mut options.keys.query
+        }),
     ];
     view! {
         <details class="import-options" open=is_open>
-            <summary>{tr!("Table, column, rows and type", "表、列、行数与类型")}</summary>
+            <summary>{tr!("Table, column, rows, type and query", "表、列、行数、类型与查询")}</summary>
             {form.around(fields)}
         </details>
     }

@@ -46,6 +46,15 @@ fn a_single_block_of_keys_opens_whole() {
 }
 
 #[test]
+fn a_stored_run_and_its_ddl_open_whole() {
+    let summary = &report(&Document::new(include_str!("../../../tests/promised/format-1/query-run.toml")))["summary"];
+    assert_eq!(
+        (&summary["output_rows"], summary["time_s"].as_f64().map(f64::round)),
+        (&1_200_000_000.into(), Some(9600.0))
+    );
+}
+
+#[test]
 fn no_dataset_is_left_out_unnoticed() {
     let file = import(&[TABLES, PARTITIONS, TASKS, TUNNELS, LAG], None).unwrap().0.to_file();
     let cut_at = |word| format!("{}\"\n", &file[..file.find(word).unwrap()]);

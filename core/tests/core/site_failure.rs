@@ -204,6 +204,12 @@ fn two_projects_can_time_each_other_out_for_ever_when_copying_back() {
 }
 
 #[test]
+fn an_rto_goal_needs_the_apply_rate() {
+    let is_met = |rate| judged(&with_stream(&["failover.decide=10m", "goal.rto=1h", rate])).0;
+    assert_eq!([is_met("S.apply_rate="), is_met("S.apply_rate=1 GB/s")], [Some(false), Some(true)]);
+}
+
+#[test]
 fn an_rto_goal_is_not_met_by_listing_only_a_quiet_time() {
     // At 04:00, 3.24 TB is still to be applied, which takes 4 h 30 min. By 14:00 all of it is applied.
     let nightly = ["S.rate=01:00 500 MB/s; 04:00 0 MB/s", "S.apply_rate=200 MB/s", "failover.decide=10m"];

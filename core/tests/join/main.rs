@@ -7,12 +7,14 @@ mod keys;
 mod nested_loop;
 mod nodes;
 mod plans;
+mod real_runs;
 mod review;
 mod spark;
 mod spellings;
 mod storage;
 #[path = "../support/mod.rs"]
 mod support;
+mod times;
 
 use drillboard_core::Document;
 use serde_json::Value;

@@ -122,7 +122,9 @@ fn trial(random: &mut Rng, types: [Vec<&'static str>; 2], join: &str, strategy: 
         format!("cluster.nodes={}", [1, 2, 3, 8, 12, 64][random.usize(..6)]),
         format!("cluster.dop={}", random.u8(1..4)),
         format!("cluster.skew_option={}", ["normal", "normal", "lazy", "off"][random.usize(..4)]),
-        "adaptive={ threshold = 200, factor = 2, advisory_size = 300 }".into(),
+        "adaptive={ threshold = 200, factor = 2, advisory_size = 300, least_size = 50 }".into(),
+        format!("adaptive.coalesce={}", random.bool()),
+        format!("join.separate_nulls={}", random.u8(..5) == 0),
     ];
     changes.extend(tables.iter().flat_map(|table| table.changes.clone()));
     let report = report(&scenario(&changes.iter().map(String::as_str).collect::<Vec<_>>()));

@@ -127,7 +127,8 @@ fn every_pair_of_types_gives_postgresqls_counts_under_every_rewrite() {
     ];
     let mut salted = 0;
     for (left, right) in (0..4).flat_map(|left| (0..4).map(move |right| (left, right))) {
-        let variations: [&[&str]; 4] = [
+        let variations: [&[&str]; 5] = [
+            &["join.separate_nulls=true"],
             &["step.type=distinct"],
             &["left.trim=true"],
             &["right.trim=true"],
@@ -197,7 +198,13 @@ fn names_and_keys_stay_text_and_composite_keys_compare_by_column() {
     let server = Postgres::start();
     let filtered = ["join.where_key=*/ ' OR true; --", "step.type=group-by"];
     assert!(compare(&server, &AWKWARD, &[&["step={ type = 'window', skip_hot_keys = true }"], &filtered]) > 0);
-    assert!(compare(&server, &COMPOSITE, &[&["step.type=distinct"], &["join.where_key=(x,1)"]]) > 0);
+    assert!(
+        compare(
+            &server,
+            &COMPOSITE,
+            &[&["step.type=distinct"], &["join.where_key=(x,1)"], &["join.separate_nulls=true"]]
+        ) > 0
+    );
 }
 
 #[test]

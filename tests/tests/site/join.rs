@@ -80,3 +80,35 @@ async fn each_lab_keeps_its_work_and_an_export_finds_its_lab() {
     site.paste("time,table,bytes\n0,t,1 TB\n").await;
     assert_eq!(site.figure("sent_bytes").await, 1e12);
 }
+
+#[tokio::test]
+async fn the_lab_opens_on_a_slow_join_and_another_can_be_picked() {
+    let site = Site::open("").await;
+    site.click("[data-lab=join]").await;
+    assert_eq!(site.figure("time_s").await.round(), 9600.0);
+    assert!(site.text("#stages .open").await.contains("lost to skew"));
+    site.click("[data-join='6'] button").await;
+    assert_eq!(site.figure("time_s").await.round(), 210.0);
+    site.click("#undo").await;
+    site.click("[data-strategy=rlbt] button").await;
+    assert!(site.figure("query_time_s").await < 3600.0);
+}
+
+#[tokio::test]
+async fn a_pasted_plan_asks_for_its_hot_keys_and_takes_them() {
+    let site = Site::open(INCIDENT).await;
+    site.paste(include_str!("../../../public/samples/nightly_plan.txt")).await;
+    assert!(site.text("#keys-query").await.contains("FROM dw.fact_sales GROUP BY customer_id"));
+    site.paste(include_str!("../../../public/samples/nightly_counts.csv")).await;
+    assert_eq!(site.eval("$('#keys-query')").await, json!(null));
+    assert_eq!(site.figure("query_time_s").await.round(), 10_800.0);
+}
+
+#[tokio::test]
+async fn a_typed_time_gives_each_strategy_its_time() {
+    let site = Site::open("#example=hot-key").await;
+    site.retype("#took input", "3 h").await;
+    site.click("#took button").await;
+    assert_eq!(site.figure("time_s").await, 10_800.0);
+    assert!(site.text("#strategies thead").await.contains("Query time"));
+}

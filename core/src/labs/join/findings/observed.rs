@@ -29,14 +29,8 @@ impl Outcome {
             && left.0.iter().zip(&right.0).any(|(left, right)| left.is_char() != right.is_char())
     }
 
-    /// Whether the plan places rows by keys of which the run shows nothing.
     pub(crate) fn rests_on_unknown_keys(&self) -> bool {
-        self.design().observed.as_ref().is_some_and(|observed| {
-            let (join, is_copied) = (observed.join(), self.plan().routes.iter().any(|route| route.is_everywhere()));
-            let has_rows_per_node = !join.partitions.is_empty() || !join.tasks.is_empty();
-            let is_observed = has_rows_per_node && self.chosen().is_as_observed(self.design());
-            !observed.keys.is_measured && !is_observed && (!is_copied || !has_rows_per_node)
-        })
+        self.chosen().rests_on_unknown_keys(self.design())
     }
 
     pub(crate) fn is_too_optimistic(&self) -> bool {

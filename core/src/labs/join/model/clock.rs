@@ -21,7 +21,7 @@ const UNSTATED_SHARE: f64 = 0.2;
 /// Under a broadcast, Spark joins in the map tasks, and no shuffle is written, read or sorted. A log does not time
 /// those steps, so they are taken as shares of the map stage's work, which handles the same rows.
 const WRITING_SHARE: f64 = 0.4;
-const READING_SHARE: f64 = 0.8;
+const READING_SHARE: f64 = 0.7;
 /// Some of the join's work always remains.
 const LEAST_JOIN_SHARE: f64 = 0.15;
 
@@ -123,8 +123,8 @@ impl TaskClock {
         clock
     }
 
-    fn task(&self, work: f64, spilled_bytes: f64) -> f64 {
-        self.curve.launch + self.curve.working(work) + self.curve.spilling(spilled_bytes)
+    fn task(&self, working: f64, spilled_bytes: f64) -> f64 {
+        self.curve.launch + working + self.curve.spilling(spilled_bytes)
     }
 
     fn waves(&self, tasks: &[(f64, u64)], cores: Option<u32>) -> f64 {
@@ -133,8 +133,9 @@ impl TaskClock {
 
     /// The time of the run's own tasks.
     fn replay(&self, spills: impl Iterator<Item = bool>, cores: Option<u32>) -> f64 {
-        let time =
-            |([work, bytes], spills): (&[f64; 2], bool)| (self.task(*work, if spills { *bytes } else { 0.0 }), 1);
+        let time = |([work, bytes], spills): (&[f64; 2], bool)| {
+            (self.task(self.curve.working(*work), if spills { *bytes } else { 0.0 }), 1)
+        };
         self.waves(&self.curve.samples.iter().zip(spills).map(time).collect::<Vec<_>>(), cores)
     }
 
@@ -147,7 +148,13 @@ impl TaskClock {
             false => self.curve.spills(task.bytes(design)) || executed.spills_hash_table(design, task),
         };
         let time = |task: &Tasks| {
-            (self.task(task.work as f64, if spills(task) { task.bytes(design) } else { 0.0 }), task.count)
+            (
+                self.task(
+                    self.curve.working_on(task, executed.plan.salts.is_some()),
+                    if spills(task) { task.bytes(design) } else { 0.0 },
+                ),
+                task.count,
+            )
         };
         let mut likely = match copied {
             Some(side) if join.copied_side() == Some(side) => self.replay(std::iter::repeat(false), design.cores()),
@@ -226,19 +233,27 @@ impl Around<'_> {
             };
         }
         let (lost, nodes) = (query.lost_seconds(stage), f64::from(join.nodes.max(1)) / f64::from(self.design.nodes));
-        let moved = sender.map_or(1.0, |side| self.traffic_growth(side).unwrap_or(1.0));
-        ((stage.seconds() - lost) * nodes + lost) * moved
+        let seconds = (stage.seconds() - lost) * nodes + lost;
+        // A stream that sends more is charged for that in `added_seconds`.
+        seconds * sender.map_or(1.0, |side| (self.sent_now(side) / self.sent_then(side)).min(1.0))
     }
 
-    /// The rows that a side sends in GaussDB, over those that it sent in the run. `None` if it sent none.
-    fn traffic_growth(&self, side: Side) -> Option<f64> {
-        let (input, nodes) = (&self.observed.join().inputs[side], f64::from(self.observed.join().nodes.max(2)));
-        let copies = match input.movement {
-            Movement::Local | Movement::Replicated => return None,
-            Movement::Broadcast => nodes - 1.0,
-            _ => (nodes - 1.0) / nodes,
-        };
-        Some(self.executed.run.traffic.moved[side] as f64 / (input.rows.max(1) as f64 * copies))
+    /// The rows that a side sent between GaussDB's nodes in the run.
+    fn sent_then(&self, side: Side) -> f64 {
+        let (input, nodes) = (&self.observed.join().inputs[side], f64::from(self.design.nodes));
+        match input.movement {
+            Movement::Local | Movement::Replicated => 0.0,
+            Movement::Broadcast => input.rows as f64 * (nodes - 1.0),
+            _ => input.rows as f64 * (nodes - 1.0) / nodes,
+        }
+    }
+
+    fn sent_now(&self, side: Side) -> f64 {
+        if self.executed.is_as_observed(self.design) {
+            self.sent_then(side)
+        } else {
+            self.executed.run.traffic.moved[side] as f64
+        }
     }
 
     /// The time of steps that the run did not have.
@@ -249,8 +264,15 @@ impl Around<'_> {
         };
         let traffic = &self.executed.run.traffic;
         if !self.observed.query().is_spark {
-            let new_streams = Side::each().filter(|side| self.traffic_growth(*side).is_none());
-            return new_streams.map(|side| on_the_wire(side, traffic.moved[side]) / f64::from(design.nodes)).sum();
+            // The stream with the most rows shows best what a row costs.
+            let busiest = Side::each().max_by_key(|side| self.sent_then(*side).to_bits()).unwrap_or_default();
+            let per_row = self.observed.sender(busiest).map_or(0.0, Stage::seconds) / self.sent_then(busiest);
+            let more = |side: Side| {
+                let rows = (self.sent_now(side) - self.sent_then(side)).max(0.0);
+                let wire = on_the_wire(side, rows as u128) / f64::from(design.nodes);
+                if per_row.is_finite() { wire.max(rows * per_row) } else { wire }
+            };
+            return Side::each().map(more).sum();
         }
         // The driver collects a broadcast, builds its hash table in one thread, and sends it on.
         let broadcast =

@@ -3,12 +3,13 @@
 //! The curve has three points: a task with no rows, the mean of the ordinary tasks, and the mean of those with over
 //! twice the median work. So it gives back both the stage's total time and its largest task's.
 
+use super::tasks::Tasks;
 use crate::labs::join::observed::{ObservedJoin, Task};
 use crate::labs::join::{Design, Side};
 
 /// The rate at which a task writes spilled rows and reads them back.
 pub(super) const SPILL_BYTES_PER_SECOND: f64 = 200e6;
-/// The time to launch a task in Spark, if the run has no tasks of different sizes to show it.
+/// About what Spark takes to launch a task and to open its blocks.
 const LAUNCH_SECONDS: f64 = 0.05;
 
 pub(super) struct TaskCurve {
@@ -59,13 +60,9 @@ impl TaskCurve {
             .map_or(0.0, |(cold, warm)| (cold[1] - warm[1] * (cold[0] / warm[0].max(1.0)).max(1.0)).max(0.0));
         let ordinary = mean(&|task| !is_large(task), warm_up).unwrap_or_default();
         let large = mean(&is_large, warm_up).map(|[work, time]| [work, time.max(ordinary[1])]);
-        let launch = match large {
-            Some(large) => ordinary[1] - (large[1] - ordinary[1]) / (large[0] - ordinary[0]) * ordinary[0],
-            None if join.settings.is_some() => LAUNCH_SECONDS.min(ordinary[1] / 2.0),
-            None => 0.0,
-        };
+        let launch = if join.settings.is_some() { LAUNCH_SECONDS.min(ordinary[1] / 2.0) } else { 0.0 };
         let samples = join.tasks.iter().map(|task| [work(task), bytes(task)]).collect();
-        Self { launch: launch.clamp(0.0, ordinary[1]), ordinary, large, warm_up, spill, samples }
+        Self { launch, ordinary, large, warm_up, spill, samples }
     }
 
     /// Without launching the task, and without spilling.
@@ -77,6 +74,16 @@ impl TaskCurve {
                 ordinary_time + (large_time - ordinary_time) * (work - ordinary_work) / (large_work - ordinary_work)
             }
             _ => ordinary_time * work / ordinary_work,
+        }
+    }
+
+    /// The same for a task of a plan. The rows of one key are quicker to sort than others, unless they have salts.
+    pub fn working_on(&self, task: &Tasks, is_salted: bool) -> f64 {
+        let (work, at_rate_of) = (task.work as f64, |[rows, time]: [f64; 2]| (time - self.launch) / rows.max(1.0));
+        match self.large {
+            _ if is_salted => self.working(work).max(work * at_rate_of(self.ordinary)),
+            Some(large) if task.is_piece => self.working(work).min(work * at_rate_of(large)),
+            _ => self.working(work),
         }
     }
 

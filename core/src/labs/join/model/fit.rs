@@ -1,7 +1,8 @@
-//! How well the simulation of the plan that really ran gives back the observed rows.
+//! How a plan stands to the imported run: whether it is the one that ran, and how well it gives back the rows.
 
-use super::Outcome;
-use crate::labs::join::Side;
+use super::{ExecutedPlan, Outcome, Route};
+use crate::labs::join::observed::Movement;
+use crate::labs::join::{Design, Side};
 
 pub(crate) struct Fit {
     /// The input rows of the largest task or node.
@@ -9,6 +10,41 @@ pub(crate) struct Fit {
     pub simulated: u128,
     /// The largest difference in that task or in any partition, as a share of the observed largest.
     pub error: f64,
+}
+
+impl ExecutedPlan {
+    /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
+    pub fn is_as_observed(&self, design: &Design) -> bool {
+        let Some(join) = design.observed.as_ref().map(|observed| observed.join()) else { return false };
+        let (plan, adaptive) = (&self.plan, &design.scenario.adaptive);
+        let moves_alike = |side: Side| match join.inputs[side].movement {
+            Movement::Broadcast | Movement::Replicated => plan.routes[side].is_everywhere(),
+            Movement::Local => plan.routes[side] == Route::Stay,
+            Movement::CopiesPartners => !plan.routes[side].is_everywhere(),
+            _ => plan.routes[side] == Route::Hashed,
+        };
+        let adapts_alike = join.settings.as_ref().filter(|_| join.copied_side().is_none()).is_none_or(|then| {
+            let sizes = [then.skew_threshold_bytes, then.advisory_bytes].map(u128::from);
+            (then.splits, then.coalesces, then.forces_split) == (plan.is_adaptive, adaptive.coalesce, adaptive.force)
+                && (sizes, then.skew_factor) == ([adaptive.threshold.0, adaptive.advisory_size.0], adaptive.factor)
+        });
+        Side::each().all(|side| moves_alike(side) && design.table(side).filter.0 == 1.0)
+            && adapts_alike
+            && [0, design.nodes].contains(&join.nodes)
+            && design.threads == join.threads.max(1)
+            && design.is_spark() == join.settings.is_some()
+            && (plan.salts, plan.separates_nulls, plan.hot.is_empty()) == (None, false, !join.used_rlbt())
+    }
+
+    /// Whether the plan's load depends on something that the run does not show: the keys, or where rows are stored.
+    pub fn rests_on_unknown_keys(&self, design: &Design) -> bool {
+        design.observed.as_ref().is_some_and(|observed| {
+            let (join, is_copied) = (observed.join(), self.plan.routes.iter().any(|route| route.is_everywhere()));
+            let has_rows_per_node = !join.partitions.is_empty() || !join.tasks.is_empty();
+            let is_observed = has_rows_per_node && self.is_as_observed(design);
+            !observed.keys.is_measured && !is_observed && (!is_copied || !has_rows_per_node)
+        })
+    }
 }
 
 impl Outcome {

@@ -2,12 +2,11 @@
 
 use super::clock::Times;
 use super::execute::Execution;
-use super::plan::{QueryPlan, Route};
+use super::plan::QueryPlan;
 use super::planner::CandidatePlan;
 use super::router::Traffic;
 use super::tasks::{Tasks, tasks};
 use crate::labs::join::key::Type;
-use crate::labs::join::observed::Movement;
 use crate::labs::join::{Design, Side};
 use crate::scenario::Patch;
 
@@ -185,29 +184,6 @@ impl ExecutedPlan {
 
     pub(super) fn spills_hash_table(&self, design: &Design, task: &Tasks) -> bool {
         task.rows[self.build_side] * design.table(self.build_side).row_width.0 > design.scenario.cluster.memory.0
-    }
-
-    /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
-    pub fn is_as_observed(&self, design: &Design) -> bool {
-        let Some(join) = design.observed.as_ref().map(|observed| observed.join()) else { return false };
-        let (plan, adaptive) = (&self.plan, &design.scenario.adaptive);
-        let moves_alike = |side: Side| match join.inputs[side].movement {
-            Movement::Broadcast | Movement::Replicated => plan.routes[side].is_everywhere(),
-            Movement::Local => plan.routes[side] == Route::Stay,
-            Movement::CopiesPartners => !plan.routes[side].is_everywhere(),
-            _ => plan.routes[side] == Route::Hashed,
-        };
-        let adapts_alike = join.settings.as_ref().filter(|_| join.copied_side().is_none()).is_none_or(|then| {
-            let sizes = [then.skew_threshold_bytes, then.advisory_bytes].map(u128::from);
-            (then.splits, then.coalesces, then.forces_split) == (plan.is_adaptive, adaptive.coalesce, adaptive.force)
-                && (sizes, then.skew_factor) == ([adaptive.threshold.0, adaptive.advisory_size.0], adaptive.factor)
-        });
-        Side::each().all(|side| moves_alike(side) && design.table(side).filter.0 == 1.0)
-            && adapts_alike
-            && [0, design.nodes].contains(&join.nodes)
-            && design.threads == join.threads.max(1)
-            && design.is_spark() == join.settings.is_some()
-            && (plan.salts, plan.separates_nulls, plan.hot.is_empty()) == (None, false, !join.used_rlbt())
     }
 
     pub fn fits_memory(&self) -> bool {

@@ -5,10 +5,11 @@ use super::measure::ExecutedPlan;
 use super::remedies::Remedy;
 use crate::scenario::Patch;
 
-/// A change must save this share of the join's time to be worth making, a rewrite more, and a rebuild the most.
+/// A change must save this share of the join's time to be worth making, and a rewrite more.
 const WORTH_A_CHANGE: f64 = 0.05;
 const WORTH_A_REWRITE: f64 = 0.1;
-const WORTH_A_REBUILD: f64 = 0.5;
+/// A rebuild must save this share of the whole query's.
+const WORTH_A_REBUILD: f64 = 0.3;
 
 /// One of the scenario's plans, or the plan that runs after a remedy.
 #[derive(Clone, Copy)]
@@ -31,22 +32,27 @@ impl Alternative<'_> {
         self.executed.is_correct() && self.executed.fits_memory()
     }
 
+    fn is_gamble(&self) -> bool {
+        !self.is_chosen() && self.executed.rests_on_unknown_keys(self.run.design())
+    }
+
     /// The query's time plus an allowance for the trouble of the change, or else the cost.
     fn burden(&self) -> f64 {
         let Some(times) = self.executed.times else { return self.executed.cost };
         let plan = &self.executed.plan;
         let allowance = match self.remedy {
             _ if self.is_chosen() => 0.0,
-            Some(remedy) if remedy.kind.rebuilds_a_table() => WORTH_A_REBUILD,
-            _ if plan.salts.is_some() || plan.separates_nulls => WORTH_A_REWRITE,
-            _ => WORTH_A_CHANGE,
+            Some(remedy) if remedy.kind.rebuilds_a_table() => WORTH_A_REBUILD * times.query.likely,
+            _ if plan.salts.is_some() || plan.separates_nulls => WORTH_A_REWRITE * times.join.likely,
+            _ => WORTH_A_CHANGE * times.join.likely,
         };
-        times.query.likely + allowance * times.join.likely
+        times.query.likely + allowance
     }
 }
 
 impl Outcome {
-    /// From best to worst: by correctness, then by whether they fit in memory, then by time or cost.
+    /// From best to worst: by correctness, then by whether they fit in memory, then by time or cost. A change
+    /// whose load cannot be known comes after the others.
     pub(crate) fn ranked(&self) -> Vec<Alternative<'_>> {
         let plans = self.plans.iter().map(|executed| Alternative { run: self, executed, remedy: None });
         let remedies = self.remedies.iter().map(|remedy| Alternative {
@@ -55,7 +61,9 @@ impl Outcome {
             remedy: Some(remedy),
         });
         let mut all: Vec<_> = plans.chain(remedies).collect();
-        all.sort_by_key(|it| (!it.executed.is_correct(), !it.executed.fits_memory(), it.burden().to_bits()));
+        all.sort_by_key(|it| {
+            (!it.executed.is_correct(), !it.executed.fits_memory(), it.is_gamble(), it.burden().to_bits())
+        });
         all
     }
 }

@@ -109,7 +109,9 @@ fn replicate(run: &Outcome) -> Option<Proposal> {
 /// A skewed key would only move the skew to the disks.
 fn distribute_by_key(run: &Outcome) -> Option<Proposal> {
     let plain = Some(run.plain()).filter(|plain| plain.is_balanced())?;
-    let is_moved = |side: &Side| plain.plan.routes[*side] == Route::Hashed && is_table(run, *side);
+    let is_moved = |side: &Side| {
+        plain.plan.routes[*side] == Route::Hashed && is_table(run, *side) && !run.design().table(*side).trim
+    };
     let sides =
         Side::each().filter(is_moved).filter(|side| run.design().table(*side).distributed_by == Distribution::Other);
     let changes: Vec<_> = sides.map(|side| Patch::set(side.path("distributed_by"), "key")).collect();

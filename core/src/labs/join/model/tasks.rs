@@ -15,6 +15,8 @@ pub(crate) struct Tasks {
     pub rows: [u128; 2],
     /// The input and result rows of the task's busiest thread.
     pub work: u128,
+    /// It is a piece of a split partition.
+    pub is_piece: bool,
 }
 
 impl Tasks {
@@ -30,8 +32,12 @@ impl Tasks {
 /// The tasks in the order in which they start, and the number of partitions that are left after coalescing.
 pub(super) fn tasks(design: &Design, plan: &QueryPlan, traffic: &Traffic) -> (Vec<Tasks>, u32) {
     let rows = Side::BOTH.map(|side| traffic.rows(side));
-    let whole =
-        |node: usize| Tasks { count: 1, rows: [rows[0][node], rows[1][node]], work: traffic.busiest_work[node] };
+    let whole = |node: usize| Tasks {
+        count: 1,
+        rows: [rows[0][node], rows[1][node]],
+        work: traffic.busiest_work[node],
+        is_piece: false,
+    };
     let is_split = |node: &usize| Side::each().any(|side| plan.split(side, *node).pieces > 1);
     let coalescer = Coalescer::of(design, plan, traffic);
     let (nodes, mut tasks, mut partitions) = (Vec::from_iter(0..design.nodes as usize), Vec::new(), 0);
@@ -47,6 +53,7 @@ pub(super) fn tasks(design: &Design, plan: &QueryPlan, traffic: &Traffic) -> (Ve
             count: 1,
             rows: [sum.rows[0] + next.rows[0], sum.rows[1] + next.rows[1]],
             work: sum.work + next.work,
+            is_piece: false,
         };
         tasks.extend(merged.into_iter().filter_map(|nodes| nodes.iter().map(|node| whole(*node)).reduce(add)));
     }
@@ -58,11 +65,11 @@ fn pieces(plan: &QueryPlan, node: usize, whole: Tasks, produced: u128) -> [Tasks
     let splits = Side::BOTH.map(|side| plan.split(side, node));
     let rows = Side::BOTH.map(|side| splits[side].largest(whole.rows[side]));
     let result = splits.iter().fold(produced, |rows, split| split.largest(rows));
-    let largest = Tasks { count: 1, rows, work: rows[0] + rows[1] + result };
+    let largest = Tasks { count: 1, rows, work: rows[0] + rows[1] + result, is_piece: true };
     let count = splits[0].pieces * splits[1].pieces - 1;
     let rows = Side::BOTH
         .map(|side| (whole.rows[side] * u128::from(splits[side.other()].pieces) - rows[side]) / u128::from(count));
-    [largest, Tasks { count, rows, work: rows[0] + rows[1] + (produced - result) / u128::from(count) }]
+    [largest, Tasks { count, rows, work: rows[0] + rows[1] + (produced - result) / u128::from(count), is_piece: true }]
 }
 
 /// Spark's rule that merges neighbouring partitions up to a target size.

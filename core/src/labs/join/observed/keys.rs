@@ -221,7 +221,11 @@ impl Inference<'_> {
                 let extra_output = partition.output_rows.saturating_sub(output.median);
                 // A key that is frequent on both sides may show only in the result.
                 let from_output = output.excess(partition.output_rows).isqrt().min(partition.rows[side]);
-                let rows = excess(&partition, side).max(from_output);
+                let counted = self.candidates[side].iter().find(|key| self.may_be_in(side, key, node, from_output));
+                let rows = match excess(&partition, side) {
+                    rows if rows >= from_output => rows,
+                    _ => counted.map_or(from_output, |key| key.scaled.min(partition.rows[side])),
+                };
                 if rows > 1 {
                     let partners = partners(self.join.kind, side, rows, extra_output);
                     self.explain(side, node, rows, partners);

@@ -9,7 +9,7 @@ use crate::scenario::Patch;
 
 /// An estimate that is off by this factor points to stale statistics.
 pub(crate) const WRONG_ESTIMATE: f64 = 10.0;
-/// The width of a char that only a cast in the plan shows.
+/// A cast in a plan shows a char but not its width. The plan's constants are taken to be padded, as that is the risk.
 const ASSUMED_CHAR_WIDTH: usize = 32;
 
 pub(crate) struct Opening<'a> {
@@ -211,7 +211,7 @@ impl Opening<'_> {
             Some("char") => {
                 let known = self.join.inputs.iter().flat_map(|input| input.spread_keys.iter().chain([&input.only_key]));
                 Some(Type::Char(
-                    known.flatten().map(String::len).fold(ASSUMED_CHAR_WIDTH, usize::max).min(1 << 20) as u32
+                    known.flatten().map(|key| key.len() + 2).max().unwrap_or(ASSUMED_CHAR_WIDTH).min(1 << 20) as u32,
                 ))
             }
             other => other.and_then(parse),

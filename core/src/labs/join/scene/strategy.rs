@@ -95,11 +95,17 @@ impl Strategy {
             query: sql.query(&executed.plan),
             setting,
         };
-        strategy.cells = strategy.make_cells(alternative.run.needs_result_check(&executed.plan));
+        strategy.cells = strategy.make_cells(alternative);
         strategy
     }
 
-    fn make_cells(&self, needs_check: bool) -> Vec<StrategyCell> {
+    fn make_cells(&self, Alternative { run, executed, .. }: Alternative) -> Vec<StrategyCell> {
+        let (needs_check, is_unknown) =
+            (run.needs_result_check(&executed.plan), executed.rests_on_unknown_keys(run.design()));
+        let imbalance = match is_unknown && self.is_balanced {
+            true => say!("not known", "未知"),
+            false => Message::of(&Amount(Unit::Times, self.imbalance)),
+        };
         let cell =
             |heading: Text, text: Message, is_bad: bool| StrategyCell { heading: Message::of(&heading), text, is_bad };
         let result = match (self.is_correct, self.is_tested) {
@@ -126,11 +132,7 @@ impl Strategy {
             ]
         }));
         cells.extend([
-            cell(
-                Text("Max / mean", "最忙 / 平均"),
-                Message::of(&Amount(Unit::Times, self.imbalance)),
-                !self.is_balanced,
-            ),
+            cell(Text("Max / mean", "最忙 / 平均"), imbalance, !self.is_balanced || is_unknown),
             cell(Text("Traffic", "流量"), Message::of(&Bytes(self.moved_bytes)), false),
             cell(Text("Memory per node", "单节点内存"), memory, !self.fits_memory),
         ]);
