@@ -45,7 +45,8 @@ def last_run(log: Path) -> RealRun:
     of_splits = set(_metrics(plan, "AQEShuffleRead", "number of skewed partitions"))
     return RealRun(
         query_id=events[0]["executionId"],
-        query_s=(_named(events, "SQLExecutionEnd")[0]["time"] - events[0]["time"]) / 1e3,
+        query_s=(_named(events, "SQLExecutionEnd")[0]["time"] - events[0]["time"])
+        / 1e3,
         join_s=(stage["Completion Time"] - stage["Submission Time"]) / 1e3,
         median_task_s=median(seconds),
         longest_task_s=max(seconds),

@@ -22,6 +22,9 @@ class Trial:
     summary: Report
     real: RealRun
 
+    def name(self) -> str:
+        return str(self.strategy["fix"] or self.strategy["strategy"])
+
     def is_in_range(self) -> bool:
         low, high = self.strategy["time_low_s"], self.strategy["time_high_s"]
         return bool(low <= self.real.join_s <= high <= 2 * low)
@@ -50,12 +53,12 @@ class Pair:
         best, fastest = self.trials[0], self.fastest()
         low, high = best.strategy["time_low_s"], best.strategy["time_high_s"]
         join = f"{best.real.join_s:.1f}"
-        rival = f"{fastest.real.query_s:.1f} ({fastest.strategy['strategy']})"
+        rival = f"{fastest.real.query_s:.1f} ({fastest.name()})"
         cells = [
             self.name,
             f"{self.before.median_task_s:.1f}, {self.before.longest_task_s:.1f}",
             f"{self.before.join_s:.1f}",
-            best.strategy["strategy"],
+            best.name(),
             f"{low:.1f} to {high:.1f}",
             join if best.is_in_range() else f"**{join}**",
             f"{self.before.query_s:.1f}, {best.real.query_s:.1f}",
@@ -74,7 +77,7 @@ def before_and_after(product: Drillboard) -> Iterator[Check]:
     changed = [t for pair in pairs for t in pair.trials if not t.strategy["chosen"]]
     # A salt is drawn at random, and a broadcast or a union has tasks that read no shuffle.
     planned = {"adaptive", "lower-thresholds", "force-split", "more-partitions"}
-    shuffled = [trial for trial in changed if trial.strategy["strategy"] in planned]
+    shuffled = [trial for trial in changed if trial.name() in planned]
     for what, results, share in [
         ("advice within 20% of the fastest", [p.is_well_advised() for p in pairs], 0.9),
         ("its join time in range", [p.trials[0].is_in_range() for p in pairs], 0.8),
@@ -82,7 +85,9 @@ def before_and_after(product: Drillboard) -> Iterator[Check]:
         ("splits and largest task", [t.has_right_tasks() for t in shuffled], 1.0),
     ]:
         print(f"{what}: {sum(results)} of {len(results)}", flush=True)
-        yield Check(f"{what}, in {share:.0%}", sum(results) >= share * len(results), True)
+        yield Check(
+            f"{what}, in {share:.0%}", sum(results) >= share * len(results), True
+        )
 
 
 def write_tables(folder: Path) -> None:

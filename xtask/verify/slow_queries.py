@@ -67,7 +67,9 @@ SMALL = {
 }
 LITTLE_MEMORY = {"spark.memory.fraction": "0.08"}
 QUERIES = [
-    SlowQuery("One hot key, AQE off", "sales JOIN customers ON hot_id = id", settings=NO_AQE),
+    SlowQuery(
+        "One hot key, AQE off", "sales JOIN customers ON hot_id = id", settings=NO_AQE
+    ),
     SlowQuery(
         "One hot key, split off",
         "sales JOIN customers ON hotter_id = id",
@@ -97,6 +99,8 @@ QUERIES = [
         " FROM ({}) GROUP BY hot_id",
         settings=SMALL,
     ),
-    SlowQuery("No work after the join", "sales JOIN customers ON hot_id = id", 3, PLAIN),
+    SlowQuery(
+        "No work after the join", "sales JOIN customers ON hot_id = id", 3, PLAIN
+    ),
     SlowQuery("One partition, no skew", "sales JOIN customers ON even_id = id", 1),
 ]

@@ -83,7 +83,9 @@ class Spark:
             # Each file is then one map task.
             "spark.sql.files.openCostInBytes": "128MB",
         }
-        builder = SparkSession.builder.master("local[2]").config(map=settings | (more or {}))
+        builder = SparkSession.builder.master("local[2]").config(
+            map=settings | (more or {})
+        )
         self._session = builder.getOrCreate()
 
     def __enter__(self) -> Self:

@@ -31,8 +31,8 @@ fn the_refusal_says_what_the_file_is_and_what_can_be_imported() {
             assert!(refusal.contains("TASKS_HISTORY") && refusal.contains("pg_stats"), "{refusal}");
         }
     }
-    let refusal = refusal(&[("plan.txt", b"Hash Join  (cost=1.09..2.19 rows=4)\n  Hash Cond: (a.k = b.k)\n")], None);
-    assert!(refusal.contains("It begins “Hash Join") && refusal.contains("time, table and bytes"), "{refusal}");
+    let refusal = refusal(&[("notes.txt", b"Notes from the night shift\n  The join was slow again.\n")], None);
+    assert!(refusal.contains("It begins “Notes from") && refusal.contains("time, table and bytes"), "{refusal}");
 }
 
 #[test]

@@ -56,7 +56,13 @@ fn is_met(document: &Document, changes: &[&str]) -> bool {
 
 #[track_caller]
 pub fn strategy(document: &Document, id: &str) -> Value {
-    report(document)["strategies"].as_array().unwrap().iter().find(|it| it["strategy"] == id).unwrap().clone()
+    report(document)["strategies"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["fix"] == id || (it["fix"].is_null() && it["strategy"] == id))
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -72,7 +78,7 @@ fn a_log_gives_the_rows_and_the_time_of_the_run() {
     ] {
         let document = study(&[log]);
         check_within(&document, 0.01, json!({ "busiest_thread_rows": busiest, "output_rows": output }));
-        check_within(&document, 0.03, json!({ "time_s": seconds }));
+        check_within(&document, 0.01, json!({ "time_s": seconds }));
         assert_eq!([has(&document, "task-spills"), has(&document, "null-skew")], [log == spill, log == NULL_KEYS]);
     }
 }
@@ -136,7 +142,7 @@ fn nulls_are_likely_until_counts_confirm_them() {
 fn picking_another_join_is_the_same_as_importing_it() {
     for (file, number) in [(STAR, 1), (PLAN, 6), (PLAN, 11)] {
         let mut document = study(&[file]);
-        let Scene::Join(scene) = run(&document).unwrap().overview.scene else { panic!("it is a join") };
+        let Scene::Join(scene) = run(&document).unwrap().overview().scene.clone() else { panic!("it is a join") };
         let mut joins = scene.stages.unwrap().rows.into_iter().flat_map(|stage| stage.joins);
         document.apply(&joins.find(|join| join.number == number && !join.is_open).unwrap().changes).unwrap();
         let imported = try_import(None, &[file], KeyOptions { join: Some(number), ..Default::default() }).unwrap();

@@ -30,7 +30,7 @@ pub(crate) struct Stage {
     pub label: String,
     /// The ids of the stages whose output this one reads.
     pub inputs: Vec<u32>,
-    /// From the start of the query to the launch of the first task, and from then to the end of the stage.
+    /// From the start of the query to that of the stage, and from then to its end. A wait for cores comes before.
     pub start_ms: u64,
     pub wall_ms: u64,
     /// The tasks that have figures, and the sum of their times. There are none if the plan gives only totals.

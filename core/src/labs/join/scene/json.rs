@@ -12,6 +12,7 @@ use crate::report::{Appendix, JsonChange};
 #[derive(Serialize)]
 struct JsonStrategy<'a> {
     strategy: &'a str,
+    fix: Option<&'a str>,
     label: String,
     chosen: bool,
     correct: Option<bool>,
@@ -67,7 +68,8 @@ impl StageRow {
 impl Strategy {
     fn json(&self, lang: Lang) -> JsonStrategy<'_> {
         JsonStrategy {
-            strategy: &self.id,
+            strategy: &self.method,
+            fix: Some(self.id.as_str()).filter(|id| *id != self.method),
             label: self.label.get(lang),
             chosen: self.is_chosen,
             correct: (self.is_tested || !self.is_correct).then_some(self.is_correct),

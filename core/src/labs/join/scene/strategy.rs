@@ -11,7 +11,9 @@ use crate::scenario::Patch;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Strategy {
+    /// The remedy's name if it needs one, and otherwise its method's.
     pub id: String,
+    pub(super) method: String,
     pub label: Message,
     /// This is the plan that the scenario runs.
     pub is_chosen: bool,
@@ -79,6 +81,7 @@ impl Strategy {
             preparations.into_iter().chain(sql.setting(&executed.plan)).reduce(|all, line| all + "\n" + &line);
         let mut strategy = Self {
             id: id(alternative).into(),
+            method: executed.plan.method().choice().word.into(),
             label: label(alternative),
             is_chosen: alternative.is_chosen(),
             is_correct: executed.is_correct(),

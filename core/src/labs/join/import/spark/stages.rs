@@ -9,6 +9,9 @@ use super::{joins, keys};
 use crate::base::{Counted, Message};
 use crate::labs::join::observed::{ObservedQuery, Stage};
 
+/// A stage that launches its first task later than this was waiting for cores, which is not its own time.
+const MOST_SET_UP_MS: u64 = 1000;
+
 /// Nearly every stage has these, so they say nothing in a label.
 const ROUTINE: [&str; 5] = ["Project", "Filter", "Sort", "Exchange", "WriteFiles"];
 
@@ -107,7 +110,9 @@ impl<'a> Execution<'a> {
         let times = finished.clone().map(|task| task.ms).chain(unfinished.values().map(|task| task.ms));
         let spills = finished.clone().map(|it| it.spilled_bytes).chain(unfinished.values().map(|it| it.spilled_bytes));
         let largest = finished.clone().max_by_key(|task| task.rows);
-        let launched_ms = stage.launched_ms.unwrap_or(stage.submitted_ms).max(self.record.start_ms);
+        let queued_until =
+            stage.launched_ms.filter(|launched| launched.saturating_sub(stage.submitted_ms) > MOST_SET_UP_MS);
+        let launched_ms = queued_until.unwrap_or(stage.submitted_ms).max(self.record.start_ms);
         Stage {
             id,
             label: label(&nodes, stage),
