@@ -166,9 +166,9 @@ pub struct ImportArgs {
     /// How to read dates such as 01/02/2026
     #[arg(long, value_parser = one_of(DATE_ORDERS), help_heading = "Times")]
     date_order: Option<DateOrder>,
-    /// The table whose keys are replaced
-    #[arg(long, value_parser = one_of(SIDES), default_value = "left", help_heading = "Keys")]
-    side: Side,
+    /// The table whose keys are replaced [default: left, or the one that an imported run needs]
+    #[arg(long, value_parser = one_of(SIDES), help_heading = "Keys")]
+    side: Option<Side>,
     /// The join key's column, if the file has several
     #[arg(long, value_name = "NAME", help_heading = "Keys")]
     column: Option<String>,

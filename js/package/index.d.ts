@@ -15,7 +15,7 @@ export interface ImportOptions extends Options {
   /** The zone that the times are in, as in Europe/Berlin or +08:00. Its midnight is time 0. */
   timeZone?: string;
   dateOrder?: "day-first" | "month-first";
-  /** The table of a join whose keys are replaced. The default is the left. */
+  /** The table of a join whose keys are replaced. The default is the left, or the one that an imported run needs. */
   side?: "left" | "right";
   /** The join key's column, if the file has several. */
   column?: string;

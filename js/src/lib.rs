@@ -18,7 +18,7 @@ struct Options {
     set: Vec<String>,
     time_zone: Option<String>,
     date_order: Option<DateOrder>,
-    side: Side,
+    side: Option<Side>,
     column: Option<String>,
     rows: Option<String>,
     key_type: Option<String>,

@@ -29,6 +29,8 @@ def tables(seed: int) -> dict[str, str]:
     name = "md5(CAST(-id AS string)) AS name"
     return {
         "sales": f"SELECT {keys}, {note} AS note FROM range(0, {SALES}, 1, 10)",
+        "ledger": f"SELECT CAST(if(id < {SALES * 0.7}, 99, id % {CUSTOMERS}) AS int) AS payer,"
+        f" {note} AS note FROM range(0, {SALES}, 1, 10)",
         "customers": f"SELECT CAST(id AS int) AS id, {name} FROM range(0, {CUSTOMERS}, 1, 2)",
         "clicks": f"SELECT concat('u', {columns['hot']}) AS visitor, {note} AS note"
         f" FROM range(0, {SALES}, 1, 7)",
@@ -102,5 +104,6 @@ QUERIES = [
     SlowQuery(
         "No work after the join", "sales JOIN customers ON hot_id = id", 3, PLAIN
     ),
+    SlowQuery("Hot key in 7 files of 10", "ledger JOIN customers ON payer = id"),
     SlowQuery("One partition, no skew", "sales JOIN customers ON even_id = id", 1),
 ]

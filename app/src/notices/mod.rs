@@ -138,6 +138,10 @@ fn Dismissible(notice: Notice) -> impl IntoView {
 fn ImportNotes(imported: Imported) -> impl IntoView {
     let is_join = App::get().opener.lab.get_value() == Some(Lab::Join);
     let advice = match is_join {
+        true if imported.describes_query => tr!(
+            "No file has your goal. Set a limit on the query's time under “Goal”.",
+            "文件中没有你的目标，可在“目标”下设置查询耗时上限。"
+        ),
         true => tr!(
             "An export has only keys. Check their type, the other table and the cluster.",
             "导出数据只包含键；键类型、另一张表和集群设置请自行核实。"
@@ -148,12 +152,15 @@ fn ImportNotes(imported: Imported) -> impl IntoView {
         ),
     };
     let is_short = imported.notes.len() <= 6;
-    let counts = say!(
-        "What was used ({used}), skipped ({skipped}) and guessed",
-        "使用（{used} 行）、跳过（{skipped} 行）与推测的明细",
-        used = imported.rows_used,
-        skipped = imported.rows_skipped
-    );
+    let counts = match imported.describes_query {
+        true => say!("What was read", "读取的内容"),
+        false => say!(
+            "What was used ({used}), skipped ({skipped}) and guessed",
+            "使用（{used} 行）、跳过（{skipped} 行）与推测的明细",
+            used = imported.rows_used,
+            skipped = imported.rows_skipped
+        ),
+    };
     let item = |note: Message| view! { <li>{sentence(note)}</li> };
     view! {
         <div class="stack">

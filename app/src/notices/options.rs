@@ -132,7 +132,7 @@ pub fn KeyOptions(columns: Vec<String>, is_open: bool) -> impl IntoView {
         form.select(
             "side",
             Text("Into", "导入到"),
-            Side::BOTH.map(|side| (side, plain(side.label()))).into(),
+            or_guessed(Side::BOTH.map(|side| (side, plain(side.label())))),
             |options| &mut options.keys.side,
         ),
         match columns.is_empty() {

@@ -28,8 +28,8 @@ pub struct Opener {
     pub options: StoredValue<ImportOptions>,
     /// The lab that they are for, once that is known.
     pub lab: StoredValue<Option<Lab>>,
-    /// The table of a join that the next files go into.
-    pub side: RwSignal<Side>,
+    /// The table of a join that the next files go into, if the user has chosen one.
+    pub side: RwSignal<Option<Side>>,
     attempt: StoredValue<OpenRequest>,
     worker: StoredValue<Option<Worker>, LocalStorage>,
 }

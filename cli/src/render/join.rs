@@ -25,14 +25,12 @@ pub fn scene(scene: &JoinScene, lang: Lang) -> Vec<String> {
         columns(stages.table().iter().map(texts), "") + &notes.collect::<String>()
     }));
     parts.extend([indented(&scene.plan.join("\n")) + &reasons, columns(strategies, "")]);
-    parts.extend(scene.timing.as_ref().map(|changes| {
-        let flags: String =
-            changes.iter().filter(|change| change.value.is_some()).map(|change| format!(" --set {change}")).collect();
+    parts.extend(scene.timing.as_ref().map(|anchor| {
         let request = say!(
             "For times, import a plan or an event log, or say how long the query took:",
             "要得到耗时，请导入执行计划或事件日志，或给出查询的实际耗时："
         );
-        format!("{}\n{}", request.get(lang), indented(&format!("--set observed.took=3h{flags}")))
+        format!("{}\n{}", request.get(lang), indented(&format!("--set observed.took=3h --set {anchor}")))
     }));
     parts.extend(scene.wanted_keys.as_ref().map(|(side, sql)| {
         let request = say!(

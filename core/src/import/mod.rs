@@ -41,6 +41,8 @@ pub struct Imported {
     pub replaces_work: bool,
     /// The files have calendar times, so the options for reading them matter.
     pub has_dates: bool,
+    /// The files are a plan, a log or DDL, or they add to a study of one.
+    pub describes_query: bool,
 }
 
 /// Reads the scenario that an import is to change.

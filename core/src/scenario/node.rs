@@ -71,7 +71,9 @@ impl Node {
         let mut node = found.map_or(Self::EMPTY.clone(), |index| entries.remove(index).1);
         match (rest, value) {
             ([], None) => return,
-            ([], Some(value)) => node.body = Body::Scalar(value.into()),
+            ([], Some(text)) => {
+                node.body = text.parse().map_or(Body::Scalar(text.into()), |value| Self::from_value(&value).body);
+            }
             _ => node.put(rest, value),
         }
         entries.push((first.word().into(), node));

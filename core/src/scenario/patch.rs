@@ -39,6 +39,11 @@ impl Patch {
         Self { path, value: None }
     }
 
+    /// Sets the field at a path that the code spells out, or removes it.
+    pub(crate) fn maybe(path: &str, value: Option<impl ToString>) -> Self {
+        Self { path: Path::of(path), value: value.map(|value| value.to_string()) }
+    }
+
     /// An empty value removes the field.
     pub(crate) fn assign(path: Path, value: &str) -> Self {
         Self { path, value: (!value.is_empty()).then(|| value.into()) }

@@ -33,7 +33,7 @@ impl Root {
         Ok(Self { schema: find_schema(node.get("kind").and_then(Node::scalar))?, node, rows })
     }
 
-    /// A copy with changes that set or remove single values in tables. The values must have no quotes.
+    /// A copy with changes that set or remove fields of tables. Their paths are not checked.
     pub(crate) fn with_values(&self, changes: &[Patch]) -> Self {
         let mut changed = self.clone();
         changes.iter().for_each(|change| changed.node.put(&change.path.0, change.value.as_deref()));

@@ -69,7 +69,7 @@ fn the_three_shapes_of_pg_stats_give_the_same_keys() {
 #[test]
 fn a_unique_column_contains_the_other_tables_hot_key() {
     // n_distinct is -1: each of the 500 rows has a key of its own, and one of them is taken to be “hot”.
-    let (document, _) = import(STATISTICS[0], KeyOptions { side: Side::Right, ..options("id", "500") }).unwrap();
+    let (document, _) = import(STATISTICS[0], KeyOptions { side: Some(Side::Right), ..options("id", "500") }).unwrap();
     check(&document, json!({ "expected_matched_rows": 8000 }));
     check(&changed(document.clone(), &["join.type=full"]), json!({ "expected_rows": 8000 + 499 }));
     check(&changed(document, &["assumptions.overlap=0%"]), json!({ "expected_matched_rows": 0 }));
@@ -179,7 +179,7 @@ fn many_keys_are_packed_and_each_table_keeps_its_own() {
     let counts = |rows: u32| (0..300).fold("key,count\n".to_owned(), |text, key| text + &format!("k{key},{rows}\n"));
     let (left, _) = import(&counts(2), options("", "")).unwrap();
     let (both, _) =
-        import_into(Some(left), &counts(3), KeyOptions { side: Side::Right, ..KeyOptions::default() }).unwrap();
+        import_into(Some(left), &counts(3), KeyOptions { side: Some(Side::Right), ..KeyOptions::default() }).unwrap();
     check(&both, json!({ "matched_rows": 300 * 2 * 3 }));
     let (again, _) = import_into(Some(both), "key,count\nk7,5\n", options("", "")).unwrap();
     check(&again, json!({ "matched_rows": 5 * 3 }));

@@ -55,7 +55,7 @@ const STATISTICS: &str =
     "schemaname,tablename,attname,null_frac,n_distinct,most_common_vals,most_common_freqs,reltuples\n";
 
 fn into(side: Side, column: Option<&str>) -> KeyOptions {
-    KeyOptions { side, column: column.map(Into::into), ..KeyOptions::default() }
+    KeyOptions { side: Some(side), column: column.map(Into::into), ..KeyOptions::default() }
 }
 
 #[test]

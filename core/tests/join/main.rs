@@ -3,6 +3,7 @@
 mod advice;
 mod bad_input;
 mod import;
+mod inferred_keys;
 mod keys;
 mod nested_loop;
 mod nodes;

@@ -44,7 +44,7 @@ fn a_node_that_group_by_leaves_out_is_empty() {
 #[test]
 fn a_cluster_that_grows_gives_the_other_table_empty_nodes() {
     let (left, _) = import_into(None, "gp_segment_id,count\n0,5\n1,5\n", KeyOptions::default()).unwrap();
-    let right = KeyOptions { side: Side::Right, ..KeyOptions::default() };
+    let right = KeyOptions { side: Some(Side::Right), ..KeyOptions::default() };
     let (both, _) = import_into(Some(left), "gp_segment_id,count\n3,7\n", right).unwrap();
     assert_eq!([observed(&both, "left"), observed(&both, "right")], [[5, 5, 0, 0], [0, 0, 0, 7]]);
 }

@@ -42,15 +42,15 @@ fn query(id: u64) -> Document {
 }
 
 #[track_caller]
-fn named(document: Document, counts: &str) -> Document {
+pub fn named(document: Document, counts: &str) -> Document {
     import_into(Some(document), counts, KeyOptions::default()).unwrap().0
 }
 
-fn has(document: &Document, code: &str) -> bool {
+pub fn has(document: &Document, code: &str) -> bool {
     codes(&report(document)).contains(&code)
 }
 
-fn is_met(document: &Document, changes: &[&str]) -> bool {
+pub fn is_met(document: &Document, changes: &[&str]) -> bool {
     report(&changed(document.clone(), changes))["goal_met"] == true
 }
 
@@ -217,4 +217,55 @@ fn files_of_two_tables_are_not_added_up() {
     let files = [Source::new("a.csv", "customer_id,count\n1,5\n"), Source::new("b.csv", "id,count\n1,1\n")];
     let job = Exports::new(files.into()).unwrap().import(None, &ImportOptions::default()).unwrap();
     assert!(job.finish(drop).unwrap_err().to_string().contains("another key column"));
+}
+
+#[test]
+fn an_edited_study_is_a_prediction_and_not_the_real_run() {
+    for edit in ["join.type=anti", "cluster.cores=1", "observed.took=6 h", "cluster.memory=1 MB"] {
+        let verdict = report(&changed(study(&[HOT_KEY]), &[edit]))["verdict"].to_string();
+        assert!(verdict.starts_with("\"The query would take"), "{edit}: {verdict}");
+    }
+    assert!(run(&changed(study(&[HOT_KEY]), &["cluster.engine=gaussdb"])).is_err());
+    check(&changed(study(&["tests/data/rlbt-char-varchar.txt"]), &["join.where_key=999"]), json!({ "output_rows": 0 }));
+}
+
+#[test]
+fn a_second_run_takes_nothing_from_the_first() {
+    let over = try_import(Some(study(&[HOT_KEY])), &[PLAN], KeyOptions::default()).unwrap();
+    assert_eq!(report(&over), report(&study(&[PLAN])));
+}
+
+#[test]
+fn counts_of_another_column_are_refused() {
+    let refusal = import_into(Some(study(&[PLAN])), "store_id,count\n17,900\n", KeyOptions::default()).unwrap_err();
+    assert!(refusal.to_string().contains("joined on customer_id"), "{refusal}");
+}
+
+#[test]
+fn a_broadcast_does_not_cure_skew_that_a_later_window_or_join_needs() {
+    // Query 36 has a window on the key, 21 a second join on it, and 19 only a GROUP BY.
+    let broadcast = ["join.strategy=broadcast", "goal.at_most.imbalance=1.5"];
+    assert_eq!([36, 21, 19].map(|id| is_met(&query(id), &broadcast)), [false, false, true]);
+}
+
+#[test]
+fn a_split_proves_only_a_goal_that_holds_if_one_map_task_wrote_only_the_hot_key() {
+    // Each of the 12 map tasks wrote 50,000 rows.
+    let is_met = |most| is_met(&study(&[HOT_KEY]), &["adaptive.enabled=true", most]);
+    let goals = ["goal.at_most.busiest_thread_rows=45000", "goal.at_most.busiest_thread_rows=55000"];
+    assert_eq!(goals.map(is_met), [false, true]);
+}
+
+#[test]
+fn merged_partitions_hide_no_hot_key() {
+    // Query 38 merged 200 partitions into two tasks. One key has 16,000 of its 40,000 orders.
+    assert!(has(&query(38), "compute-skew") && has(&query(38), "hot-keys-unnamed"));
+    let counted = named(query(38), "key,count,total_rows,total_keys\n7,16000,40000,4000\n8,9,40000,4000\n");
+    assert!(has(&counted, "compute-skew") && !has(&counted, "hot-keys-unnamed"));
+}
+
+#[test]
+fn the_sql_keeps_what_the_real_tables_still_need() {
+    let fixed = changed(study(&[PLAN]), &["left.statistics=current", "right.distributed_by=replicated"]);
+    assert!(sql(&fixed).starts_with("ANALYZE dw.fact_sales;\nALTER TABLE dw.dim_customer DISTRIBUTE BY REPLICATION;"));
 }

@@ -90,13 +90,14 @@ fn Plan() -> impl IntoView {
 
 #[component]
 fn KeyExports() -> impl IntoView {
-    let side = App::get().opener.side;
+    let (chosen, wanted) = (App::get().opener.side, part(|scene| Some(scene.wanted_keys.as_ref()?.0)));
+    let side = Memo::new(move |_| chosen.get().or(wanted.get().flatten()).unwrap_or_default());
     let (names, queries) = (part(|scene| scene.names.clone()), part(move |scene| scene.exports[side.get()].clone()));
     let button = move |which: Side| {
         let label = move || {
             Some(plain(say!("{side}: {name}", "{side}：{name}", side = which.label(), name = names.get()?[which])))
         };
-        view! { <button value=which.key() aria-pressed=move || (side.get() == which).to_string() on:click=move |_| side.set(which)>{label}</button> }
+        view! { <button value=which.key() aria-pressed=move || (side.get() == which).to_string() on:click=move |_| chosen.set(Some(which))>{label}</button> }
     };
     view! {
         <Exports queries title=Text("Import your query", "导入你的查询")

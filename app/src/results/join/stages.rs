@@ -59,10 +59,8 @@ fn join(JoinChoice { number, label, is_open, changes }: JoinChoice) -> impl Into
 
 #[component]
 pub fn WantedKeys() -> impl IntoView {
-    let (side, wanted) = (App::get().opener.side, part(|scene| scene.wanted_keys.clone()));
+    let wanted = part(|scene| scene.wanted_keys.clone());
     let sql = Memo::new(move |_| Some(wanted.get()??.1));
-    // What is pasted next belongs to the table that the query reads.
-    Effect::new(move |_| wanted.get().flatten().into_iter().for_each(|wanted| side.set(wanted.0)));
     view! {
         <Show when=move || sql.read().is_some()>
             <section id="wanted-keys" class="card stack">

@@ -106,7 +106,7 @@ fn TimeRequest() -> impl IntoView {
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         let took = Patch::set_text(Path::of("observed.took"), typed.get_untracked().trim());
-        app.change(&[vec![took], timing.get_untracked().flatten().unwrap_or_default()].concat(), None);
+        app.change(&[took].into_iter().chain(timing.get_untracked().flatten()).collect::<Vec<_>>(), None);
     };
     view! {
         <Show when=move || matches!(*timing.read(), Some(Some(_)))>
@@ -115,7 +115,7 @@ fn TimeRequest() -> impl IntoView {
                     {tr!("To see times: how long did the query take with the present plan? ", "要查看耗时，请填写查询按当前计划实际运行了多久：")}
                     <input required size=8 placeholder="3 h" on:input=move |event| typed.set(event_target_value(&event)) />
                 </label>
-                <button disabled=move || app.runner.state() != "current">{tr!("Calibrate", "校准")}</button>
+                <button disabled=move || app.runner.state() == "running">{tr!("Calibrate", "校准")}</button>
             </form>
         </Show>
     }

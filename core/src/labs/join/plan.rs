@@ -27,9 +27,12 @@ fn is_usable(strategy: &Strategy) -> bool {
     strategy.is_correct && strategy.fits_memory
 }
 
-/// A rerun starts from the changed tables, so its own SQL lacks the statements that change them.
+/// A rerun starts from the changed tables, so its own SQL lacks the statements that change them, unless
+/// an imported run shows how the tables were.
 fn sql(now: &Outcome, changes: &[Patch], strategy: &Strategy) -> String {
-    [Sql::new(now.design()).preparations(changes), vec![strategy.sql()]].concat().join("\n")
+    let (sql, preparations) = (strategy.sql(), Sql::new(now.design()).preparations(changes));
+    let missing = preparations.into_iter().filter(|_| now.design().observed.is_none());
+    missing.chain([sql]).collect::<Vec<_>>().join("\n")
 }
 
 /// The request for the figures that decide whether Spark splits a partition, if a run had to guess them.

@@ -29,7 +29,7 @@ pub(super) fn answer(run: &Outcome) -> Option<Answer> {
     if let Some((best, after)) = best.and_then(|best| Some((best, best.executed.times?))) {
         answer.sentence = answer.sentence.then(say!(
             "With “{fix}”, the query would take about {time} ({range}).",
-            "采用“{fix}”后，查询约需 {time}（{range}）。",
+            "改用策略“{fix}”，查询约需 {time}（{range}）。",
             fix = strategy_label(best),
             time = Stress(roughly(after.query.likely)),
             range = range(after.query),
@@ -94,19 +94,26 @@ fn observed(observed: &Observation) -> Answer {
         Some(lost) if lost >= LOST_SHARE * query.seconds() || observed.stage().unfinished_tasks > 0 && lost > 0.0 => (
             say!("Time lost to skew", "时间耗在倾斜上"),
             Severity::Warning,
-            say!(
-                "Skew costs the query {all}, and this join {own}.",
-                "倾斜使整个查询多花了 {all}，使此关联多花了 {own}。",
-                all = Stress(roughly(lost)),
-                own = roughly(query.lost_seconds(observed.stage()))
-            ),
+            match [lost, query.lost_seconds(observed.stage())].map(roughly) {
+                [all, own] if all <= own => say!(
+                    "Skew in this join costs the query {all}.",
+                    "此关联的倾斜使查询多花了 {all}。",
+                    all = Stress(all)
+                ),
+                [all, own] => say!(
+                    "Skew costs the query {all}, of which {own} is in this join.",
+                    "倾斜使查询多花了 {all}，其中此关联占 {own}。",
+                    all = Stress(all),
+                    own
+                ),
+            },
         ),
         Some(lost) => (
-            say!("Time not lost to skew", "时间并非耗在倾斜上"),
+            say!("Skew is not the cause", "原因不在倾斜"),
             Severity::Info,
             say!(
-                "The time is {not}: the waits for large tasks make up {share} of it.",
-                "时间{not}：等待大任务的时间只占 {share}。",
+                "The time is {not}, which leaves cores idle for only {share} of it.",
+                "时间{not}：因倾斜而有核空闲的时间只占 {share}。",
                 not = Stress(say!("not lost to skew", "并非耗在倾斜上")),
                 share = Share(lost / query.seconds().max(1e-3))
             ),

@@ -29,6 +29,15 @@ fn no_rows(run: &Outcome) -> Message {
 
 fn correctness(run: &Outcome) -> Answer {
     let result = run.comparison();
+    if result.is_correct() && run.rewrites_expression(run.plan()) {
+        let sentence = say!(
+            "The real join compares an expression, so this rewrite must be adapted and its result checked.",
+            "实际的关联比较的是表达式，因此这种改写需要相应调整，并核对结果。"
+        );
+        return Answer {
+            label: say!("Check the result", "请核对结果"), severity: Some(Severity::Warning), sentence
+        };
+    }
     if result.is_correct() && run.needs_result_check(run.plan()) {
         let sentence = say!(
             "The result {may}: RLBT spreads a char key against a varchar. Run the check query.",
@@ -41,8 +50,15 @@ fn correctness(run: &Outcome) -> Answer {
     }
     let mut answer = if result.is_correct() {
         let rows = Stress(rows(result.actual.rows()));
-        let sentence =
-            say!("The result is right: {rows}, as on a single node.", "结果正确：共 {rows}，与单节点一致。", rows);
+        let sentence = match run.design().observed {
+            Some(_) => say!(
+                "This plan keeps the result right: each row meets all of its partners.",
+                "此计划不影响结果的正确性：每一行都能遇到全部匹配行。"
+            ),
+            None => {
+                say!("The result is right: {rows}, as on a single node.", "结果正确：共 {rows}，与单节点一致。", rows)
+            }
+        };
         Answer { label: say!("Right", "正确"), severity: None, sentence }
     } else {
         let sentence = say!("The result is wrong: {faults}.", "结果错误：{faults}。", faults = faults(run, result));
@@ -103,6 +119,10 @@ fn balance(run: &Outcome) -> Answer {
             severity: Some(Severity::Warning),
             sentence: say!("The run does not show how uneven the keys are.", "运行记录没有反映键的分布是否均匀。"),
         },
+        None if executed.only_moves_skew(run.design()) => skewed(say!(
+            "This join is balanced, but a later step gathers the hot keys again.",
+            "此关联的负载均衡，但后续步骤会把倾斜值重新汇集到一起。"
+        )),
         None if run.is_too_optimistic() => {
             skewed(say!("The real run was less even than its simulation.", "实际运行的负载不如模拟结果均衡。"))
         }

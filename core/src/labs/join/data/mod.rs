@@ -198,7 +198,7 @@ impl Relation {
             }
             let home = match table.distributed_by {
                 _ if index >= stored_keys => None,
-                Distribution::Other => None,
+                Distribution::Other | Distribution::Even => None,
                 Distribution::Key if observed_hash.is_some() => Some(design.node(hash)),
                 Distribution::Key => {
                     misplaced_rows += if design.is_misplaced(side, key) { all_rows } else { 0 };

@@ -35,11 +35,10 @@ pub(super) fn listings(design: &Design, observation: &Observation) -> [Listing; 
     let empty = || Listing { list: KeyList::default(), named: 0, stand_ins: Vec::new(), hashes: Vec::new() };
     let (observed, random) = (keys.ordinary.len() as u64, Stream::new(0, &["observed"]));
     let mut builder = Builder { design, observed, random, listings: [empty(), empty()], bundles: 0 };
-    let is_hash_known = observation.query().is_spark && design.is_spark();
     for hot in &keys.hot {
         let compared = design.equality.compared(hot.side, &hot.key);
         let hash = match hot.node {
-            _ if hot.identity != Identity::Placeholder && (is_hash_known || hot.node.is_none()) => {
+            _ if hot.identity != Identity::Placeholder && (design.is_spark() || hot.node.is_none()) => {
                 design.hasher.key(&design.equality.common, &compared)
             }
             node => builder.random_hash(node.unwrap_or(0).into()),
@@ -51,8 +50,9 @@ pub(super) fn listings(design: &Design, observation: &Observation) -> [Listing; 
         builder.push(hot.side.other(), partner.as_deref().unwrap_or(&compared), hot.rows[hot.side.other()], hash);
     }
     builder.listings.iter_mut().for_each(|listing| listing.named = listing.hashes.len() as u32);
+    let least_rows = Side::BOTH.map(|side| typical_key_rows(&keys.ordinary, side));
     for (node, partition) in (0..).zip(&keys.ordinary) {
-        like_keys(observation.join().kind, partition).into_iter().for_each(|like| builder.deal(node, like));
+        like_keys(observation.join().kind, partition, least_rows).into_iter().for_each(|like| builder.deal(node, like));
     }
     builder.listings
 }
@@ -102,8 +102,17 @@ fn greatest_common_divisor(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
+/// Keys fall into partitions at random, so the variance of the partitions' rows is their mean times a key's rows. Few
+/// large keys thus stay large, and more nodes cannot spread them.
+fn typical_key_rows(partitions: &[Partition], side: Side) -> u64 {
+    let rows = || partitions.iter().map(|partition| partition.rows[side] as f64);
+    let mean = rows().sum::<f64>() / partitions.len() as f64;
+    let variance = rows().map(|rows| (rows - mean) * (rows - mean)).sum::<f64>() / (partitions.len() - 1).max(1) as f64;
+    ((variance / mean) as u64).max(1)
+}
+
 /// Keys that have a partition's rows and give its result rows. As many rows match as the result allows.
-fn like_keys(kind: JoinKind, partition: &Partition) -> [LikeKeys; 4] {
+fn like_keys(kind: JoinKind, partition: &Partition, least_rows: [u64; 2]) -> [LikeKeys; 4] {
     let many = match kind {
         JoinKind::Right => Side::Right,
         JoinKind::Inner | JoinKind::Full if partition.rows[0] < partition.rows[1] => Side::Right,
@@ -120,6 +129,8 @@ fn like_keys(kind: JoinKind, partition: &Partition) -> [LikeKeys; 4] {
         _ if fan_out == 1 => (rows, 1, others),
         _ => ((output - rows) / (fan_out - 1), fan_out, others / fan_out),
     };
+    // A full join's result counts the keys, so their number is not a guess there.
+    let most_keys = if kind == JoinKind::Full { most_keys } else { most_keys.min(matched.div_ceil(least_rows[many])) };
     let keys = matched.min(rows).min(most_keys);
     let matched = if keys == 0 { 0 } else { matched.min(rows) };
     let (each, larger) = (matched / keys.max(1), matched % keys.max(1));
@@ -148,7 +159,7 @@ mod tests {
             let real: Vec<_> = (0..200).map(|_| most.map(|most| random.u64(0..=most))).collect();
             let rows = [0, 1].map(|side| real.iter().map(|key| key[side]).sum());
             let output_rows = real.iter().map(|key| kind.output(*key)).sum();
-            let keys = like_keys(kind, &Partition { rows, bytes: [0; 2], output_rows });
+            let keys = like_keys(kind, &Partition { rows, bytes: [0; 2], output_rows }, [random.u64(1..50); 2]);
             assert_eq!([0, 1].map(|side| keys.iter().map(|like| like.keys * like.each[side]).sum::<u64>()), rows);
             let output: u64 = keys.iter().map(|like| like.keys * kind.output(like.each)).sum();
             assert!(output.abs_diff(output_rows) <= output_rows / 50, "{kind:?} {rows:?}: {output} for {output_rows}");

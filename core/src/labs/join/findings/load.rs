@@ -3,7 +3,7 @@
 use super::observed;
 use crate::base::{Bytes, Message, Path, Share, Stress, rows};
 use crate::labs::join::model::{ExecutedPlan, MOST_IMBALANCE, Oversize, Route, SkewSource, StorageWeights, busiest};
-use crate::labs::join::scenario::{Distribution, JoinStrategy, SkewOption, StatsState, StepType};
+use crate::labs::join::scenario::{JoinStrategy, SkewOption, StatsState, StepType};
 use crate::labs::join::{Outcome, Side, key, verdict};
 use crate::report::{Amount, Finding, Severity, Unit};
 use crate::scenario::Patch;
@@ -46,8 +46,8 @@ fn compute_skew(run: &Outcome) -> Option<Finding> {
     let spot = spots.iter().find(|spot| spot.node as usize == node);
     if let Some(spot) = spot.filter(|spot| run.is_guessed(spot)) {
         message = message.then(say!(
-            "It has {rows} of {table} over the median, which are likely one key.",
-            "它比中位数多出 {table} 的 {rows}，很可能是同一个键。",
+            "It has {rows} more of {table} than the median, and those are likely one key.",
+            "其中 {table} 的行数比中位数多 {rows}，这些行很可能是同一个键。",
             rows = rows(spot.rows),
             table = design.name(spot.side),
         ));
@@ -139,13 +139,13 @@ fn null_skew(run: &Outcome) -> Option<Finding> {
     );
     let likely = say!(
         "Partition {index} is the one that NULL hashes to, so {rows} of {table} likely have a NULL key. They would match nothing.",
-        "NULL 恰好被哈希到分区 {index}，因此 {table} 很可能有 {rows}的键是 NULL。这些行不会匹配任何行。",
+        "NULL 键固定落在分区 {index}，因此 {table} 很可能有 {rows}的键是 NULL。这些行不会匹配任何行。",
         index = spot.node.to_string(),
         rows = Stress(rows(spot.rows)),
         table = design.name(spot.side),
     );
     let message = if run.is_guessed(&spot) { likely } else { message };
-    let is_round_robin = design.table(spot.side).distributed_by == Distribution::Other;
+    let is_round_robin = design.table(spot.side).is_stored_regardless_of_key();
     let spreads = |executed: &ExecutedPlan| {
         let is_spread = executed.plan.hot.iter().any(|hot| hot.side == spot.side && hot.key == spot.key);
         is_spread

@@ -9,17 +9,21 @@ pub(super) use load::SHUFFLE_GUESSED;
 use super::model::{Alternative, ExecutedPlan, Method, Outcome, RemedyKind};
 use super::{Side, verdict};
 use crate::base::{Message, list};
-use crate::report::Finding;
+use crate::report::{Finding, Severity};
 
 pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
     result::findings(run).into_iter().chain(load::findings(run)).chain(observed::findings(run)).collect()
 }
 
 impl Outcome {
-    /// Attaches a fix to the finding: the best executed plan that is correct, fits in memory and passes `is_cure`.
+    /// Attaches a fix to the finding: the best executed plan that is correct, fits in memory and `resolves` it.
     /// A plan that needs ANALYZE is preferred, since the query does not have to change.
     fn offer_plan(&self, finding: Finding, resolves: impl Fn(&ExecutedPlan) -> bool) -> Finding {
-        let resolving = self.ranked().into_iter().filter(|it| it.is_usable() && resolves(it.executed));
+        let seconds = |executed: &ExecutedPlan| executed.times.map(|times| times.query.likely);
+        let is_slower =
+            |executed: &ExecutedPlan| finding.severity != Severity::Error && seconds(executed) > seconds(self.chosen());
+        let resolving =
+            self.ranked().into_iter().filter(|it| it.is_usable() && resolves(it.executed) && !is_slower(it.executed));
         match resolving.min_by_key(|it| it.executed.plan.needs_analyze == [false; 2]) {
             Some(alternative) => finding.fix(self.action(alternative), alternative.changes()),
             None => finding,

@@ -1,6 +1,6 @@
 //! Findings about an imported run, and about what it leaves unknown.
 
-use crate::base::{Bytes, Few, Lower, Path, Stress, rows};
+use crate::base::{Bytes, Few, Lower, Path, Stress, excerpt, rows};
 use crate::labs::join::model::{Method, Outcome, QueryPlan, TimeRange};
 use crate::labs::join::observed::{Identity, Observation, ObservedKey, WRONG_ESTIMATE};
 use crate::labs::join::verdict::HotSpot;
@@ -11,10 +11,21 @@ use crate::report::{Amount, Finding, Severity, Unit};
 const MOST_ERROR: f64 = 0.15;
 
 pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
-    let checks =
-        [unchecked_result, spills, unnamed_keys, unknown_keys, differences, unfinished, wrong_estimate, unknown_nodes];
+    let checks = [
+        unchecked_result,
+        expression,
+        moved_skew,
+        assumed_split,
+        spills,
+        unnamed_keys,
+        unknown_keys,
+        differences,
+        unfinished,
+        wrong_estimate,
+        unknown_nodes,
+    ];
     let of_run = run.design().observed.iter().flat_map(|observed| checks.map(|check| check(run, observed)));
-    of_run.chain([uncertain_time(run)]).flatten().collect()
+    of_run.chain([uncertain_time(run), unanchored_time(run)]).flatten().collect()
 }
 
 impl Outcome {
@@ -27,6 +38,13 @@ impl Outcome {
             && plan.unrecognised.is_empty()
             && matches!(plan.method(), Method::Rlbt | Method::Hinted)
             && left.0.iter().zip(&right.0).any(|(left, right)| left.is_char() != right.is_char())
+    }
+
+    /// Whether the plan's SQL tests the key's column, though the real join compares something else.
+    pub(crate) fn rewrites_expression(&self, plan: &QueryPlan) -> bool {
+        let is_computed =
+            self.design().observed.as_ref().is_some_and(|observed| observed.join().computed_column().is_some());
+        is_computed && (plan.salts.is_some() || plan.separates_nulls)
     }
 
     pub(crate) fn rests_on_unknown_keys(&self) -> bool {
@@ -56,6 +74,55 @@ fn unchecked_result(run: &Outcome, _: &Observation) -> Option<Finding> {
     );
     let finding = Finding::new("result-unchecked", Severity::Error, Path::of("observed.result_checked"), message);
     run.needs_result_check(run.plan()).then(|| finding.unproven())
+}
+
+fn expression(run: &Outcome, observed: &Observation) -> Option<Finding> {
+    let message = say!(
+        "The real join compares an expression of {column}, such as coalesce() or <=>. The SQL here has the plain column: keep your own ON clause.",
+        "实际的关联比较的是 {column} 的表达式（如 coalesce() 或 <=>），而这里的 SQL 只写了列本身。请保留你自己的 ON 条件。",
+        column = excerpt(&observed.join().computed_column()?.name)
+    );
+    let finding = Finding::new("key-is-expression", Severity::Warning, Side::Left.path("column"), message);
+    Some(if run.rewrites_expression(run.plan()) { finding.unproven() } else { finding })
+}
+
+fn moved_skew(run: &Outcome, _: &Observation) -> Option<Finding> {
+    let message = say!(
+        "A later join or window needs the rows of each key in one place. After this change it moves them itself, and is as skewed as this join was. The query's time counts the skewed stage once more for that. Change that step too.",
+        "后续的关联或窗口函数要求同一个键的行位于一处。这样修改之后，它会自行重分布，倾斜程度与此关联原来一样，因此查询耗时里又计入了一次倾斜步骤的时间。请同时修改那一步。"
+    );
+    let finding = Finding::new("skew-moves-on", Severity::Warning, Path::of("join.strategy"), message);
+    run.chosen().only_moves_skew(run.design()).then(|| finding.unproven())
+}
+
+/// A log does not show how a hot key is spread over the map tasks. At worst, one of them wrote little else.
+fn assumed_split(run: &Outcome, observed: &Observation) -> Option<Finding> {
+    let (design, executed) = (run.design(), run.chosen());
+    let side = Side::each().find(|side| executed.plan.is_split(*side)).filter(|_| !executed.is_as_observed(design))?;
+    let (input, whole) = (&observed.join().inputs[side], run.plain().busiest.rows as f64);
+    let bytes = || input.map_bytes.iter().map(|bytes| *bytes as f64);
+    let worst = (input.rows as f64 * bytes().fold(0.0, f64::max) / bytes().sum::<f64>().max(1.0)).min(whole);
+    let growth = Some(worst / executed.busiest_thread.max(1) as f64).filter(|growth| *growth > 1.0 + MOST_ERROR)?;
+    let longer = run.plain().times.map_or(0.0, |times| times.join.likely) * (worst - worst / growth) / whole;
+    let at_worst = [
+        ("busiest_thread_rows", worst),
+        ("imbalance", executed.imbalance * growth),
+        ("work_imbalance", executed.work_imbalance * growth),
+        ("relative_cost", run.relative_cost(executed) * growth),
+        ("time_s", executed.times.map_or(0.0, |times| times.join.likely + longer)),
+        ("query_time_s", executed.times.map_or(0.0, |times| times.query.likely + longer)),
+    ];
+    let is_at_risk = |(figure, value): &(&str, f64)| {
+        design.bounds.iter().filter_map(|bound| bound.upper_limit(figure)).any(|limit| limit < *value)
+    };
+    let message = say!(
+        "The split assumes that the hot key is spread over the files of {table}. If it lies in only a few, the largest task could have about {rows}.",
+        "这里假定倾斜值分散在 {table} 的各个文件中。如果它只集中在少数文件里，最大的任务可能达到约 {rows}。",
+        table = design.name(side),
+        rows = Stress(rows(worst as u64))
+    );
+    let finding = |severity| Finding::new("split-assumed", severity, side.path("map_tasks"), message);
+    Some(if at_worst.iter().any(is_at_risk) { finding(Severity::Warning).unproven() } else { finding(Severity::Info) })
 }
 
 /// The spill is reported for as long as the plan that runs would still have one.
@@ -107,7 +174,7 @@ fn unnamed_keys(run: &Outcome, _: &Observation) -> Option<Finding> {
     };
     let message = say!(
         "The run gives rows but no key values. The surplus of each hot {node} is taken to be one key: {names}.",
-        "运行记录只有行数，没有键值。这里把每个倾斜{node}多出的行视为同一个键：{names}。",
+        "运行记录只有行数，没有键值。这里把每个倾斜{node}多出的行各视为一个键：{names}。",
         node = design.node_word(),
         names
     );
@@ -136,7 +203,7 @@ fn unknown_keys(run: &Outcome, observed: &Observation) -> Option<Finding> {
             "实际运行没有把所有行按键哈希，因此看不出倾斜值的行数。"
         ),
     };
-    let side = run.larger_side();
+    let side = join.larger_side();
     let advice = say!(
         "Import the key counts of {table} into the {side}.",
         "请把 {table} 的键计数导入{side}。",
@@ -194,6 +261,17 @@ fn wrong_estimate(run: &Outcome, observed: &Observation) -> Option<Finding> {
         actual = Stress(rows(inputs[side].rows)),
     );
     Some(Finding::new("rows-underestimated", Severity::Info, side.path("statistics"), message))
+}
+
+fn unanchored_time(run: &Outcome) -> Option<Finding> {
+    let message = say!(
+        "The time that you gave is taken to be that of the present plan. Until it is tied to one plan, no edit changes it.",
+        "所填的耗时被视为当前计划的耗时。把它固定到某个计划之前，任何修改都不会改变它。"
+    );
+    let finding =
+        || Finding::new("time-not-anchored", Severity::Warning, Path::of("observed.work"), message).unproven();
+    run.lacks_anchor()
+        .then(|| finding().fix(say!("tie the time to the present plan", "把耗时固定到当前计划"), [run.anchor()]))
 }
 
 /// A limit on a time is proven only if the whole of the predicted range meets it.

@@ -31,7 +31,8 @@ use crate::scenario::Document;
 /// What only the user knows about an export of keys.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct KeyOptions {
-    pub side: Side,
+    /// Without it, the keys go to the left table, or to the one that an imported run lacks keys for.
+    pub side: Option<Side>,
     pub column: Option<String>,
     /// The table's total number of rows, as the user typed it.
     pub rows: Option<String>,
@@ -96,17 +97,14 @@ pub(crate) fn start(sources: Vec<Source>, into: Document, options: &KeyOptions) 
         let target = TargetTable::new(into, options)?;
         return Ok(Script::new(move |pace| import(of_keys, target, pace)));
     }
-    let mut options = options.clone();
+    let options = options.clone();
     Ok(Script::new(move |pace| async move {
-        let mut imported = Imported::default();
+        let mut imported = Imported { describes_query: true, ..Imported::default() };
         let evidence = Evidence::read(of_query, options.query, &pace, &mut imported.notes).await?;
         let document = run::apply(evidence, into, &options, &mut imported)?;
         if of_keys.is_empty() {
             imported.notes.extend(target::still_to_correct(&document));
             return Ok((document, imported));
-        }
-        if options.side == Side::default() {
-            options.side = run::hot_side(&document).unwrap_or_default();
         }
         let (document, mut keys) = import(of_keys, TargetTable::new(document, &options)?, pace).await?;
         imported.notes.append(&mut keys.notes);
@@ -212,6 +210,18 @@ impl ExportReader {
         let replaces_work = keys.is_some() && target.has_keys();
         let document = target.change(keys, &self.nodes, &self.key_files.join(", "), &mut notes)?;
         let questions = Vec::from_iter(target.ask_for_size(&self.nodes));
-        Ok((document, Imported { rows_used, rows_skipped, notes, questions, replaces_work, ..Imported::default() }))
+        let describes_query = target.has_run();
+        Ok((
+            document,
+            Imported {
+                rows_used,
+                rows_skipped,
+                notes,
+                questions,
+                replaces_work,
+                describes_query,
+                ..Imported::default()
+            },
+        ))
     }
 }

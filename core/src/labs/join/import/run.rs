@@ -5,13 +5,12 @@ use super::evidence::Evidence;
 use super::target::{is_example, stored_data};
 use crate::base::{Counted, Few, Lower, Message, Path, Problem, SimTime, excerpt};
 use crate::import::{Imported, read_target};
-use crate::lab::Model;
 use crate::labs::join::datasets::ImportedData;
 use crate::labs::join::observed::{
     KeyColumn, ObservedJoin, ObservedQuery, Opening, Placement, TableDefinition, defined,
 };
 use crate::labs::join::scenario::Scenario;
-use crate::labs::join::{JoinLab, Side, name};
+use crate::labs::join::{Side, name};
 use crate::scenario::{Document, Patch, Rows, Section};
 
 pub(super) fn apply(
@@ -32,14 +31,17 @@ pub(super) fn apply(
     let mut changes = match query {
         Some(mut query) => {
             query.joins.iter_mut().filter(|_| !query.is_spark).for_each(ObservedJoin::put_in_written_order);
-            imported.replaces_work = data.query.is_some();
+            let has_run = data.query.is_some();
+            imported.replaces_work = has_run;
             // A plan that was pasted without its conditions names no column.
             let unnamed =
                 query.joins.iter_mut().flat_map(|join| &mut join.inputs).filter(|input| input.columns.is_empty());
             unnamed.for_each(|input| input.columns.push(KeyColumn { name: "k".into(), ..KeyColumn::default() }));
             let changes = open(&query, &data.tables, &scenario, options, imported)?;
             data.query = Some(query);
-            let is_untitled = scenario.title.as_deref().is_none_or(is_example);
+            // An earlier import took the name of its file.
+            let is_file = |title: &str| has_run && !title.contains(' ');
+            let is_untitled = scenario.title.as_deref().is_none_or(|title| is_example(title) || is_file(title));
             changes.into_iter().chain(is_untitled.then(|| Patch::set_text(Path::of("title"), &query_file))).collect()
         }
         None => define(&data, &scenario, &mut imported.notes)?,
@@ -96,11 +98,6 @@ fn open(
         "How much memory can a hash join use on one node (work_mem)? It decides whether a broadcast fits, and is now {memory}.",
         "单个节点上的哈希关联可用多少内存（work_mem）？它决定能否广播，目前按 {memory} 计。",
         memory = scenario.cluster.memory
-    )));
-    imported.questions.extend(join.inputs.iter().flat_map(|input| &input.columns).find(|column| column.is_computed).map(|column| say!(
-        "The join compares an expression of {column}. Put that expression in place of the column in any SQL that you copy.",
-        "关联比较的是 {column} 的表达式。使用这里给出的 SQL 时，请把该列换成原来的表达式。",
-        column = excerpt(&column.name)
     )));
     Ok(opening.changes())
 }
@@ -178,10 +175,4 @@ pub(super) fn declared(
     let rest = fields.rest.filter(|rest| table.is_unique(&columns) && !fields.after_join && rest.distinct < rest.rows);
     changes.extend(rest.map(|rest| Patch::set(side.path("rest.distinct"), rest.rows.to_string())));
     changes
-}
-
-/// The table that keys are meant for when they come with a run: the one with the hottest key.
-pub(super) fn hot_side(document: &Document) -> Option<Side> {
-    let design = JoinLab::design(&document.parse().ok()?).ok()?;
-    Some(design.observed?.keys.hot.first()?.side)
 }

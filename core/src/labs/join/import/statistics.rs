@@ -70,7 +70,7 @@ impl PgStats {
     fn choose(&self, target: &TargetTable) -> Result<&StatsRow, Problem> {
         let (named, all) = (target.options.column.as_deref(), self.0.iter().collect::<Vec<_>>());
         let is_of = |side: Side, entry: &StatsRow| target.table_name(side).is_some_and(|table| entry.is_of(table));
-        let (ours, is_qualified) = (target.options.side, named.is_some_and(|name| name::parts(name).len() > 1));
+        let (ours, is_qualified) = (target.side, named.is_some_and(|name| name::parts(name).len() > 1));
         let mut entries = all.clone();
         if named.is_some() && all.iter().any(|entry| !entry.names[2].is_empty()) {
             entries.retain(|entry| named.is_some_and(|name| entry.is_called(name)));
@@ -114,7 +114,7 @@ impl PgStats {
     pub fn keys(&self, target: &TargetTable, notes: &mut Vec<Message>) -> Result<ExportedKeys, Problem> {
         let entry = self.choose(target)?;
         let stats = entry.stats.as_ref().map_err(Clone::clone)?;
-        let all = target.rows.or(stats.rows).ok_or_else(|| {
+        let all = target.rows.or(stats.rows).or_else(|| target.rows_in_run()).ok_or_else(|| {
             let cause = say!("pg_stats does not hold the table's number of rows.", "pg_stats 中没有表的总行数。");
             Problem::new(cause).hint(say!("Give the table's number of rows.", "请提供总行数。")).asking(Setting::Rows)
         })?;

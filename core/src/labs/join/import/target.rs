@@ -4,14 +4,14 @@ use toml_edit::{Array, InlineTable, Value};
 
 use super::nodes::NodeRows;
 use super::{ExportedKeys, KeyOptions, run};
-use crate::base::{Counted, Message, Path, Problem, Setting, excerpt, lang, limits};
+use crate::base::{Counted, Lower, Message, Path, Problem, Setting, excerpt, lang, limits};
 use crate::import::{read_target, table};
 use crate::lab::{Metadata, Model};
 use crate::labs::join::data::Packed;
 use crate::labs::join::datasets::ImportedData;
 use crate::labs::join::key::{KeyType, Type};
 use crate::labs::join::scenario::{Dbms, Rest, Scenario, TableFields};
-use crate::labs::join::{JoinLab, Side};
+use crate::labs::join::{JoinLab, Side, name};
 use crate::scenario::{Document, Node, Patch, Rows, Section};
 
 /// More keys than this are packed, and cannot be edited one by one.
@@ -19,6 +19,7 @@ const MOST_LISTED: usize = 200;
 
 pub(super) struct TargetTable {
     pub options: KeyOptions,
+    pub side: Side,
     /// The table's total number of rows, if the user gave it.
     pub rows: Option<u64>,
     document: Document,
@@ -32,15 +33,18 @@ pub(super) struct TargetTable {
 impl TargetTable {
     pub fn new(document: Document, options: &KeyOptions) -> Result<Self, Problem> {
         let (scenario, is_new) = read_target(&document, |root| Ok((Scenario::from_node(root)?, is_blank(root))))?;
-        let stated = (!has_blank_tables(&scenario)).then_some(&scenario.table(options.side).key_type);
+        let wanted =
+            || JoinLab::design(&document.parse().ok()?).ok()?.observed.map(|observed| observed.side_to_count());
+        let side = options.side.or_else(|| scenario.observed.join.and_then(|_| wanted())).unwrap_or_default();
+        let stated = (!has_blank_tables(&scenario)).then_some(&scenario.table(side).key_type);
         let key_type = options.key_type.as_ref().or(stated);
         let rows = options.rows.as_deref().map(str::trim).map(table::count).transpose()?;
         let key_type = key_type.map(|text| KeyType::parse(text)).transpose()?;
-        Ok(Self { options: options.clone(), rows, document, scenario, key_type, is_new })
+        Ok(Self { options: options.clone(), side, rows, document, scenario, key_type, is_new })
     }
 
     fn table(&self) -> &TableFields {
-        self.scenario.table(self.options.side)
+        self.scenario.table(self.side)
     }
 
     pub fn table_name(&self, side: Side) -> Option<&str> {
@@ -54,6 +58,16 @@ impl TargetTable {
     /// Whether the table has keys of its own. The unnamed keys of a placeholder table do not count.
     pub fn has_keys(&self) -> bool {
         self.table().has_own_keys()
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.scenario.observed.join.is_some()
+    }
+
+    /// The rows that an imported run had on this side.
+    pub fn rows_in_run(&self) -> Option<u64> {
+        let design = JoinLab::design(&self.document.parse().ok()?).ok()?;
+        Some(design.observed?.join().inputs[self.side].rows)
     }
 
     pub fn is_spark(&self) -> bool {
@@ -89,9 +103,12 @@ impl TargetTable {
         let (mut document, mut patches) = (self.document.clone(), Vec::new());
         let has_keys = keys.is_some();
         if let Some(keys) = keys {
+            self.check_column(&keys)?;
             notes.push(self.describe(&keys));
             patches.extend(self.type_patches(&keys, notes));
             patches.extend(self.table_patches(&keys, notes));
+            // Better keys describe the same timed run, so its work must be measured anew.
+            patches.push(Patch::remove(Path::of("observed.work")));
             patches.extend(self.store(keys.named, source, &mut document)?);
             // With the user's keys in it, the scenario should not keep an example's title.
             if self.scenario.title.as_deref().is_none_or(is_example) {
@@ -102,7 +119,7 @@ impl TargetTable {
             patches.extend(self.node_patches(nodes, notes)?);
         }
         document.apply(&patches)?;
-        if has_keys && self.scenario.observed.join.is_none() && self.options.key_type.is_none() {
+        if has_keys && !self.has_run() && self.options.key_type.is_none() {
             self.declare(&mut document, notes)?;
         }
         notes.extend(still_to_correct(&document));
@@ -112,7 +129,7 @@ impl TargetTable {
     /// Applies earlier DDL to the table that the import has just named. A placeholder table takes the same key type.
     fn declare(&self, document: &mut Document, notes: &mut Vec<Message>) -> Result<(), Problem> {
         let Ok(scenario) = document.parse().and_then(|root| Scenario::from_node(&root)) else { return Ok(()) };
-        let side = self.options.side;
+        let side = self.side;
         let mut changes = run::declared(&stored_data(document, &scenario)?.tables, &scenario, side, notes);
         let key_type =
             changes.iter().find(|change| change.path == side.path("key_type") && has_blank_tables(&self.scenario));
@@ -120,8 +137,27 @@ impl TargetTable {
         document.apply(&changes)
     }
 
+    /// Keys of another column would give the run's hot keys false names.
+    fn check_column(&self, keys: &ExportedKeys) -> Result<(), Problem> {
+        let columns =
+            keys.column.as_deref().zip(self.column()).filter(|_| self.has_run() && self.options.column.is_none());
+        let Some((theirs, ours)) = columns.filter(|(theirs, ours)| !name::is_same(theirs, ours)) else { return Ok(()) };
+        let cause = say!(
+            "These are keys of {theirs}, but the {side} is joined on {ours}.",
+            "这些键属于 {theirs}，而{side}的关联列是 {ours}。",
+            theirs = excerpt(theirs),
+            side = Lower(self.side.label()),
+            ours = excerpt(ours)
+        );
+        let hint = say!(
+            "Choose the other table, or name the column if it is the same one.",
+            "请改选另一张表；如果确实是同一列，请指明列名。"
+        );
+        Err(Problem::new(cause).hint(hint).asking(Setting::Column))
+    }
+
     fn node_patches(&self, nodes: &NodeRows, notes: &mut Vec<Message>) -> Result<Vec<Patch>, Problem> {
-        let (side, size) = (self.options.side, self.scenario.cluster.nodes.min(limits::NODES.most as u64) as usize);
+        let (side, size) = (self.side, self.scenario.cluster.nodes.min(limits::NODES.most as u64) as usize);
         if self.is_spark() {
             return Ok(vec![self.partition_patch(nodes, size, notes)?]);
         }
@@ -166,7 +202,7 @@ impl TargetTable {
             listed = nodes.rows_read(),
             size
         ));
-        Ok(observe(self.options.side, &rows))
+        Ok(observe(self.side, &rows))
     }
 
     /// Asks for the number of nodes if neither the export nor the scenario gives it.
@@ -184,7 +220,7 @@ impl TargetTable {
         say!(
             "{side}: {rows}, {keys}, and {nulls} NULL.",
             "{side}：{rows}，{keys}，其中 {nulls} 行为 NULL。",
-            side = self.options.side.label(),
+            side = self.side.label(),
             rows = lang::rows(keys.named.rows() + u128::from(rest.rows)),
             keys = Counted(keys.named.len() + rest.distinct as usize, ["key", "keys", "个键"]),
             nulls = keys.named.nulls
@@ -193,7 +229,7 @@ impl TargetTable {
 
     /// Sets the key type. The first import into a scenario also fills the other table with one row for each key.
     fn type_patches(&self, keys: &ExportedKeys, notes: &mut Vec<Message>) -> Vec<Patch> {
-        let (side, stated) = (self.options.side, self.options.key_type.clone());
+        let (side, stated) = (self.side, self.options.key_type.clone());
         if !has_blank_tables(&self.scenario) {
             return Vec::from_iter(stated.map(|key_type| Patch::set_text(side.path("key_type"), &key_type)));
         }
@@ -209,14 +245,16 @@ impl TargetTable {
     }
 
     fn table_patches(&self, keys: &ExportedKeys, notes: &mut Vec<Message>) -> Vec<Patch> {
-        let path = |field| self.options.side.path(field);
+        let path = |field| self.side.path(field);
         let mut patches = vec![
             Patch::remove(path("tail")),
-            rest_patch(self.options.side, keys.rest),
+            rest_patch(self.side, keys.rest),
             Patch { path: path("estimated"), value: keys.is_estimate.then(|| "true".into()) },
         ];
-        patches.extend(keys.table.as_ref().map(|name| Patch::set_text(path("name"), name)));
-        let column = keys.column.as_ref().or(self.options.column.as_ref());
+        // A run has named the join's tables and columns already.
+        let table = keys.table.as_ref().filter(|_| !self.has_run() || self.table().name.is_none());
+        patches.extend(table.map(|name| Patch::set_text(path("name"), name)));
+        let column = keys.column.as_ref().or(self.options.column.as_ref()).filter(|_| !self.has_run());
         let column = column.filter(|name| self.key_columns() == 1 || name.split(',').count() == self.key_columns());
         patches.extend(column.map(|name| Patch::set_text(path("column"), name)));
         notes.extend(self.scenario.observed.join.map(|_| {
@@ -236,7 +274,7 @@ impl TargetTable {
     }
 
     fn store(&self, named: Packed, source: &str, document: &mut Document) -> Result<Vec<Patch>, Problem> {
-        let (side, mut data) = (self.options.side, stored_data(document, &self.scenario)?);
+        let (side, mut data) = (self.side, stored_data(document, &self.scenario)?);
         data.keys[side] = Packed::default();
         let is_packed = named.len() > MOST_LISTED;
         let mut patches = vec![Patch::remove(side.path("keys")), Patch::remove(side.path("imported_from"))];

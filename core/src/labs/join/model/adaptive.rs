@@ -96,6 +96,8 @@ pub(crate) struct ShuffleSizes {
     pub map_tasks: u64,
     /// Each map task's share of the bytes. Empty if they are equal.
     shares: Vec<f64>,
+    /// The same for the largest partition, if some tasks wrote nothing else.
+    shares_of_largest: Vec<f64>,
     averages_blocks: bool,
     partitions: Vec<Blocks>,
     /// The size of the largest partition as the map tasks report it, and as they really wrote it.
@@ -133,6 +135,7 @@ impl ShuffleSizes {
         let all_bytes = observed.iter().map(|bytes| *bytes as f64).sum::<f64>().max(1.0);
         Self {
             shares: observed.iter().map(|bytes| *bytes as f64 / all_bytes).filter(|share| *share > 0.0).collect(),
+            shares_of_largest: shares_of_largest(design, side, &rows, observed.len()),
             averages_blocks: design.nodes > MOST_ACCURATE_PARTITIONS,
             largest: sizes[sizes.len() - 1],
             map_tasks,
@@ -150,16 +153,33 @@ impl ShuffleSizes {
     }
 
     fn splits(&self, may_split: bool) -> impl Iterator<Item = Split> {
-        self.partitions.iter().map(move |blocks| match may_split && blocks.bytes() > self.limit {
-            true if self.shares.is_empty() || self.averages_blocks => {
-                Split::new(blocks.count, blocks.bytes_each, self.target)
+        self.partitions.iter().map(move |blocks| {
+            let is_largest = blocks.all_written == self.largest_written && !self.shares_of_largest.is_empty();
+            let shares = if is_largest { &self.shares_of_largest } else { &self.shares };
+            match may_split && blocks.bytes() > self.limit {
+                true if shares.is_empty() || (self.averages_blocks && !is_largest) => {
+                    Split::new(blocks.count, blocks.bytes_each, self.target)
+                }
+                true => {
+                    Split::of_blocks(shares.iter().map(|share| share * blocks.all_written), rounded_up, self.target)
+                }
+                false => Split::WHOLE,
             }
-            true => {
-                Split::of_blocks(self.shares.iter().map(|share| share * blocks.all_written), rounded_up, self.target)
-            }
-            false => Split::WHOLE,
         })
     }
+}
+
+/// A map task that holds only the hot key gives all of its rows to one block, which Spark cannot cut.
+fn shares_of_largest(design: &Design, side: Side, rows: &[u128], map_tasks: usize) -> Vec<f64> {
+    let exclusive =
+        design.observed.as_ref().map_or(0, |observed| observed.join().inputs[side].exclusive_map_tasks as usize);
+    if exclusive == 0 || exclusive >= map_tasks {
+        return Vec::new();
+    }
+    let rows_each = rows.iter().sum::<u128>() as f64 / map_tasks as f64;
+    let whole = (rows_each / rows.iter().copied().fold(1, u128::max) as f64).min(1.0 / exclusive as f64);
+    let other = (1.0 - whole * exclusive as f64) / (map_tasks - exclusive) as f64;
+    (0..map_tasks).map(|task| if task < exclusive { whole } else { other }).filter(|share| *share > 0.0).collect()
 }
 
 /// The compressed bytes of each partition. The rows of one key compress better than others, as an imported run shows.

@@ -36,8 +36,7 @@ impl Aggregation {
         let (kind, side, nodes) = (settings.r#type?, Side::from(settings.table), design.nodes);
         let relation = &input.data.relations[side];
         let heavy = input.profiles[side].heavy(design, side, relation.rows.into());
-        let is_local =
-            design.table(side).distributed_by != Distribution::Other && design.table(side).outer_join_nulls == 0;
+        let is_local = !design.table(side).is_stored_regardless_of_key() && design.table(side).outer_join_nulls == 0;
         let can_reduce = kind != StepType::Window && !is_local;
         let detected = SkewDetector { is_trimmed: false, ..input.detector(side) }.detect();
         let source = detected.iter().map(|hot| hot.source).min().filter(|_| can_reduce && !design.is_spark());

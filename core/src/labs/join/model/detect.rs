@@ -168,6 +168,9 @@ impl SkewDetector<'_> {
                 let mut keys = profile.passing(design, side, is_hot);
                 // openGauss looks at the share of NULLs only once it has found a list of most common values.
                 keys.retain(|key| profile.has_common_values() || !key::is_null(key));
+                // The statistics are of the table, and a run's rows have passed its filters.
+                let rare = design.observed.as_ref().map_or(&[][..], |observed| &observed.keys.rare);
+                keys.retain(|key| !rare.iter().any(|(owner, rare)| *owner == side && rare == key));
                 keys
             }
             DetectionBasis::StaleStatistics => self.stale(),

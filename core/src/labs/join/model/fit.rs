@@ -1,7 +1,8 @@
 //! How a plan stands to the imported run: whether it is the one that ran, and how well it gives back the rows.
 
-use super::{ExecutedPlan, Outcome, Route};
+use super::{ExecutedPlan, HotKey, MOST_IMBALANCE, Outcome, Route};
 use crate::labs::join::observed::Movement;
+use crate::labs::join::scenario::{Distribution, Scenario};
 use crate::labs::join::{Design, Side};
 
 pub(crate) struct Fit {
@@ -15,11 +16,17 @@ pub(crate) struct Fit {
 impl ExecutedPlan {
     /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
     pub fn is_as_observed(&self, design: &Design) -> bool {
-        let Some(join) = design.observed.as_ref().map(|observed| observed.join()) else { return false };
-        let (plan, adaptive) = (&self.plan, &design.scenario.adaptive);
+        let Some(observed) = design.observed.as_ref().filter(|_| design.scenario.observed.took.is_none()) else {
+            return false;
+        };
+        let (join, plan, Scenario { adaptive, cluster, .. }) = (observed.join(), &self.plan, &design.scenario);
+        let was_spread = |hot: &HotKey| observed.keys.hot.iter().any(|key| key.key == hot.key && key.node.is_none());
+        let has_same_cores = !design.is_spark() || [0, design.cores().unwrap_or(0)].contains(&observed.query().cores);
         let moves_alike = |side: Side| match join.inputs[side].movement {
             Movement::Broadcast | Movement::Replicated => plan.routes[side].is_everywhere(),
-            Movement::Local => plan.routes[side] == Route::Stay,
+            Movement::Local => {
+                plan.routes[side] == Route::Stay && design.table(side).distributed_by != Distribution::Even
+            }
             Movement::CopiesPartners => !plan.routes[side].is_everywhere(),
             _ => plan.routes[side] == Route::Hashed,
         };
@@ -30,10 +37,29 @@ impl ExecutedPlan {
         });
         Side::each().all(|side| moves_alike(side) && design.table(side).filter.0 == 1.0)
             && adapts_alike
-            && [0, design.nodes].contains(&join.nodes)
+            && u64::from(design.nodes) == observed.opening(join, &design.scenario).nodes()
             && design.threads == join.threads.max(1)
-            && design.is_spark() == join.settings.is_some()
+            && has_same_cores
+            && join.memory_bytes().is_none_or(|bytes| cluster.memory.0 == bytes.into())
+            && design.scenario.join.r#type == join.kind.join_type()
+            && design.where_key == join.only_key(design)
+            && plan.hot.iter().all(was_spread)
             && (plan.salts, plan.separates_nulls, plan.hot.is_empty()) == (None, false, !join.used_rlbt())
+    }
+
+    /// Whether the plan spreads a hot key that a later step then has to gather again.
+    pub fn only_moves_skew(&self, design: &Design) -> bool {
+        let plan = &self.plan;
+        let is_spread = !plan.hot.is_empty() || !plan.splits.is_empty() || plan.separates_nulls;
+        design.observed.as_ref().is_some_and(|observed| {
+            let (join, is_copied) = (observed.join(), plan.routes.iter().any(|route| route.is_everywhere()));
+            let is_skewed = || observed.query().imbalance(observed.stage()) > MOST_IMBALANCE;
+            (is_spread || is_copied)
+                && join.is_placed_by_key()
+                && observed.passes_skew_on()
+                && is_skewed()
+                && !self.is_as_observed(design)
+        })
     }
 
     /// Whether the plan's load depends on something that the run does not show: the keys, or where rows are stored.
@@ -56,8 +82,9 @@ impl Outcome {
         let [left, right] = Side::BOTH.map(|side| executed.run.traffic.rows(side));
         let simulated = || left.iter().zip(&right).map(|(left, right)| left + right);
         let observed = || join.partitions.iter().map(|partition| u128::from(partition.input_rows()));
-        let fullest = observed().max()?.max(1);
-        let difference = simulated().zip(observed()).map(|(ours, theirs)| ours.abs_diff(theirs)).max()?;
+        let fullest = observed().max().filter(|rows| *rows > 0)?;
+        let differences = simulated().zip(observed()).map(|(ours, theirs)| ours.abs_diff(theirs));
+        let difference = differences.max().filter(|_| !join.was_coalesced()).unwrap_or(0);
         let largest_task = join.tasks.iter().map(|task| u128::from(task.input_rows())).max();
         let (observed, simulated) =
             match largest_task.filter(|_| design.is_spark() && observation.stage().unfinished_tasks == 0) {

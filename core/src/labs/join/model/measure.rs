@@ -106,6 +106,10 @@ impl ExecutedPlan {
             true => tasks.iter().map(Tasks::input_rows).fold(0, u128::max),
             false => busiest_thread,
         };
+        // Merging the small partitions does not make a hot one less skewed, unless Spark also splits it.
+        if plan.splits.is_empty() {
+            partitions = design.nodes;
+        }
         // A partition with no task is idle only if a core is.
         if let Some(cores) = design.cores().filter(|_| plan.routes.iter().any(|route| route.is_everywhere())) {
             partitions = partitions.min(cores.max(tasks.iter().filter(|task| task.work > 0).count() as u32));

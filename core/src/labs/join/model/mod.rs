@@ -27,7 +27,6 @@
 mod adaptive;
 mod aggregation;
 mod clock;
-mod curve;
 mod detect;
 mod execute;
 mod fit;
@@ -229,10 +228,6 @@ impl Outcome {
 
     pub(super) fn relative_cost(&self, executed: &ExecutedPlan) -> f64 {
         if self.plain().cost > 0.0 { executed.cost / self.plain().cost } else { 1.0 }
-    }
-
-    pub(super) fn larger_side(&self) -> Side {
-        if self.relation(Side::Left).rows < self.relation(Side::Right).rows { Side::Right } else { Side::Left }
     }
 
     fn time_plans(&mut self, clock: &Clock) {

@@ -256,7 +256,7 @@ fn is_in_place(design: &Design, side: Side) -> bool {
     };
     let shares_buckets = hashes_alike(side.other()) && design.table(side).buckets == design.table(side.other()).buckets;
     match design.table(side).distributed_by {
-        Distribution::Other => false,
+        Distribution::Other | Distribution::Even => false,
         Distribution::Replicated => true,
         Distribution::Key if design.scenario.defects.assume_colocated => true,
         Distribution::Key => hashes_alike(side) && (design.has_engine_buckets(side) || shares_buckets),

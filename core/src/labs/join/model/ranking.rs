@@ -14,6 +14,8 @@ const WORTH_A_REBUILD: f64 = 0.3;
 /// One of the scenario's plans, or the plan that runs after a remedy.
 #[derive(Clone, Copy)]
 pub(crate) struct Alternative<'a> {
+    /// The scenario's own run.
+    now: &'a Outcome,
     pub run: &'a Outcome,
     pub executed: &'a ExecutedPlan,
     pub remedy: Option<&'a Remedy>,
@@ -21,7 +23,8 @@ pub(crate) struct Alternative<'a> {
 
 impl Alternative<'_> {
     pub fn changes(&self) -> Vec<Patch> {
-        self.remedy.map_or(&self.executed.changes, |remedy| &remedy.changes).clone()
+        let changes = self.remedy.map_or(&self.executed.changes, |remedy| &remedy.changes).iter().cloned();
+        changes.chain(self.now.lacks_anchor().then(|| self.now.anchor())).collect()
     }
 
     pub fn is_chosen(&self) -> bool {
@@ -51,11 +54,22 @@ impl Alternative<'_> {
 }
 
 impl Outcome {
+    /// Whether a typed time is taken to be that of whichever plan runs.
+    pub(crate) fn lacks_anchor(&self) -> bool {
+        self.design().scenario.observed.took.is_some() && self.design().scenario.observed.work.is_none()
+    }
+
+    /// The change that ties a typed time to the present plan.
+    pub(crate) fn anchor(&self) -> Patch {
+        Patch::maybe("observed.work", Some(self.chosen().work(self.design())))
+    }
+
     /// From best to worst: by correctness, then by whether they fit in memory, then by time or cost. A change
     /// whose load cannot be known comes after the others.
     pub(crate) fn ranked(&self) -> Vec<Alternative<'_>> {
-        let plans = self.plans.iter().map(|executed| Alternative { run: self, executed, remedy: None });
+        let plans = self.plans.iter().map(|executed| Alternative { now: self, run: self, executed, remedy: None });
         let remedies = self.remedies.iter().map(|remedy| Alternative {
+            now: self,
             run: &remedy.run,
             executed: remedy.run.chosen(),
             remedy: Some(remedy),

@@ -3,7 +3,7 @@
 use super::adaptive::ShuffleSizes;
 use super::plan::Route;
 use super::{MOST_IMBALANCE, Outcome};
-use crate::base::{Bytes, Path};
+use crate::base::Bytes;
 use crate::labs::join::scenario::{Distribution, JoinStrategy};
 use crate::labs::join::{Side, key};
 use crate::scenario::Patch;
@@ -36,10 +36,6 @@ impl RemedyKind {
 
 type Proposal = (RemedyKind, Vec<Patch>);
 
-fn set(path: &str, value: impl ToString) -> Patch {
-    Patch::set(Path::of(path), value.to_string())
-}
-
 /// `task_bytes` is the input that a task can sort in memory, if that is known.
 pub(super) fn proposals(run: &Outcome, task_bytes: Option<f64>) -> Vec<Proposal> {
     let of_engine = match run.design().is_spark() {
@@ -52,7 +48,10 @@ pub(super) fn proposals(run: &Outcome, task_bytes: Option<f64>) -> Vec<Proposal>
 fn separate_nulls(run: &Outcome) -> Option<Proposal> {
     let is_hashed = |side: &Side| run.plain().plan.routes[*side] == Route::Hashed;
     Side::each().filter(is_hashed).find(|side| run.input.heavy[*side].iter().any(|key| key::has_null(key)))?;
-    Some((RemedyKind::SeparateNulls, run.input.using(JoinStrategy::Redistribute, [set("join.separate_nulls", true)])))
+    Some((
+        RemedyKind::SeparateNulls,
+        run.input.using(JoinStrategy::Redistribute, [Patch::maybe("join.separate_nulls", Some(true))]),
+    ))
 }
 
 /// Settings under which Spark cuts the largest partition into pieces about as large as the others.
@@ -67,16 +66,18 @@ fn split(run: &Outcome) -> Option<Proposal> {
         .filter(|side| design.may_copy(side.other()))
         .map(|side| ShuffleSizes::new(design, &plain.run.traffic, side));
     let sizes = sizes.max_by_key(|sizes| sizes.largest.to_bits())?;
-    let mut changes = Vec::from_iter((!settings.enabled).then(|| set("adaptive.enabled", true)));
+    let mut changes = Vec::from_iter((!settings.enabled).then(|| Patch::maybe("adaptive.enabled", Some(true))));
     let piece = sizes.median.max(sizes.largest / f64::from(4 * design.cores().unwrap_or(design.nodes)));
     let piece = Bytes(1 << (piece as u128).max(1024).ilog2());
     let lowered = [
-        (settings.threshold.0 as f64 >= sizes.largest).then(|| set("adaptive.threshold", Bytes(2 * piece.0).literal())),
-        (settings.factor * sizes.median >= sizes.largest).then(|| set("adaptive.factor", MOST_IMBALANCE)),
-        (settings.advisory_size.0 > piece.0).then(|| set("adaptive.advisory_size", piece.literal())),
+        (settings.threshold.0 as f64 >= sizes.largest)
+            .then(|| Patch::maybe("adaptive.threshold", Some(Bytes(2 * piece.0).literal()))),
+        (settings.factor * sizes.median >= sizes.largest)
+            .then(|| Patch::maybe("adaptive.factor", Some(MOST_IMBALANCE))),
+        (settings.advisory_size.0 > piece.0).then(|| Patch::maybe("adaptive.advisory_size", Some(piece.literal()))),
     ];
     changes.extend(lowered.into_iter().flatten());
-    changes.extend((!design.may_split()).then(|| set("adaptive.force", true)));
+    changes.extend((!design.may_split()).then(|| Patch::maybe("adaptive.force", Some(true))));
     let kind = if design.may_split() { RemedyKind::LowerThresholds } else { RemedyKind::ForceSplit };
     Some((kind, run.input.using(JoinStrategy::Redistribute, changes)))
 }
@@ -90,7 +91,10 @@ fn partitions(run: &Outcome, task_bytes: Option<f64>) -> Option<Proposal> {
     let for_memory = if too_large > 1.0 { design.nodes.saturating_mul((2.0 * too_large).ceil() as u32) } else { 0 };
     let for_cores = design.cores().filter(|cores| *cores > design.nodes).map_or(0, |cores| 2 * cores);
     let count = Some(for_memory.max(for_cores).min(MOST_USEFUL_PARTITIONS)).filter(|count| *count > design.nodes)?;
-    Some((RemedyKind::Partitions(count), run.input.using(JoinStrategy::Redistribute, [set("cluster.nodes", count)])))
+    Some((
+        RemedyKind::Partitions(count),
+        run.input.using(JoinStrategy::Redistribute, [Patch::maybe("cluster.nodes", Some(count))]),
+    ))
 }
 
 /// An earlier join's result is not a table that could be rebuilt.
@@ -108,23 +112,27 @@ fn replicate(run: &Outcome) -> Option<Proposal> {
 
 /// A skewed key would only move the skew to the disks.
 fn distribute_by_key(run: &Outcome) -> Option<Proposal> {
-    let plain = Some(run.plain()).filter(|plain| plain.is_balanced())?;
+    let plain = Some(run.plain()).filter(|plain| plain.is_balanced() && !plain.rests_on_unknown_keys(run.design()))?;
     let is_moved = |side: &Side| {
         plain.plan.routes[*side] == Route::Hashed && is_table(run, *side) && !run.design().table(*side).trim
     };
-    let sides =
-        Side::each().filter(is_moved).filter(|side| run.design().table(*side).distributed_by == Distribution::Other);
+    let sides = Side::each().filter(is_moved).filter(|side| run.design().table(*side).is_stored_regardless_of_key());
     let changes: Vec<_> = sides.map(|side| Patch::set(side.path("distributed_by"), "key")).collect();
     (!changes.is_empty()).then(|| (RemedyKind::DistributeByKey, run.input.using(JoinStrategy::Redistribute, changes)))
 }
 
-/// A table that is stored by a skewed key. Once it is stored evenly, the planner can spread that key.
+/// A table that is joined where it is stored, and is stored unevenly. If that is by the key, the planner can then
+/// spread the key, once it has new statistics.
 fn distribute_evenly(run: &Outcome) -> Option<Proposal> {
-    let is_skewed = |side: &Side| {
-        run.design().table(*side).distributed_by == Distribution::Key && !run.input.heavy[*side].is_empty()
+    let chosen = Some(run.chosen()).filter(|chosen| !chosen.is_balanced())?;
+    let stays = |side: &Side| chosen.plan.routes[*side] == Route::Stay && is_table(run, *side);
+    let side = Side::each().filter(stays).max_by_key(|side| chosen.run.traffic.rows(*side)[chosen.slowest()])?;
+    let rebuild = Patch::set(side.path("distributed_by"), "even");
+    let changes = match run.design().table(side).distributed_by {
+        Distribution::Key => {
+            run.input.using(JoinStrategy::Auto, [rebuild, Patch::set(side.path("statistics"), "current")])
+        }
+        _ => vec![rebuild],
     };
-    let side = Side::each().filter(is_skewed).find(|side| is_table(run, *side) && !run.plain().is_balanced())?;
-    let changes = [("distributed_by", Some("other")), ("statistics", Some("current")), ("observed_rows", None)];
-    let changes = changes.map(|(field, value)| Patch { path: side.path(field), value: value.map(Into::into) });
-    Some((RemedyKind::DistributeEvenly(side), run.input.using(JoinStrategy::Auto, changes)))
+    Some((RemedyKind::DistributeEvenly(side), changes))
 }

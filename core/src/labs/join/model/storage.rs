@@ -22,7 +22,7 @@ impl StorageWeights {
             observed = run.stored(side);
         }
         let mut weights = match observed.iter().any(|rows| *rows > 0) {
-            _ if design.is_replicated(side) => return None,
+            _ if design.is_replicated(side) || table.distributed_by == Distribution::Even => return None,
             true if design.is_spark() => of_tasks(observed, nodes),
             true => of_nodes(&observed, nodes),
             false => {

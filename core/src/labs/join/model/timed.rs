@@ -1,12 +1,13 @@
-//! Runs a scenario, and then, if it has a time to calibrate on, the plan that was timed and each remedy.
+//! Runs a scenario, and then, if it has a time to calibrate on, each remedy. A plan with no times per node is
+//! calibrated by one more run, with the settings that it really had.
 
 use super::clock::{Clock, TaskClock, WholeClock};
-use super::plan::{Method, Route};
 use super::remedies::{self, Remedy, RemedyKind};
 use super::{JoinEngine, Outcome};
-use crate::base::{Path, Problem};
+use crate::base::Problem;
 use crate::lab::Engine;
-use crate::labs::join::{Design, Side};
+use crate::labs::join::Design;
+use crate::labs::join::observed::Observation;
 use crate::scenario::{Patch, Root};
 
 pub(crate) struct TimedEngine {
@@ -39,7 +40,9 @@ impl TimedEngine {
 
     fn take(&mut self, purpose: Purpose, mut run: Outcome) -> Result<(), Problem> {
         match (purpose, &mut self.outcome) {
-            (Purpose::Calibration, _) => self.calibrate(Clock::Whole(WholeClock::new(run.design(), run.chosen()))),
+            (Purpose::Calibration, _) => {
+                run.design().observed.iter().for_each(|observed| self.calibrate(clock_of_plan(&run, observed)));
+            }
             (Purpose::Remedy(kind, changes), Some(outcome)) => {
                 self.clock.iter().for_each(|clock| run.time_plans(clock));
                 // New thresholds are no remedy if Spark still splits nothing.
@@ -48,14 +51,13 @@ impl TimedEngine {
                 outcome.remedies.extend((!is_idle).then_some(Remedy { kind, changes, run }));
             }
             _ => {
-                let design = run.design();
-                let observed = design.observed.as_ref().filter(|observed| !observed.join().tasks.is_empty());
-                let mut clock = None;
-                match (&design.timed, design.scenario.observed.took) {
-                    (Some(root), Some(_)) => self
-                        .start(Purpose::Calibration, root, &as_timed(&run))
-                        .map_err(|problem| problem.at(Path::of("observed.strategy")))?,
-                    _ => clock = observed.map(|observed| Clock::Tasks(TaskClock::new(design, observed))),
+                let (design, clock) = (run.design(), clock(&run));
+                if let (None, Some(root), Some(observed)) = (&clock, &design.timed, &design.observed) {
+                    self.start(
+                        Purpose::Calibration,
+                        root,
+                        &observed.opening(observed.join(), &design.scenario).restoring(),
+                    )?;
                 }
                 self.outcome = Some(run);
                 clock.into_iter().for_each(|clock| self.calibrate(clock));
@@ -67,7 +69,7 @@ impl TimedEngine {
     fn calibrate(&mut self, clock: Clock) {
         let Some(outcome) = &mut self.outcome else { return };
         outcome.time_plans(&clock);
-        let task_bytes = if let Clock::Tasks(clock) = &clock { Some(clock.curve.capacity()) } else { None };
+        let task_bytes = if let Clock::Tasks(clock) = &clock { Some(clock.capacity()) } else { None };
         self.waiting = remedies::proposals(outcome, task_bytes).into_iter().rev().collect();
         self.clock = Some(clock);
     }
@@ -104,37 +106,23 @@ impl Engine for TimedEngine {
     }
 }
 
-/// The changes that make the scenario run as it did when it was timed, whatever has been tried since.
-fn as_timed(run: &Outcome) -> Vec<Patch> {
-    let (design, timed) = (run.design(), &run.design().scenario.observed);
-    let set = |path: &str, value: Option<String>| Patch { path: Path::of(path), value };
-    let word = |path: &str, value: &str| set(path, Some(value.into()));
-    let uses_rlbt = matches!(timed.strategy, Method::Rlbt | Method::Hinted);
-    let strategy = match timed.strategy {
-        Method::Broadcast => "broadcast",
-        Method::Salt => "salt",
-        _ => "redistribute",
+/// The clock of a scenario that needs no further run for it.
+fn clock(run: &Outcome) -> Option<Clock> {
+    let (design, typed) = (run.design(), &run.design().scenario.observed);
+    let Some(took) = typed.took else {
+        let observed = design.observed.as_ref().filter(|observed| !observed.join().tasks.is_empty())?;
+        return Some(Clock::Tasks(TaskClock::new(design, observed)));
     };
-    let mut changes = vec![
-        word("join.strategy", strategy),
-        word("join.separate_nulls", "false"),
-        word("cluster.skew_option", if uses_rlbt { "normal" } else { "off" }),
-        word("adaptive.enabled", if timed.strategy == Method::Adaptive { "true" } else { "false" }),
-        set(
-            if design.is_spark() { "cluster.cores" } else { "cluster.dop" },
-            timed.threads.map(|threads| threads.to_string()),
-        ),
-    ];
-    changes.extend(timed.nodes.map(|nodes| word("cluster.nodes", &nodes.to_string())));
-    let moves_rows = run.plain().plan.routes.contains(&Route::Hashed);
-    for side in Side::BOTH {
-        changes.extend(uses_rlbt.then(|| Patch::set(side.path("statistics"), "current")));
-        let distribution = match (timed.strategy == Method::Local, moves_rows) {
-            (true, true) => Some("key"),
-            (false, false) => Some("other"),
-            _ => None,
-        };
-        changes.extend(distribution.map(|word| Patch::set(side.path("distributed_by"), word)));
-    }
-    changes
+    Some(Clock::Whole(WholeClock {
+        work: typed.work.unwrap_or_else(|| run.chosen().work(design)),
+        join_seconds: (took - typed.outside_join).seconds(),
+        outside_seconds: typed.outside_join.seconds(),
+    }))
+}
+
+/// `timed` is the plan of an imported run that has only its operators' times.
+fn clock_of_plan(timed: &Outcome, observed: &Observation) -> Clock {
+    let join_seconds = observed.stage().seconds();
+    let outside_seconds = (observed.query().seconds() - join_seconds).max(0.0);
+    Clock::Whole(WholeClock { work: timed.chosen().work(timed.design()), join_seconds, outside_seconds })
 }

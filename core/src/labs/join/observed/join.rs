@@ -1,9 +1,10 @@
 //! What follows from the record of one join.
 
-use super::{JoinKind, Movement, ObservedJoin, Partition, Task};
+use super::{JoinKind, KeyColumn, Movement, ObservedJoin, Partition, Task};
 use crate::base::{Message, excerpt, limits};
-use crate::labs::join::Side;
 use crate::labs::join::key::MOST_COLUMNS;
+use crate::labs::join::scenario::JoinType;
+use crate::labs::join::{Design, Side};
 
 /// Sums of such counts over all partitions stay far inside 64 bits.
 const MOST_ROWS: u128 = 10u128.pow(17);
@@ -38,9 +39,25 @@ impl ObservedJoin {
             .find(|side| matches!(self.inputs[*side].movement, Movement::Broadcast | Movement::Replicated))
     }
 
-    /// Whether each partition's rows show how the keys are distributed.
+    /// Whether each partition's rows show how the keys are distributed. One task that read everything does not.
     pub fn is_placed_by_key(&self) -> bool {
-        !self.partitions.is_empty() && self.copied_side().is_none()
+        let is_one_task =
+            matches!(self.tasks[..], [only] if only.input_rows() >= self.inputs[0].rows + self.inputs[1].rows);
+        self.partitions.len() > 1 && !is_one_task && self.copied_side().is_none()
+    }
+
+    /// Spark merged partitions, so which of them was hot is only an estimate.
+    pub fn was_coalesced(&self) -> bool {
+        let may_be_fewer = self.tasks.len() < self.nodes as usize || self.split_partitions > 0;
+        self.settings.as_ref().is_some_and(|settings| settings.coalesces && may_be_fewer)
+    }
+
+    pub fn computed_column(&self) -> Option<&KeyColumn> {
+        self.inputs.iter().flat_map(|input| &input.columns).find(|column| column.is_computed)
+    }
+
+    pub fn larger_side(&self) -> Side {
+        if self.inputs[0].rows < self.inputs[1].rows { Side::Right } else { Side::Left }
     }
 
     pub fn spreads(&self, side: Side) -> bool {
@@ -49,6 +66,22 @@ impl ObservedJoin {
 
     pub fn used_rlbt(&self) -> bool {
         Side::each().any(|side| self.spreads(side))
+    }
+
+    /// The one key that the query's filter leaves, as the left table stores it.
+    pub fn only_key(&self, design: &Design) -> Option<String> {
+        Some(design.key_type(Side::Left).coerce(self.inputs[Side::Left].only_key.as_ref()?).ok()?.into())
+    }
+
+    pub fn median_work(&self) -> u64 {
+        let mut works: Vec<_> = self.tasks.iter().map(Task::work).collect();
+        works.sort_unstable();
+        works.get(works.len().saturating_sub(1) / 2).copied().unwrap_or(0)
+    }
+
+    /// The work of a task's busiest thread. A node's threads share its ordinary rows, but one gets all of a hot key.
+    pub fn thread_work(&self, task: &Task, median: u64) -> f64 {
+        task.work().min(median) as f64 / f64::from(self.threads.max(1)) + task.work().saturating_sub(median) as f64
     }
 
     /// What a hash table may use on one of Spark's executors. Half of the memory is left to its tasks.
@@ -72,6 +105,17 @@ impl ObservedJoin {
 }
 
 impl JoinKind {
+    pub fn join_type(self) -> JoinType {
+        match self {
+            Self::Inner => JoinType::Inner,
+            Self::Left => JoinType::Left,
+            Self::Right => JoinType::Right,
+            Self::Full => JoinType::Full,
+            Self::Semi => JoinType::Semi,
+            Self::Anti => JoinType::Anti,
+        }
+    }
+
     pub fn keeps_unmatched(self, side: Side) -> bool {
         matches!((self, side), (Self::Full, _) | (Self::Left | Self::Anti, Side::Left) | (Self::Right, Side::Right))
     }
@@ -95,6 +139,11 @@ impl Partition {
 }
 
 impl Task {
+    /// Its input and result rows.
+    pub fn work(&self) -> u64 {
+        self.input_rows() + self.output_rows
+    }
+
     pub fn input_rows(&self) -> u64 {
         self.rows[0] + self.rows[1]
     }

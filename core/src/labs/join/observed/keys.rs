@@ -6,15 +6,14 @@
 
 use std::cmp::Reverse;
 
+use super::candidates::Candidate;
 use super::{JoinKind, Observation, ObservedJoin, Partition, defined};
 use crate::base::Problem;
-use crate::labs::join::data::named_keys;
 use crate::labs::join::model::SkewDetector;
-use crate::labs::join::scenario::{Design, MOST_HOT_KEYS};
+use crate::labs::join::scenario::Design;
 use crate::labs::join::{Side, key};
 
 const MOST_HOT_PARTITIONS: usize = 100;
-const MOST_NAMES: usize = 1000;
 /// Spark's hash of NULL is its seed.
 const NULL_HASH: u32 = 42;
 
@@ -26,6 +25,8 @@ pub(crate) struct ObservedKeys {
     pub ordinary: Vec<Partition>,
     /// The run or the scenario's keys show how uneven the keys are.
     pub is_measured: bool,
+    /// The counted keys whose share of their table is too small for RLBT to find them in the statistics.
+    pub rare: Vec<(Side, String)>,
 }
 
 pub(crate) struct ObservedKey {
@@ -46,14 +47,6 @@ pub(crate) enum Identity {
     LikelyNull,
 }
 
-/// A key of the scenario that may explain a hot partition.
-struct Candidate {
-    key: String,
-    /// Its rows in the table, and its share of the table as a share of the run's rows.
-    counted: u64,
-    scaled: u64,
-}
-
 struct Inference<'a> {
     design: &'a Design,
     observed: &'a Observation,
@@ -72,14 +65,21 @@ impl ObservedKeys {
             output_rows: join.output_rows,
         };
         let ordinary = if join.is_placed_by_key() { join.partitions.clone() } else { vec![all] };
-        let [left, right] = Side::BOTH.map(|side| candidates(design, side, all.rows[side]));
+        let [left, right] = Side::BOTH.map(|side| Candidate::all(design, side, &join.inputs[side]));
         let candidates = [left?, right?];
         let has_counts = candidates.each_ref().map(|candidates| !candidates.is_empty());
-        let larger = if all.rows[0] < all.rows[1] { Side::Right } else { Side::Left };
-        let keys = Self { hot: Vec::new(), ordinary, is_measured: join.is_placed_by_key() || has_counts[larger] };
+        let larger = join.larger_side();
+        let counted = Side::each().flat_map(|side| candidates[side].iter().map(move |candidate| (side, candidate)));
+        let rare = counted.filter(|(_, candidate)| candidate.share < SkewDetector::threshold(design));
+        let rare = rare.map(|(side, candidate)| (side, candidate.key.clone())).collect();
+        // Counts of far fewer rows than the run had are of a sample, or of another table.
+        let is_counted = candidates[larger]
+            .first()
+            .is_some_and(|key| key.scaled as f64 >= key.share * all.rows[larger] as f64 / 2.0 - 1.0);
+        let keys = Self { hot: Vec::new(), ordinary, is_measured: join.is_placed_by_key() || is_counted, rare };
         let mut inference = Inference { design, observed, join, candidates, has_counts, keys };
         match &design.where_key {
-            Some(key) if join.inputs.iter().any(|input| input.only_key.is_some()) => {
+            Some(key) if design.where_key == join.only_key(design) => {
                 let only = ObservedKey {
                     side: Side::Left,
                     key: key.clone(),
@@ -87,11 +87,17 @@ impl ObservedKeys {
                     node: None,
                     rows: all.rows,
                 };
-                return Ok(Self { hot: vec![only], ordinary: vec![Partition::default()], is_measured: true });
+                return Ok(Self {
+                    hot: vec![only],
+                    ordinary: vec![Partition::default()],
+                    is_measured: true,
+                    rare: Vec::new(),
+                });
             }
             _ => Side::each().for_each(|side| inference.take_unplaced(side)),
         }
         if join.is_placed_by_key() {
+            Side::each().for_each(|side| inference.take_hidden(side));
             inference.take_hot_partitions();
         }
         inference.keys.hot.sort_by_key(|hot| Reverse(hot.rows[hot.side]));
@@ -110,21 +116,6 @@ impl ObservedKeys {
         }
         self
     }
-}
-
-fn candidates(design: &Design, side: Side, observed_rows: u64) -> Result<Vec<Candidate>, Problem> {
-    let list = named_keys(design, side)?;
-    let mut keys: Vec<_> =
-        list.iter().filter(|(key, _)| !(design.drops_nulls(side) && design.is_spark() && key::has_null(key))).collect();
-    let all = keys.iter().map(|(_, rows)| *rows as f64).sum::<f64>()
-        + design.table(side).rest.map_or(0.0, |rest| rest.rows as f64);
-    keys.sort_by_key(|(_, rows)| Reverse(*rows));
-    let candidate = |(key, counted): (&str, u64)| Candidate {
-        key: key.into(),
-        counted,
-        scaled: (counted as f64 / all * observed_rows as f64).round() as u64,
-    };
-    Ok(keys.into_iter().take(MOST_NAMES).map(candidate).collect())
 }
 
 /// The lower median of one figure of the partitions, and the excess over it that chance does not explain.
@@ -160,9 +151,9 @@ impl Inference<'_> {
         let is_wanted = |candidate: &mut Candidate| match self.join.is_placed_by_key() {
             true if spread.is_empty() => self.join.spreads(side) && candidate.scaled >= threshold,
             true => spread.contains(&candidate.key),
-            false => candidate.scaled > 1 || spread.contains(&candidate.key),
+            false => candidate.matters(self.design, input.rows) || spread.contains(&candidate.key),
         };
-        let counted = self.candidates[side].extract_if(.., is_wanted).take(MOST_HOT_KEYS);
+        let counted = self.candidates[side].extract_if(.., is_wanted);
         let mut found: Vec<_> = counted.map(|candidate| (Some(candidate.key), candidate.scaled)).collect();
         // Without counts, a key is known only to have the share at which RLBT spreads it.
         let uncounted = spread.iter().filter(|key| found.iter().all(|(other, _)| other.as_ref() != Some(key)));
@@ -199,6 +190,33 @@ impl Inference<'_> {
                 .hot
                 .iter()
                 .any(|hot| hot.identity == Identity::Named && compared(hot.side, &hot.key) == compared(side, key))
+    }
+
+    /// Takes out the counted keys that are larger than their partition's surplus, as they are if most partitions have one.
+    fn take_hidden(&mut self, side: Side) {
+        let (level, all_rows) =
+            (Level::of(&self.keys.ordinary, |partition| partition.rows[side]), self.join.inputs[side].rows);
+        for candidate in std::mem::take(&mut self.candidates[side]) {
+            let partitions = &self.keys.ordinary;
+            let node = match self.design.is_spark() && !self.join.was_coalesced() {
+                _ if !candidate.matters(self.design, all_rows) => None,
+                true => Some(candidate.partition(self.design, side, self.join.nodes)),
+                false => (0..partitions.len()).max_by_key(|node| partitions[*node].rows[side]),
+            };
+            // A key that no partition could hold has been filtered out.
+            let is_hidden = |node: &usize| {
+                let (rows, scaled) = (partitions[*node].rows[side] as f64, candidate.scaled as f64);
+                1.3 * level.excess(partitions[*node].rows[side]) as f64 <= scaled && scaled <= 1.15 * rows
+            };
+            let Some(node) = node.filter(is_hidden).filter(|_| !self.is_taken(side, &candidate.key)) else {
+                self.candidates[side].push(candidate);
+                continue;
+            };
+            let (partition, rows) = (partitions[node], candidate.scaled.min(partitions[node].rows[side]));
+            let partners = partners(self.join.kind, side, partition.rows[side], partition.output_rows);
+            let (key, node) = (candidate.key, Some(node as u32));
+            self.take(ObservedKey { side, key, identity: Identity::Named, node, rows: [rows; 2] }, partners);
+        }
     }
 
     fn take_hot_partitions(&mut self) {
@@ -239,7 +257,7 @@ impl Inference<'_> {
         let mut left_over = excess;
         while let Some(index) = self.candidates[side].iter().position(|key| self.may_be_in(side, key, node, left_over))
         {
-            let Candidate { key, counted, scaled } = self.candidates[side].remove(index);
+            let Candidate { key, counted, scaled, .. } = self.candidates[side].remove(index);
             // The median is only about what the partition's other keys have.
             let most = counted.max(scaled);
             let rows = if most.saturating_add(excess / 7) >= left_over { left_over } else { most };
@@ -249,11 +267,12 @@ impl Inference<'_> {
                 partners,
             );
         }
-        let is_null = self.observed.query().is_spark
+        let is_null = self.design.is_spark()
             && node as u32 == NULL_HASH % self.join.nodes
             && self.join.kind.keeps_unmatched(side)
             && partners <= 1
             && !self.has_counts[side]
+            && self.join.computed_column().is_none()
             && self.may_be_null(side);
         let (key, identity) = match is_null {
             true => (self.design.key_type(side).null(), Identity::LikelyNull),
@@ -264,12 +283,10 @@ impl Inference<'_> {
         }
     }
 
-    /// Spark's hash says where a key goes. A GaussDB cluster's own map of buckets is not known, so sizes decide there.
+    /// Spark's hash says where a key goes. Sizes decide if partitions were merged, and in GaussDB, whose map of buckets is not known.
     fn may_be_in(&self, side: Side, candidate: &Candidate, node: usize, rows: u64) -> bool {
-        let (design, equality) = (self.design, &self.design.equality);
-        let hash = || design.hasher.key(&equality.common, &equality.compared(side, &candidate.key));
-        let is_there = || match self.observed.query().is_spark && design.is_spark() {
-            true => hash().rem_euclid(self.join.nodes as i32) as usize == node,
+        let is_there = || match self.design.is_spark() && !self.join.was_coalesced() {
+            true => candidate.partition(self.design, side, self.join.nodes) == node,
             false => candidate.scaled.min(candidate.counted) / 2 <= rows,
         };
         rows > 0

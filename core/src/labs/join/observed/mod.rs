@@ -6,6 +6,7 @@
 //!       └─────────stages→ where the query's time went, and what it becomes when a stage changes
 //! ```
 
+mod candidates;
 mod definition;
 mod join;
 mod keys;
@@ -24,6 +25,7 @@ pub(super) use query::{
 
 use super::Side;
 use super::datasets::ImportedData;
+use super::scenario::Scenario;
 use crate::base::{Few, Problem};
 
 /// The join that a scenario studies, in the run that it imported.
@@ -52,6 +54,24 @@ impl Observation {
 
     pub fn stage(&self) -> &Stage {
         self.query().stage_of(self.join())
+    }
+
+    pub fn opening<'a>(&'a self, join: &'a ObservedJoin, scenario: &'a Scenario) -> Opening<'a> {
+        Opening { query: self.query(), join, tables: &self.data.tables, scenario }
+    }
+
+    /// The table whose key counts would tell the most: the one with the largest unnamed key, or else the larger.
+    pub fn side_to_count(&self) -> Side {
+        let unnamed = self.keys.hot.iter().find(|hot| hot.identity != Identity::Named);
+        unnamed.map_or(self.join().larger_side(), |hot| hot.side)
+    }
+
+    /// Whether a later join or window takes this join's rows as they are placed, and so needs each key in one place.
+    pub fn passes_skew_on(&self) -> bool {
+        let takes_in_place =
+            |input: &ObservedInput| input.movement == Movement::Local && input.stage == Some(self.join().stage);
+        let mut later = self.query().joins.iter().filter(|later| later.copied_side().is_none());
+        self.join().is_skew_passed_on || later.any(|later| later.inputs.iter().any(takes_in_place))
     }
 
     /// The stage that sends a side's rows to the join.

@@ -1,9 +1,9 @@
 //! The changes that make a scenario describe one join of an imported run, with the plan that really ran.
 
-use super::{JoinKind, KeyColumn, Movement, ObservedInput, ObservedJoin, ObservedQuery, TableDefinition, defined};
+use super::{KeyColumn, Movement, ObservedInput, ObservedJoin, ObservedQuery, TableDefinition, defined};
 use crate::base::{Bytes, Path};
 use crate::labs::join::key::{Equality, KeyType, Type};
-use crate::labs::join::scenario::{MOST_HOT_KEYS, Scenario, TableFields};
+use crate::labs::join::scenario::{Dbms, Distribution, MOST_HOT_KEYS, Scenario, StatsState, TableFields};
 use crate::labs::join::{Side, name};
 use crate::scenario::Patch;
 
@@ -11,6 +11,7 @@ use crate::scenario::Patch;
 pub(crate) const WRONG_ESTIMATE: f64 = 10.0;
 /// A cast in a plan shows a char but not its width. The plan's constants are taken to be padded, as that is the risk.
 const ASSUMED_CHAR_WIDTH: usize = 32;
+const OF_KEYS: [&str; 5] = ["keys", "keys_imported", "imported_from", "rest", "estimated"];
 
 pub(crate) struct Opening<'a> {
     pub query: &'a ObservedQuery,
@@ -19,16 +20,12 @@ pub(crate) struct Opening<'a> {
     pub scenario: &'a Scenario,
 }
 
-fn set(path: &str, value: Option<impl ToString>) -> Patch {
-    Patch { path: Path::of(path), value: value.map(|value| value.to_string()) }
-}
-
 fn when(path: &str, is_so: bool, value: &str) -> Patch {
-    set(path, is_so.then_some(value))
+    Patch::maybe(path, is_so.then_some(value))
 }
 
 fn size(path: &str, bytes: Option<u64>) -> Patch {
-    set(path, bytes.map(|bytes| Bytes(bytes.into()).literal()))
+    Patch::maybe(path, bytes.map(|bytes| Bytes(bytes.into()).literal()))
 }
 
 impl Opening<'_> {
@@ -40,7 +37,7 @@ impl Opening<'_> {
             .chain(self.plan())
             .chain(tables)
             .chain(self.adaptive())
-            .chain(self.timing())
+            .chain(self.observed())
             .collect()
     }
 
@@ -55,22 +52,27 @@ impl Opening<'_> {
             && (self.scenario.table(side).has_imported_keys() || self.scenario.observed.join.is_some())
     }
 
-    fn nodes(&self) -> u64 {
-        if self.join.nodes > 0 { self.join.nodes.into() } else { self.scenario.cluster.nodes }
+    pub fn nodes(&self) -> u64 {
+        let stated = self.scenario.observed.nodes.unwrap_or(self.scenario.cluster.nodes);
+        if self.join.nodes > 0 { self.join.nodes.into() } else { stated }
     }
 
     fn cluster(&self) -> Vec<Patch> {
         let (is_spark, settings) = (self.query.is_spark, self.join.settings.as_ref());
         vec![
-            set("cluster.engine", Some(if is_spark { "spark" } else { "gaussdb" })),
-            set("cluster.nodes", Some(self.nodes())),
-            set("cluster.cores", (is_spark && self.query.cores > 0).then_some(self.query.cores)),
-            set("cluster.dop", (self.join.threads > 1).then_some(self.join.threads.min(64))),
-            set("cluster.skew_option", None::<&str>),
+            Patch::maybe("cluster.engine", Some(if is_spark { "spark" } else { "gaussdb" })),
+            Patch::maybe("cluster.nodes", Some(self.nodes())),
+            Patch::maybe("cluster.cores", (is_spark && self.query.cores > 0).then_some(self.query.cores)),
+            Patch::maybe("cluster.dop", (self.join.threads > 1).then_some(self.join.threads.min(64))),
+            Patch::maybe("cluster.skew_option", None::<&str>),
             size("cluster.broadcast_threshold", settings.map(|settings| settings.broadcast_threshold_bytes)),
         ]
         .into_iter()
-        .chain(is_spark.then(|| size("cluster.memory", self.join.memory_bytes())))
+        // The memory of a GaussDB node is not in its plan, so the user's figure stays.
+        .chain(
+            (is_spark || self.scenario.cluster.engine == Dbms::Spark)
+                .then(|| size("cluster.memory", self.join.memory_bytes())),
+        )
         .collect()
     }
 
@@ -79,21 +81,16 @@ impl Opening<'_> {
     }
 
     fn plan(&self) -> Vec<Patch> {
-        let kind = match self.join.kind {
-            JoinKind::Inner => "inner",
-            JoinKind::Left => "left",
-            JoinKind::Right => "right",
-            JoinKind::Full => "full",
-            JoinKind::Semi => "semi",
-            JoinKind::Anti => "anti",
-        };
         let only_key = self.join.inputs[Side::Left].only_key.as_deref();
         vec![
-            set("join.type", Some(kind)),
-            set("join.strategy", Some(if self.broadcast_side().is_some() { "broadcast" } else { "redistribute" })),
-            set("join.broadcast", self.broadcast_side().map(Side::key)),
-            set("join.salts", None::<&str>),
-            set("join.separate_nulls", None::<&str>),
+            Patch::maybe("join.type", Some(self.join.kind.join_type().choice().word)),
+            Patch::maybe(
+                "join.strategy",
+                Some(if self.broadcast_side().is_some() { "broadcast" } else { "redistribute" }),
+            ),
+            Patch::maybe("join.broadcast", self.broadcast_side().map(Side::key)),
+            Patch::maybe("join.salts", None::<&str>),
+            Patch::maybe("join.separate_nulls", None::<&str>),
             only_key.map_or(Patch::remove(Path::of("join.where_key")), |key| {
                 Patch::set_text(Path::of("join.where_key"), key)
             }),
@@ -103,9 +100,9 @@ impl Opening<'_> {
     fn adaptive(&self) -> Vec<Patch> {
         let Some(settings) = &self.join.settings else { return vec![Patch::remove(Path::of("adaptive"))] };
         vec![
-            set("adaptive.enabled", Some(settings.splits)),
+            Patch::maybe("adaptive.enabled", Some(settings.splits)),
             size("adaptive.threshold", Some(settings.skew_threshold_bytes)),
-            set("adaptive.factor", Some(settings.skew_factor)),
+            Patch::maybe("adaptive.factor", Some(settings.skew_factor)),
             size("adaptive.advisory_size", Some(settings.advisory_bytes.max(1))),
             when("adaptive.coalesce", settings.coalesces, "true"),
             when("adaptive.parallelism_first", !settings.is_parallelism_first, "false"),
@@ -115,40 +112,25 @@ impl Opening<'_> {
         ]
     }
 
-    /// A record with no time for each task calibrates as a time that the user typed would.
-    fn timing(&self) -> Vec<Patch> {
-        let (stage, is_whole) = (self.query.stage_of(self.join), self.join.tasks.is_empty());
-        let took = self.query.wall_ms.max(stage.wall_ms).max(1);
-        let is_in_place = |input: &ObservedInput| matches!(input.movement, Movement::Local | Movement::Replicated);
-        let method = match self.broadcast_side() {
-            Some(_) => "broadcast",
-            None if self.join.used_rlbt() => "rlbt",
-            None if self.join.inputs.iter().all(is_in_place) => "local",
-            None => "redistribute",
-        };
-        let threads = if self.query.is_spark { self.query.cores } else { self.join.threads };
-        let whole = [
-            ("took", format!("{took} ms")),
-            ("outside_join", format!("{} ms", took - stage.wall_ms.max(1))),
-            ("strategy", method.into()),
-            ("threads", threads.max(1).to_string()),
-        ];
-        let whole = whole.into_iter().map(|(key, value)| set(&format!("observed.{key}"), is_whole.then_some(value)));
-        let nodes = set("observed.nodes", (is_whole && self.join.nodes > 0).then_some(self.join.nodes));
-        let number = set("observed.join", Some(self.join.number));
-        [number, nodes, set("observed.result_checked", None::<&str>)].into_iter().chain(whole).collect()
+    /// The changes that take back every edit to the plan, the cluster and the workload, but leave names and keys.
+    pub fn restoring(&self) -> Vec<Patch> {
+        let kept = ["name", "column", "key_type", "row_width"].into_iter().chain(OF_KEYS);
+        let kept: Vec<_> = kept.flat_map(|field| Side::BOTH.map(|side| side.path(field))).collect();
+        self.changes().into_iter().filter(|change| !kept.contains(&change.path)).collect()
+    }
+
+    /// A time that the user typed was of another run, or of another join.
+    fn observed(&self) -> Vec<Patch> {
+        let typed = ["took", "outside_join", "work", "result_checked"]
+            .map(|field| Patch::remove(Path::of("observed").join(field)));
+        [Patch::maybe("observed.join", Some(self.join.number))].into_iter().chain(typed).collect()
     }
 
     fn table(&self, side: Side, key_type: &KeyType) -> Vec<Patch> {
         let input = &self.join.inputs[side];
         let field = |key: &str, value: Option<String>| Patch { path: side.path(key), value };
         let word = |key: &str, is_so: bool, value: &str| field(key, is_so.then(|| value.into()));
-        let is_in_place = input.movement == Movement::Local || self.is_stored_by_key(side);
-        let distribution = match input.movement {
-            Movement::Replicated => "replicated",
-            _ if is_in_place && (self.join.copied_side().is_none() || self.is_stored_by_key(side)) => "key",
-            _ => "other",
-        };
+        let distribution = self.distribution(side).choice().word;
         let written = input.spread_keys.iter().take(MOST_HOT_KEYS);
         let hint: Vec<_> =
             written.clone().flatten().filter(|key| key_type.coerce(key).is_ok()).map(String::as_str).collect();
@@ -173,10 +155,32 @@ impl Opening<'_> {
             word("hint_null", written.clone().any(Option::is_none), "true"),
         ];
         let of_workload = ["filter", "outer_join_nulls", "buckets", "observed_rows", "tail", "analyzed"];
-        let of_keys = ["keys", "keys_imported", "imported_from", "rest", "estimated"];
-        let dropped = of_workload.iter().chain(of_keys.iter().filter(|_| !self.keeps_keys(side)));
+        let dropped = of_workload.iter().chain(OF_KEYS.iter().filter(|_| !self.keeps_keys(side)));
         changes.extend(dropped.map(|key| field(key, None)));
         changes
+    }
+
+    fn distribution(&self, side: Side) -> Distribution {
+        match self.join.inputs[side].movement {
+            Movement::Replicated => Distribution::Replicated,
+            Movement::Local if self.join.copied_side().is_none() => Distribution::Key,
+            _ if self.is_stored_by_key(side) => Distribution::Key,
+            _ => Distribution::Other,
+        }
+    }
+
+    /// How the scenario's tables have been rebuilt or analysed since the run.
+    pub fn rebuilt(&self) -> Vec<Patch> {
+        let of_side = |side: Side| {
+            let TableFields { distributed_by, statistics, .. } = self.scenario.table(side);
+            let is_analysed = *statistics == StatsState::Current && self.statistics(side).is_some();
+            let rebuilt = Patch::set(side.path("distributed_by"), distributed_by.choice().word);
+            [
+                (*distributed_by != self.distribution(side)).then_some(rebuilt),
+                is_analysed.then(|| Patch::set(side.path("statistics"), "current")),
+            ]
+        };
+        Side::each().flat_map(of_side).flatten().collect()
     }
 
     /// A plan that spread no key did not see one, whatever the reason. `ANALYZE` is then the first thing to try.

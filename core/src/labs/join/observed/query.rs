@@ -39,9 +39,8 @@ pub(crate) struct Stage {
     pub longest_ms: u64,
     /// The rows that all tasks took in.
     pub rows: u64,
-    /// The rows and the time of the task that took in the most rows.
+    /// The most rows that one task took in.
     pub largest_rows: u64,
-    pub largest_ms: u64,
     /// Written to disk.
     pub spilled_bytes: u64,
     /// Tasks that had not ended when the record ends. Their time so far counts in `busy_ms` and `longest_ms`.
@@ -53,8 +52,6 @@ pub(crate) struct ObservedJoin {
     /// What the user picks it by: in Spark its place among the joins from 1, and in GaussDB its operator's id.
     pub number: u32,
     pub stage: u32,
-    /// Such as "SortMergeJoin" or "Vector Hash Left Join".
-    pub operator: String,
     pub kind: JoinKind,
     /// Left and right, as `kind` means them. The rows that a semi or an anti join keeps are on the left.
     pub inputs: [ObservedInput; 2],
@@ -73,6 +70,8 @@ pub(crate) struct ObservedJoin {
     /// A later step of the same stage relies on the join's partitioning, so that Spark would have to add a shuffle
     /// if it split a partition.
     pub is_partitioning_needed: bool,
+    /// That step is a join or a window. Unlike an aggregate, it cannot reduce a hot key's rows before a new shuffle.
+    pub is_skew_passed_on: bool,
     /// The partitions that Spark split.
     pub split_partitions: u32,
 }
@@ -110,6 +109,8 @@ pub(crate) struct ObservedInput {
     pub row_width: u32,
     /// The compressed bytes that each of Spark's map tasks wrote, in the order of their indices.
     pub map_bytes: Vec<u64>,
+    /// How many of those tasks wrote to the largest partition alone, as they do if the table is sorted by a hot key.
+    pub exclusive_map_tasks: u32,
     /// The values that RLBT spread on this side, as users write keys. `None` is NULL.
     pub spread_keys: Vec<Option<String>>,
     /// The constant that a filter holds the key to, as users write keys.

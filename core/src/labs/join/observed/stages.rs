@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ObservedJoin, ObservedQuery, Stage};
+use super::{ObservedJoin, ObservedQuery, Partition, Stage, Task};
 use crate::labs::join::model::MOST_IMBALANCE;
 
 impl Stage {
@@ -29,16 +29,22 @@ impl ObservedQuery {
         self.stage(join.stage).expect("`is_sound` has checked it")
     }
 
-    /// Max / mean of the rows that the stage's tasks handle. For a join, result rows count too.
-    fn imbalance(&self, stage: &Stage) -> f64 {
-        let ratio = |work: Vec<u64>| {
-            work.iter()
-                .max()
-                .map_or(1.0, |most| *most as f64 * work.len() as f64 / work.iter().sum::<u64>().max(1) as f64)
-        };
-        let of_join = |join: &ObservedJoin| match stage.unfinished_tasks {
-            0 => ratio(join.tasks.iter().map(|task| task.input_rows() + task.output_rows).collect()),
-            _ => ratio(join.partitions.iter().map(|partition| partition.input_rows()).collect()),
+    /// Max / mean of the rows that the stage's threads handle. For a join, result rows count too.
+    pub fn imbalance(&self, stage: &Stage) -> f64 {
+        let of_join = |join: &ObservedJoin| {
+            let (median, rows) = (join.median_work(), || join.partitions.iter().map(Partition::input_rows));
+            let (most, all, threads) = match stage.unfinished_tasks {
+                0 => {
+                    let most = join.tasks.iter().map(|task| join.thread_work(task, median)).fold(0.0, f64::max);
+                    (
+                        most,
+                        join.tasks.iter().map(Task::work).sum::<u64>(),
+                        join.tasks.len() * join.threads.max(1) as usize,
+                    )
+                }
+                _ => (rows().max().unwrap_or(0) as f64, rows().sum(), join.partitions.len()),
+            };
+            most * threads as f64 / all.max(1) as f64
         };
         let of_input = stage.largest_rows as f64 * f64::from(stage.tasks) / stage.rows.max(1) as f64;
         self.joins.iter().filter(|join| join.stage == stage.id).map(of_join).fold(of_input, f64::max)

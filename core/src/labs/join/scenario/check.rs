@@ -92,6 +92,11 @@ impl Design {
     fn observe(&mut self) -> Result<(), Problem> {
         let Some((number, data)) = self.scenario.observed.join.zip(self.packed.clone()) else { return Ok(()) };
         let mut observed = Observation::new(data, number).map_err(|problem| problem.at(Path::of("observed.join")))?;
+        if observed.query().is_spark != self.is_spark() {
+            return Err(problem!("The imported run is from the other engine.", "导入的运行记录来自另一种引擎。")
+                .hint(say!("Change the engine back, or start a new study.", "请改回原来的引擎，或新建一个方案。"))
+                .at(Path::of("cluster.engine")));
+        }
         observed.keys = ObservedKeys::infer(self, &observed)?.numbered(self);
         for side in Side::BOTH {
             let written = self.scenario.table(side).hint.iter().flatten();
@@ -109,12 +114,6 @@ impl Design {
                 Err(problem!("This must be less than the time that the query took.", "该值必须小于整个查询的耗时。")
                     .at(Path::of("observed.outside_join")))
             }
-            // The time would otherwise stay the same on any number of nodes.
-            Some(_) if observed.nodes.is_none() && observed.join.is_none() => Err(problem!(
-                "Give the number of nodes that the query ran on when it was timed.",
-                "请填写计时那次运行的节点数。"
-            )
-            .at(Path::of("observed.nodes"))),
             _ => Ok(()),
         }
     }
@@ -171,9 +170,11 @@ impl Design {
         self.table(side).imported_from.as_ref().and(self.packed.as_ref()).map(|packed| &packed.keys[side])
     }
 
-    /// The rows on each node of the real cluster. Empty if the scenario does not give them.
+    /// The rows on each node of the real cluster. Empty if the scenario does not give them, or rebuilds the table.
     pub fn observed_rows(&self, side: Side) -> Vec<u128> {
-        self.table(side).observed_rows.iter().flatten().map(|rows| u128::from(*rows)).collect()
+        let observed =
+            self.table(side).observed_rows.iter().filter(|_| self.table(side).distributed_by != Distribution::Even);
+        observed.flatten().map(|rows| u128::from(*rows)).collect()
     }
 
     pub fn name(&self, side: Side) -> Message {

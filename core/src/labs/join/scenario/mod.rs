@@ -7,7 +7,6 @@ pub(super) use check::{BUCKETS, Design, KeyShare, MOST_HOT_KEYS};
 pub(super) use table::{Distribution, Rest, StatsState, TableFields, Tail};
 
 use super::Side;
-use super::model::Method;
 use crate::base::{BitRate, Bytes, Share, SimTime};
 use crate::report::cost::{self, Prices};
 use crate::report::{Bounds, goal};
@@ -103,12 +102,12 @@ section! {
             "Or the mean of the other partitions, if that is larger.", "若其他分区的平均值更大，则取该平均值。").or("64 MiB").least("1 B"),
         partitioning_needed: bool = field("A later step needs the partitioning", "后续步骤依赖此分区方式",
             "Such as a GROUP BY on the join key. Spark then splits nothing.", "例如按关联键 GROUP BY。此时 Spark 不会拆分。").or("false").shared(),
-        force: bool = field("Split even so", "仍然强制拆分", "It adds a shuffle.", "会增加一次 shuffle。").or("false").setting("forceOptimizeSkewedJoin"),
+        force: bool = field("Force the split", "强制拆分", "It adds a shuffle.", "会增加一次 shuffle。").or("false").setting("forceOptimizeSkewedJoin"),
         coalesce: bool = field("Coalesce small partitions", "合并小分区", "Up to the size of a piece.", "合并后不超过拆分后的大小。")
             .or("false").setting("coalescePartitions.enabled"),
         parallelism_first: bool = field("Keep a task per core", "优先保证每核一个任务", "Coalescing stops there.", "合并到此为止。")
             .or("true").setting("parallelismFirst"),
-        least_size: Bytes = field("Least size of a task", "任务的最小大小", "After coalescing.", "指合并之后。").or("1 MiB").setting("minPartitionSize"),
+        least_size: Bytes = field("Minimum task size", "任务的最小大小", "After coalescing.", "指合并之后。").or("1 MiB").setting("minPartitionSize"),
     }
 
     struct ObservedFields {
@@ -116,10 +115,10 @@ section! {
             "Set by an import, with the fields that describe that join.", "导入时与描述该关联的各字段一同设置。").hidden(),
         took: Option<SimTime> = field("The query took", "查询耗时", "For a run with no log of its tasks.", "用于没有任务日志的运行。").least("1 ms"),
         outside_join: SimTime = field("Of that, outside the join", "其中关联以外的耗时", "No strategy changes it.", "不随策略改变。").or("0 s"),
-        strategy: Method = field("With the plan", "当时的执行方式", "The plan that was timed.", "计时那次运行的执行方式。").or("redistribute"),
-        nodes: Option<u64> = field("On nodes", "当时的节点数", "Or Spark's shuffle partitions.", "或 Spark 的 shuffle 分区数。").range("1", "65536"),
-        threads: Option<u64> = field("With threads per node", "当时的每节点线程数", "Or Spark's cores.", "或 Spark 的核数。").least("1")
-            .absent("the default", "默认值"),
+        work: Option<u64> = field("Work of the timed plan", "计时计划的工作量",
+            "In rows. It ties that time to one plan, so that changes are measured against it.", "以行计。它把耗时固定到某个计划上，之后的改动都以此为基准。")
+            .least("1").absent("the present plan's", "取当前计划的值"),
+        nodes: Option<u64> = field("Nodes in the real run", "实际运行的节点数", "For a plan that does not show them.", "用于没有显示节点数的执行计划。").range("1", "65536"),
         result_checked: bool = field("Result checked", "已核对结果",
             "The check query gave the same counts with and without RLBT.", "开启和关闭 RLBT 时，核对查询的结果相同。").or("false").shown_when(ENGINE, "gaussdb"),
     }

@@ -85,6 +85,11 @@ section! {
 }
 
 impl TableFields {
+    /// Where a row is stored has nothing to do with its key.
+    pub fn is_stored_regardless_of_key(&self) -> bool {
+        matches!(self.distributed_by, Distribution::Other | Distribution::Even)
+    }
+
     /// The unnamed keys of a placeholder table do not count.
     pub fn has_own_keys(&self) -> bool {
         !self.keys.is_empty() || self.imported_from.is_some() || self.tail.is_some() || self.estimated
@@ -98,6 +103,7 @@ impl TableFields {
 choice! {
     enum Distribution {
         Other = "other", "Another column", "其他列";
+        Even = "even", "Evenly, after a rebuild", "重建后均匀分布";
         Key = "key", "The join key", "关联键";
         Replicated = "replicated", "Replicated", "复制表";
     }

@@ -24,7 +24,7 @@ use super::model::{KeyResult, Outcome};
 use super::scenario::JoinType;
 use super::sql::{self, Sql};
 use super::{Side, key};
-use crate::base::{Message, Path, Stress, lang};
+use crate::base::{Message, Stress, lang};
 use crate::import::Query;
 use crate::report::chart::Bars;
 use crate::report::{Amount, Unit};
@@ -38,8 +38,8 @@ pub struct JoinScene {
     pub fit: Option<Message>,
     /// The table whose key counts the answer still needs, and the query that gives them.
     pub wanted_keys: Option<(Side, String)>,
-    /// If there is no time to calibrate on, the changes that go with one that the user types for the present plan.
-    pub timing: Option<Vec<Patch>>,
+    /// If there is no time to calibrate on, the change that goes with one that the user types for the present plan.
+    pub timing: Option<Patch>,
     pub needs_check: bool,
     /// The join's chart comes first. Charts of the result, the step and the storage follow where they are relevant.
     pub bars: Vec<Bars>,
@@ -90,13 +90,13 @@ impl JoinScene {
             notable_keys.extend((!notable_keys.contains(&written)).then_some(written));
         }
         let bars = bars::charts(run);
-        let unnamed = run.unnamed_keys().first().map(|hot| hot.side);
-        let wanted = unnamed.or(run.rests_on_unknown_keys().then(|| run.larger_side()));
+        let is_wanted = !run.unnamed_keys().is_empty() || run.rests_on_unknown_keys();
+        let wanted = design.observed.as_ref().filter(|_| is_wanted).map(|observed| observed.side_to_count());
         Self {
             stages: design.observed.as_ref().map(|observed| QueryStages::new(design, observed)),
             fit: fit(run),
             wanted_keys: wanted.map(|side| (side, sql::top_keys(design, side))),
-            timing: run.chosen().times.is_none().then(|| as_timed(run)),
+            timing: run.chosen().times.is_none().then(|| run.anchor()),
             needs_check: run.needs_result_check(run.plan()),
             names: Side::BOTH.map(|side| design.name(side)),
             landing: NodeProgress::new(run, &bars[0]),
@@ -133,17 +133,6 @@ fn fit(run: &Outcome) -> Option<Message> {
     ))
 }
 
-/// The changes that say what a typed time was measured on.
-fn as_timed(run: &Outcome) -> Vec<Patch> {
-    let design = run.design();
-    let threads = if design.is_spark() { design.cores() } else { Some(design.threads).filter(|threads| *threads > 1) };
-    vec![
-        Patch::set(Path::of("observed.strategy"), run.plan().method().choice().word),
-        Patch::set(Path::of("observed.nodes"), design.nodes.to_string()),
-        Patch { path: Path::of("observed.threads"), value: threads.map(|threads| threads.to_string()) },
-    ]
-}
-
 fn check_advice(run: &Outcome) -> Message {
     let (design, expected) = (run.design(), &run.comparison().expected);
     let off = if design.is_spark() { "spark.sql.adaptive.skewJoin.enabled = false" } else { "skew_option = off" };
@@ -152,6 +141,9 @@ fn check_advice(run: &Outcome) -> Message {
         "先直接执行一次，再在 SET {off} 之后执行一次，两次结果必须相同。",
         off
     );
+    if design.observed.is_some() {
+        return advice.then(say!("count(*) alone can miss a wrong result.", "只看 count(*) 可能发现不了错误。"));
+    }
     advice.then(match design.scenario.join.r#type {
         JoinType::Semi | JoinType::Anti => {
             say!("This scenario expects {rows}.", "按本场景，应有 {rows}。", rows = Stress(lang::rows(expected.rows())))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Bytes, Counted, Message, SimTime, list};
-use crate::labs::join::observed::{Observation, ObservedJoin, Opening, Stage};
+use crate::labs::join::observed::{Observation, ObservedJoin, Stage};
 use crate::labs::join::{Design, timing};
 use crate::scenario::Patch;
 
@@ -134,7 +134,7 @@ impl StageRow {
         ];
         let choice = |join: &ObservedJoin| {
             let is_open = join.number == observed.join().number;
-            let opening = Opening { query, join, tables: &observed.data.tables, scenario: &design.scenario };
+            let opening = observed.opening(join, &design.scenario);
             JoinChoice {
                 number: join.number,
                 label: join.describe(),

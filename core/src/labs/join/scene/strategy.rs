@@ -41,13 +41,15 @@ pub struct StrategyCell {
     pub is_bad: bool,
 }
 
-pub(crate) fn label(Alternative { run, executed, remedy }: Alternative) -> Message {
+pub(crate) fn label(Alternative { run, executed, remedy, .. }: Alternative) -> Message {
     let (plan, method) = (&executed.plan, executed.plan.method());
     let hot = verdict::spread_keys(run, plan);
     match (remedy, method, plan.broadcast_side()) {
         (Some(remedy), ..) => run.remedy_action(remedy.kind).capitalized(),
         (.., Some(side)) => say!("Broadcast {table}", "广播 {table}", table = run.design().name(side)),
-        _ if plan.needs_analyze != [false; 2] => say!("RLBT after ANALYZE, {hot}", "ANALYZE 之后的 RLBT，{hot}", hot),
+        _ if plan.needs_analyze != [false; 2] => {
+            say!("RLBT after ANALYZE, {hot}", "先 ANALYZE，再由 RLBT 打散 {hot}", hot)
+        }
         (_, Method::Rlbt | Method::Hinted | Method::Salt, _) => {
             say!("{method}, {hot}", "{method}，{hot}", method = method.choice().label, hot)
         }
@@ -76,7 +78,7 @@ impl Strategy {
 
     fn new(now: &Outcome, alternative: Alternative) -> Self {
         let (executed, sql) = (alternative.executed, Sql::new(alternative.run.design()));
-        let preparations = alternative.remedy.map_or(Vec::new(), |remedy| sql.preparations(&remedy.changes));
+        let preparations = sql.preparations(alternative.remedy.map_or(&[], |remedy| &remedy.changes));
         let setting =
             preparations.into_iter().chain(sql.setting(&executed.plan)).reduce(|all, line| all + "\n" + &line);
         let mut strategy = Self {
@@ -103,9 +105,13 @@ impl Strategy {
     }
 
     fn make_cells(&self, Alternative { run, executed, .. }: Alternative) -> Vec<StrategyCell> {
-        let (needs_check, is_unknown) =
-            (run.needs_result_check(&executed.plan), executed.rests_on_unknown_keys(run.design()));
+        let (needs_check, is_unknown) = (
+            run.needs_result_check(&executed.plan) || run.rewrites_expression(&executed.plan),
+            executed.rests_on_unknown_keys(run.design()),
+        );
+        let moves_skew = executed.only_moves_skew(run.design());
         let imbalance = match is_unknown && self.is_balanced {
+            _ if moves_skew => say!("skewed later", "后续仍倾斜"),
             true => say!("not known", "未知"),
             false => Message::of(&Amount(Unit::Times, self.imbalance)),
         };
@@ -118,10 +124,12 @@ impl Strategy {
             (true, true) => say!("✓ right", "✓ 正确"),
         };
         let memory = Bytes(self.build_bytes);
-        let memory = if self.fits_memory {
-            Message::of(&memory)
-        } else {
-            say!("{memory}, too much", "{memory}，超限", memory)
+        let memory = match self.fits_memory {
+            true if executed.times.is_some_and(|times| times.spills) => {
+                say!("{memory}, spills", "{memory}，会溢出", memory)
+            }
+            true => Message::of(&memory),
+            false => say!("{memory}, too much", "{memory}，超限", memory),
         };
         let mut cells = vec![
             cell(Text("Strategy", "策略"), self.label.clone(), false),
@@ -130,12 +138,20 @@ impl Strategy {
         cells.extend(self.times.into_iter().flat_map(|times| {
             [
                 cell(Text("Query time", "查询耗时"), Message::of(&timing::roughly(times.query.likely)), false),
-                cell(Text("Join time", "关联耗时"), Message::of(&timing::roughly(times.join.likely)), false),
-                cell(Text("Join time's range", "关联耗时区间"), timing::range(times.join), false),
+                cell(
+                    Text("Join time", "关联耗时"),
+                    say!(
+                        "{time} ({range})",
+                        "{time}（{range}）",
+                        time = timing::roughly(times.join.likely),
+                        range = timing::range(times.join)
+                    ),
+                    false,
+                ),
             ]
         }));
         cells.extend([
-            cell(Text("Max / mean", "最忙 / 平均"), imbalance, !self.is_balanced || is_unknown),
+            cell(Text("Max / mean", "最忙 / 平均"), imbalance, !self.is_balanced || is_unknown || moves_skew),
             cell(Text("Traffic", "流量"), Message::of(&Bytes(self.moved_bytes)), false),
             cell(Text("Memory per node", "单节点内存"), memory, !self.fits_memory),
         ]);

@@ -154,7 +154,8 @@ impl<'a> Sql<'a> {
     }
 
     pub fn query(&self, plan: &QueryPlan) -> String {
-        self.select(Some(plan), "*")
+        let note = "-- Carry this over to your query, and keep its own columns, conditions and other tables.\n";
+        format!("{}{}", if self.design.observed.is_some() { note } else { "" }, self.select(Some(plan), "*"))
     }
 
     /// A query that counts the result's rows and, if the join outputs both sides, its matched rows.

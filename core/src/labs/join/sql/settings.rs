@@ -17,8 +17,13 @@ impl Sql<'_> {
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    /// The statements that some changes to the scenario stand for.
+    /// The statements that some changes to the scenario stand for. With an imported run, those are all the changes
+    /// since that run, because the real tables are still as they were.
     pub fn preparations(&self, changes: &[Patch]) -> Vec<String> {
+        let scenario = &self.design.scenario;
+        let since_run =
+            self.design.observed.as_ref().map(|observed| observed.opening(observed.join(), scenario).rebuilt());
+        let changes = since_run.as_deref().unwrap_or(changes);
         let of_side = |side: Side| {
             let (table, changed) =
                 (&self.design.inputs[side], |field| changes.iter().find(|change| change.path == side.path(field)));

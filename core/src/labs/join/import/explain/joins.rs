@@ -59,7 +59,6 @@ pub(super) fn read(tree: &Tree, shares: &[Share], spills: &[Spill], missing: &Mi
         Some(ObservedJoin {
             number: operator.id,
             stage: operator.id,
-            operator: operator.name().into(),
             kind: join.kind,
             inputs: [feeds[0].input(tree, left, nodes, missing), feeds[1].input(tree, right, nodes, missing)],
             output_rows: operator.output_rows(),
@@ -128,6 +127,7 @@ impl Feed {
             lacks_statistics: key.table.as_ref().is_some_and(lacks_statistics),
             row_width: measured.unwrap_or(source.width()),
             map_bytes: Vec::new(),
+            exclusive_map_tasks: 0,
             spread_keys: if spreads { key.skew_keys } else { Vec::new() },
             only_key: key.only_key,
             table: key.table,

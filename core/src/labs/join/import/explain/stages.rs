@@ -49,14 +49,13 @@ fn stage(tree: &Tree, index: usize, share: &Share, spill: &Spill) -> Stage {
         Some(_) => rows.keys().map(|node| (*node, wall_ms)).collect(),
         None => share.by_node.iter().map(|(node, ms)| (*node, *ms as u64)).collect(),
     };
-    let largest = times.iter().map(|(node, ms)| (rows.get(node).copied().unwrap_or(0), *ms)).max();
-    let Some((largest_rows, largest_ms)) = largest else { return totals };
+    let largest = times.keys().map(|node| rows.get(node).copied().unwrap_or(0)).max();
+    let Some(largest_rows) = largest else { return totals };
     Stage {
         tasks: times.len() as u32,
         busy_ms: sum(times.values().copied()),
         longest_ms: wall_ms,
         largest_rows: largest_rows.saturating_add(removed / times.len() as u64),
-        largest_ms,
         ..totals
     }
 }

@@ -170,7 +170,7 @@ fn only_right_semi_and_anti_joins_swap_their_sides() {
     ];
     for (name, kind, left) in cases {
         let join = query(&fixtures()[3].replace("Hash Left Join", name)).joins.remove(0);
-        assert_eq!((&*join.operator, join.kind, join.inputs[0].table.as_deref()), (name, kind, Some(left)));
+        assert_eq!((join.kind, join.inputs[0].table.as_deref()), (kind, Some(left)), "{name}");
         assert_eq!(join.partitions[0].rows[0], if left == "public.t1" { 10_000 } else { 0 });
     }
 }

@@ -111,6 +111,17 @@ impl<'a> JoinSide<'a> {
         }
     }
 
+    /// A map task that the largest task reads from, and that every other task has nothing from, holds only a hot key.
+    fn exclusive_map_tasks<'t>(&self, tasks: impl Iterator<Item = &'t TaskRecord>) -> u32 {
+        let mut reads: Vec<_> = tasks.map(|task| self.read(task)).collect();
+        reads.sort_by_key(|read| read.rows);
+        let Some((largest, others)) = reads.split_last().filter(|_| self.is_shuffled()) else { return 0 };
+        let usual = others.iter().max_by_key(|read| read.blocks).unwrap_or(largest);
+        // With few rows in a block, some blocks are empty by chance.
+        let is_telling = usual.rows >= 20 * usual.blocks.max(1) && largest.blocks <= self.input.map_bytes.len() as u64;
+        if is_telling { largest.blocks.saturating_sub(usual.blocks) as u32 } else { 0 }
+    }
+
     fn facts(&self, run: &Execution, join: &Node) -> SideFacts {
         let has_maps = self.is_shuffled() && !self.input.map_bytes.is_empty();
         let written = Read {
@@ -139,15 +150,16 @@ pub(super) fn add(run: &Execution, id: NodeId, query: &mut ObservedQuery, notes:
     let settings = run.record.properties.settings(run.record.executors.max(1), run.record.executor_memory_bytes);
     let shuffled = sides.iter().find(|side| side.is_shuffled());
     let hashed = shuffled.map(|side| side.origin.hash_partitions().unwrap_or(1));
+    let later_steps = steps_that_need_partitioning(plan, id);
     let mut join = ObservedJoin {
         number: query.joins.len() as u32 + 1,
         stage: stage_id,
-        operator: node.operator().into(),
         kind: equi_join.kind,
         output_rows: stage.total(node.metric(Metric::OutputRows)),
         nodes: hashed.unwrap_or(run.record.properties.shuffle_partitions()),
         threads: 1,
-        is_partitioning_needed: is_partitioning_needed(plan, id),
+        is_partitioning_needed: !later_steps.is_empty(),
+        is_skew_passed_on: later_steps.iter().any(|step| !step.operator().ends_with("Aggregate")),
         ..ObservedJoin::default()
     };
 
@@ -199,16 +211,17 @@ pub(super) fn add(run: &Execution, id: NodeId, query: &mut ObservedQuery, notes:
             notes.extend((missing > 0).then(|| estimated_note(number, missing)));
             let stage = query.stages.iter_mut().find(|stage| stage.id == stage_id)?;
             stage.rows += undone.unread_rows;
-            if let Some((rows, ms)) = undone.largest_unfinished.filter(|largest| largest.0 > stage.largest_rows) {
-                (stage.largest_rows, stage.largest_ms) = (rows, ms);
-            }
+            stage.largest_rows = stage.largest_rows.max(undone.largest_unfinished);
             if missing > 0 {
                 join.output_rows = join.partitions.iter().map(|it| it.output_rows).fold(0, u64::saturating_add);
             }
         }
         None => notes.extend(shuffled.map(|_| unknown_note(number))),
     }
+    let exclusive =
+        sides.each_ref().map(|side| side.exclusive_map_tasks(stage.finished.range(indices.clone()).map(|it| it.1)));
     join.inputs = sides.map(|side| side.input);
+    join.inputs.iter_mut().zip(exclusive).for_each(|(input, count)| input.exclusive_map_tasks = count);
     for (side, input) in join.inputs.iter_mut().enumerate().filter(|(_, it)| it.movement != Movement::Broadcast) {
         input.rows = match join.partitions.is_empty() {
             true if input.rows == 0 => join.tasks.iter().map(|task| task.rows[side]).sum(),
@@ -260,14 +273,14 @@ fn task_indices(
 }
 
 /// An operator that needs its rows grouped by key would have a shuffle below it, unless the join's partitions serve.
-fn is_partitioning_needed(plan: &Plan, join: NodeId) -> bool {
+fn steps_that_need_partitioning(plan: &Plan, join: NodeId) -> Vec<&Node> {
     let steps: Vec<_> = plan.ancestors(join).filter(|node| !node.is_wrapper() && node.operator() != "Sort").collect();
     let is_aggregate = |at: usize| steps.get(at).is_some_and(|node| node.operator().ends_with("Aggregate"));
     let is_in_stage = |node: &Node| {
         node.fragment == plan.nodes[join].fragment
             && !matches!(node.operator(), "TakeOrderedAndProject" | "CollectLimit")
     };
-    steps.iter().take_while(|node| is_in_stage(node)).enumerate().any(|(at, node)| match node.operator() {
+    let needs_it = |&(at, node): &(usize, &Node)| match node.operator() {
         "SortMergeJoin" | "ShuffledHashJoin" | "MapGroups" | "CoGroup" | "AggregateInPandas" => true,
         "WindowGroupLimit" => node.text.ends_with("Final"),
         // A partial aggregate without functions, as DISTINCT has, is known only by the shuffle and the aggregate after it.
@@ -277,7 +290,8 @@ fn is_partitioning_needed(plan: &Plan, join: NodeId) -> bool {
             !is_partial && !node.text.contains("keys=[]") && !node.text.contains("key=[]")
         }
         name => name.contains("Window") || name.starts_with("FlatMapGroups") || name.starts_with("FlatMapCoGroups"),
-    })
+    };
+    steps.iter().copied().take_while(|node| is_in_stage(node)).enumerate().filter(needs_it).map(|step| step.1).collect()
 }
 
 fn merged_note(number: usize, partitions: usize, groups: usize) -> Message {

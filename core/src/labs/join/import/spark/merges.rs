@@ -37,6 +37,8 @@ pub(super) fn undo(groups: &[Group], join: &ObservedJoin, settings: &SparkSettin
         let (bytes, rows) = even.fold((0, 0), |sum, total| (sum.0 + total.bytes[side], sum.1 + total.rows[side]));
         (rows > 0).then(|| bytes as f64 / rows as f64)
     });
+    let per_row = |group: &Group| group.total.output_rows as f64 / group.total.rows[large].max(1) as f64;
+    let least_output = groups.iter().filter(|group| group.total.rows[large] > 0).map(per_row).fold(f64::MAX, f64::min);
     let (mut partitions, mut hottest) = (Vec::new(), None);
     let keeps_nulls = [
         matches!(join.kind, JoinKind::Left | JoinKind::Full | JoinKind::Anti),
@@ -60,7 +62,11 @@ pub(super) fn undo(groups: &[Group], join: &ObservedJoin, settings: &SparkSettin
         let side = if estimate.is_hot[1 - large] { 1 - large } else { large };
         let output_rows = total.output_rows as f64 * usual.rows[side] as f64 / total.rows[side].max(1) as f64;
         usual.output_rows = (output_rows as u64).min(total.output_rows / count as u64);
-        partitions.extend(spread(total, usual, others, estimate.is_hot));
+        // A key that is frequent on both sides may show only in the result.
+        let expected = least_output * usual.rows[large] as f64;
+        let has_hot_output = usual.output_rows as f64 > 2.0 * expected + 10.0;
+        usual.output_rows = if has_hot_output { expected as u64 } else { usual.output_rows };
+        partitions.extend(spread(total, usual, others, estimate.is_hot, has_hot_output));
     }
     partitions.resize(nodes, Partition::default());
     // The hot partition's place is known only roughly. If that narrow range holds NULL's partition, it is likely that one.
@@ -74,7 +80,13 @@ pub(super) fn undo(groups: &[Group], join: &ObservedJoin, settings: &SparkSettin
 }
 
 /// The first partition takes a hot side's surplus. What rounding leaves of an even side is dealt out row by row.
-fn spread(total: Partition, usual: Partition, others: u64, is_hot: [bool; 2]) -> impl Iterator<Item = Partition> {
+fn spread(
+    total: Partition,
+    usual: Partition,
+    others: u64,
+    is_hot: [bool; 2],
+    has_hot_output: bool,
+) -> impl Iterator<Item = Partition> {
     (0..=others).map(move |index| {
         let part = |total: u64, usual: u64, is_hot: bool| {
             let left = total - usual * (others + 1);
@@ -86,7 +98,7 @@ fn spread(total: Partition, usual: Partition, others: u64, is_hot: [bool; 2]) ->
         Partition {
             rows: [0, 1].map(|side| part(total.rows[side], usual.rows[side], is_hot[side])),
             bytes: [0, 1].map(|side| part(total.bytes[side], usual.bytes[side], is_hot[side])),
-            output_rows: part(total.output_rows, usual.output_rows, is_hot != [false; 2]),
+            output_rows: part(total.output_rows, usual.output_rows, has_hot_output || is_hot != [false; 2]),
         }
     })
 }

@@ -53,8 +53,8 @@ pub(super) struct Undone {
     pub groups: Vec<Group>,
     /// The rows that the unfinished tasks have to read.
     pub unread_rows: u64,
-    /// The rows of the largest of those tasks, and its time so far.
-    pub largest_unfinished: Option<(u64, u64)>,
+    /// The rows of the largest of those tasks.
+    pub largest_unfinished: u64,
 }
 
 /// A part of one side that one or more tasks read.
@@ -75,7 +75,7 @@ pub(super) fn undo_splits(shuffle: Shuffle) -> Option<Undone> {
     let put_out = slots.iter().map(|slot| slot.output_rows).sum::<u64>() as f64;
     let output_per_row = if taken_in > 0.0 { put_out / taken_in } else { 1.0 };
 
-    let mut undone = Undone { groups: Vec::new(), unread_rows: 0, largest_unfinished: None };
+    let mut undone = Undone { groups: Vec::new(), unread_rows: 0, largest_unfinished: 0 };
     for grid in grids {
         let reads = [0, 1].map(|side| sides[side].by_ref().take(grid.pieces[side]).collect::<Vec<_>>());
         let mut total = Partition {
@@ -87,8 +87,7 @@ pub(super) fn undo_splits(shuffle: Shuffle) -> Option<Undone> {
             let rows = [0, 1].map(|side| reads[side][grid.piece_of(side, task)].rows);
             total.output_rows = total.output_rows.saturating_add((larger(rows) * output_per_row).round() as u64);
             undone.unread_rows += rows[0] + rows[1];
-            let ms = slots[task].attempt.map_or(0, |attempt| attempt.ms);
-            undone.largest_unfinished = undone.largest_unfinished.max(Some((rows[0] + rows[1], ms)));
+            undone.largest_unfinished = undone.largest_unfinished.max(rows[0] + rows[1]);
         }
         undone.groups.push(Group { total, is_split: grid.tasks().len() > 1 });
     }

@@ -124,7 +124,6 @@ impl<'a> Execution<'a> {
             longest_ms: times.max().unwrap_or(0),
             rows: finished.map(|task| task.rows).sum(),
             largest_rows: largest.map_or(0, |task| task.rows),
-            largest_ms: largest.map_or(0, |task| task.ms),
             spilled_bytes: spills.sum(),
             unfinished_tasks: stage.missing_tasks(),
         }

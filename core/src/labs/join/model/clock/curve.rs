@@ -3,7 +3,7 @@
 //! The curve has three points: a task with no rows, the mean of the ordinary tasks, and the mean of those with over
 //! twice the median work. So it gives back both the stage's total time and its largest task's.
 
-use super::tasks::Tasks;
+use crate::labs::join::model::tasks::Tasks;
 use crate::labs::join::observed::{ObservedJoin, Task};
 use crate::labs::join::{Design, Side};
 
@@ -35,15 +35,9 @@ impl TaskCurve {
         let bytes = |task: &Task| {
             Side::each().map(|side| task.rows[side] as f64 * design.table(side).row_width.0 as f64).sum::<f64>()
         };
-        let mut works: Vec<_> = join.tasks.iter().map(|task| task.input_rows() + task.output_rows).collect();
-        let middle = (works.len() - 1) / 2;
-        let median = *works.select_nth_unstable(middle).1 as f64;
-        // A node's threads share its ordinary rows, but one of them gets all of a hot key.
-        let work = |task: &Task| {
-            let rows = (task.input_rows() + task.output_rows) as f64;
-            rows.min(median) / f64::from(join.threads.max(1)) + (rows - median).max(0.0)
-        };
-        let is_large = |task: &Task| (task.input_rows() + task.output_rows) as f64 > 2.0 * median;
+        let median = join.median_work();
+        let work = |task: &Task| join.thread_work(task, median);
+        let is_large = |task: &Task| task.work() > 2 * median;
         let spill = Spill::fit(design, join, bytes);
         let seconds = |task: &Task| {
             task.ms as f64 / 1e3 - if task.spilled_bytes > 0 { bytes(task) * spill.seconds_per_byte } else { 0.0 }
