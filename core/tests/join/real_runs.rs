@@ -269,3 +269,10 @@ fn the_sql_keeps_what_the_real_tables_still_need() {
     let fixed = changed(study(&[PLAN]), &["left.statistics=current", "right.distributed_by=replicated"]);
     assert!(sql(&fixed).starts_with("ANALYZE dw.fact_sales;\nALTER TABLE dw.dim_customer DISTRIBUTE BY REPLICATION;"));
 }
+
+#[test]
+fn a_key_that_is_hot_on_both_sides_needs_a_name_too() {
+    // Query 16 joins 6,000 rows of one key to 150.
+    let salted = ["join.strategy=salt", "goal.at_most.imbalance=100"];
+    assert!(has(&query(16), "hot-keys-unnamed") && !is_met(&query(16), &salted));
+}

@@ -43,11 +43,7 @@ pub(super) fn listings(design: &Design, observation: &Observation) -> [Listing; 
             }
             node => builder.random_hash(node.unwrap_or(0).into()),
         };
-        let theirs = design.key_type(hot.side.other());
-        let written = theirs.write(&compared);
-        let partner = theirs.coerce(&written).ok().filter(|_| hot.identity == Identity::Named);
-        builder.push(hot.side, &hot.key, hot.rows[hot.side], hash);
-        builder.push(hot.side.other(), partner.as_deref().unwrap_or(&compared), hot.rows[hot.side.other()], hash);
+        Side::each().for_each(|side| builder.push(side, &hot.spelling(design, side), hot.rows[side], hash));
     }
     builder.listings.iter_mut().for_each(|listing| listing.named = listing.hashes.len() as u32);
     let least_rows = Side::BOTH.map(|side| typical_key_rows(&keys.ordinary, side));

@@ -56,12 +56,13 @@ impl Outcome {
     }
 
     pub(crate) fn is_guessed(&self, spot: &HotSpot) -> bool {
-        self.unnamed_keys().iter().any(|hot| hot.side == spot.side && hot.key == spot.key)
+        self.unnamed_keys().iter().any(|hot| hot.key == spot.key)
     }
 
     /// The hot keys that matter to the load, and whose values the run does not give.
     pub(crate) fn unnamed_keys(&self) -> Vec<&ObservedKey> {
-        let is_heavy = |hot: &ObservedKey| self.input.heavy[hot.side].contains(&hot.key) || key::has_null(&hot.key);
+        let is_heavy =
+            |hot: &ObservedKey| self.input.heavy.iter().any(|keys| keys.contains(&hot.key)) || key::has_null(&hot.key);
         let hot = self.design().observed.iter().flat_map(|observed| &observed.keys.hot);
         hot.filter(|hot| hot.identity != Identity::Named && is_heavy(hot)).collect()
     }

@@ -5,7 +5,7 @@ use super::detect::{SkewDetector, SkewSource};
 use super::measure::{MOST_IMBALANCE, NodeLoad, Thread, busiest, busiest_thread, imbalance};
 use super::placement::{NodeCounts, RowPlacement, flatten};
 use super::storage::StorageWeights;
-use crate::labs::join::scenario::{Distribution, StepType};
+use crate::labs::join::scenario::StepType;
 use crate::labs::join::{Side, key};
 
 pub(crate) struct Aggregation {

@@ -39,6 +39,17 @@ pub(crate) struct ObservedKey {
     pub rows: [u64; 2],
 }
 
+impl ObservedKey {
+    /// The key as one side stores it.
+    pub fn spelling(&self, design: &Design, side: Side) -> String {
+        if side == self.side || self.identity != Identity::Named {
+            return self.key.clone();
+        }
+        let (compared, key_type) = (design.equality.compared(self.side, &self.key), design.key_type(side));
+        key_type.coerce(&key_type.write(&compared)).map_or(compared.to_string(), Into::into)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Identity {
     Named,
@@ -232,17 +243,17 @@ impl Inference<'_> {
 
         for node in nodes.into_iter().take(MOST_HOT_PARTITIONS) {
             let mut sides: Vec<_> = Side::each().filter(|side| !self.is_unique(*side)).collect();
-            sides
-                .sort_by_key(|side| Reverse(self.keys.ordinary[node].rows[*side].saturating_sub(levels[*side].median)));
+            sides.sort_by_key(|side| Reverse((excess(&self.keys.ordinary[node], *side), self.has_counts[*side])));
             for side in sides {
                 let partition = self.keys.ordinary[node];
                 let extra_output = partition.output_rows.saturating_sub(output.median);
+                let room = self.room(node, side);
                 // A key that is frequent on both sides may show only in the result.
-                let from_output = output.excess(partition.output_rows).isqrt().min(partition.rows[side]);
+                let from_output = output.excess(partition.output_rows).isqrt().min(room);
                 let counted = self.candidates[side].iter().find(|key| self.may_be_in(side, key, node, from_output));
                 let rows = match excess(&partition, side) {
                     rows if rows >= from_output => rows,
-                    _ => counted.map_or(from_output, |key| key.scaled.min(partition.rows[side])),
+                    _ => counted.map_or(from_output, |key| key.scaled.min(room)),
                 };
                 if rows > 1 {
                     let partners = partners(self.join.kind, side, rows, extra_output);
@@ -295,11 +306,15 @@ impl Inference<'_> {
             && !self.is_taken(side, &candidate.key)
     }
 
+    /// The most rows that a key can have in a partition. After a merge, they may have been put down to its neighbours.
+    fn room(&self, node: usize, side: Side) -> u64 {
+        if self.join.was_coalesced() { self.join.inputs[side].rows } else { self.keys.ordinary[node].rows[side] }
+    }
+
     fn take(&mut self, mut hot: ObservedKey, partners: u64) {
-        let partition = &mut self.keys.ordinary[hot.node.unwrap_or(0) as usize];
-        let other = hot.side.other();
-        hot.rows[other] = if key::has_null(&hot.key) { 0 } else { partners.min(partition.rows[other]) };
-        remove(partition, self.join.kind, hot.rows);
+        let (node, other) = (hot.node.unwrap_or(0) as usize, hot.side.other());
+        hot.rows[other] = if key::has_null(&hot.key) { 0 } else { partners.min(self.room(node, other)) };
+        remove(&mut self.keys.ordinary[node], self.join.kind, hot.rows);
         self.keys.hot.push(hot);
     }
 
@@ -333,6 +348,6 @@ fn partners(kind: JoinKind, side: Side, rows: u64, output: u64) -> u64 {
 }
 
 fn remove(partition: &mut Partition, kind: JoinKind, rows: [u64; 2]) {
-    partition.rows = [partition.rows[0] - rows[0], partition.rows[1] - rows[1]];
+    partition.rows = Side::BOTH.map(|side| partition.rows[side].saturating_sub(rows[side]));
     partition.output_rows = partition.output_rows.saturating_sub(kind.output(rows));
 }

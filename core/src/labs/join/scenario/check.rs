@@ -100,8 +100,9 @@ impl Design {
         observed.keys = ObservedKeys::infer(self, &observed)?.numbered(self);
         for side in Side::BOTH {
             let written = self.scenario.table(side).hint.iter().flatten();
-            let keys = written.filter_map(|value| observed.keys.resolve(value)).filter(|hot| hot.side == side);
-            self.inputs[side].hint.extend(keys.map(|hot| hot.key.clone()));
+            let keys = written.filter_map(|value| observed.keys.resolve(value));
+            let keys: Vec<_> = keys.map(|hot| hot.spelling(self, side)).collect();
+            self.inputs[side].hint.extend(keys);
         }
         self.observed = Some(observed);
         Ok(())
