@@ -44,7 +44,9 @@ fn offered() -> BTreeSet<String> {
             .map(|figure| format!("figure {} {}", lab.kind(), figure.name));
         names.extend(figures.chain(fields(&format!("field {} ", lab.kind()), lab.fields())));
         // A code is promised by the manual's tables, for as long as the lab's source has it.
-        let manual = std::fs::read_to_string(xtask::root().join(format!("docs/{}.md", lab.kind()))).unwrap();
+        let manual = std::fs::read_to_string(xtask::root().join(format!("docs/{}.md", lab.kind()))).unwrap()
+            + "\n"
+            + include_str!("../../../docs/slow-queries.md");
         let source = sources(&xtask::root().join("core/src/labs").join(lab.kind()))
             + include_str!("../../../core/src/report/goal.rs");
         let tables = manual.split("\n\n").filter(|block| block.starts_with("| Code |"));
