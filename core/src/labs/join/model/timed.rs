@@ -89,7 +89,8 @@ impl Engine for TimedEngine {
         } else if let Some((kind, changes)) = self.waiting.pop()
             && let Some(root) = self.outcome.as_ref().and_then(|outcome| outcome.design().timed.clone())
         {
-            self.start(Purpose::Remedy(kind, changes.clone()), &root, &changes)?;
+            // A remedy that passes a limit is not offered.
+            drop(self.start(Purpose::Remedy(kind, changes.clone()), &root, &changes));
         }
         Ok(self.running.is_none() && self.waiting.is_empty())
     }

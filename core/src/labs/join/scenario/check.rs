@@ -16,7 +16,6 @@ use crate::scenario::{Root, Section};
 
 /// The most hot keys that a hint can hold, or that the statistics can give.
 pub(crate) const MOST_HOT_KEYS: usize = 10;
-pub(crate) const BUCKETS: u32 = 16_384;
 
 pub(crate) struct Design {
     pub scenario: Scenario,
@@ -25,7 +24,7 @@ pub(crate) struct Design {
     pub equality: Equality,
     pub hasher: Hasher,
     /// The hasher that was in use when the tables were loaded.
-    loaded_hasher: Hasher,
+    pub(super) loaded_hasher: Hasher,
     pub nodes: u32,
     pub threads: u32,
     /// The key of the WHERE condition, as the left table stores it.
@@ -256,49 +255,6 @@ impl Design {
     /// The Nth generated key of a side.
     pub fn numbered<'a>(&self, side: Side, digits: &'a str) -> Result<Cow<'a, str>, Problem> {
         self.key_type(side).numbered(self.key_type(side.other()), digits)
-    }
-
-    pub fn bucket(&self, hash: i32) -> u32 {
-        hash.unsigned_abs() % BUCKETS
-    }
-
-    pub fn node(&self, hash: i32) -> u32 {
-        if self.is_spark() { hash.rem_euclid(self.nodes as i32) as u32 } else { self.bucket(hash) % self.nodes }
-    }
-
-    pub fn thread(&self, hash: i32) -> u32 {
-        hash.unsigned_abs() / BUCKETS % self.threads
-    }
-
-    /// The node that stores a key of a table which is distributed by it.
-    pub fn home(&self, side: Side, key: &str) -> u32 {
-        self.place(self.loaded_hasher, side, key)
-    }
-
-    /// Whether a lookup by the key would now go to another node than the one that stores it.
-    pub fn is_misplaced(&self, side: Side, key: &str) -> bool {
-        self.loaded_hasher != self.hasher && self.place(self.hasher, side, key) != self.home(side, key)
-    }
-
-    fn place(&self, hasher: Hasher, side: Side, key: &str) -> u32 {
-        let hash = hasher.key(self.key_type(side), key);
-        match self.table(side).buckets {
-            None => self.node(hash),
-            Some(buckets) if self.is_spark() => hash.rem_euclid(buckets as i32) as u32 % self.nodes,
-            Some(buckets) => hash.unsigned_abs() % buckets as u32 % self.nodes,
-        }
-    }
-
-    /// Whether a table's buckets put every hash on the node that a stream would send it to.
-    pub fn has_engine_buckets(&self, side: Side) -> bool {
-        self.table(side).buckets.map(|buckets| buckets as u32).is_none_or(|buckets| {
-            let divides_evenly = buckets.is_multiple_of(self.nodes);
-            if self.is_spark() {
-                divides_evenly
-            } else {
-                buckets == BUCKETS || (divides_evenly && BUCKETS.is_multiple_of(self.nodes))
-            }
-        })
     }
 }
 

@@ -1,9 +1,11 @@
 //! The fields of a join scenario.
 
 mod check;
+mod hashing;
 mod table;
 
-pub(super) use check::{BUCKETS, Design, KeyShare, MOST_HOT_KEYS};
+pub(super) use check::{Design, KeyShare, MOST_HOT_KEYS};
+pub(super) use hashing::BUCKETS;
 pub(super) use table::{Distribution, Rest, StatsState, TableFields, Tail};
 
 use super::Side;
