@@ -108,7 +108,6 @@ async fn a_pasted_plan_asks_for_its_hot_keys_and_takes_them() {
 async fn a_typed_time_gives_each_strategy_its_time() {
     let site = Site::open("#example=hot-key").await;
     site.retype("#took input", "3 h").await;
-    site.click("#took button").await;
     assert_eq!(site.figure("time_s").await, 10_800.0);
     assert!(site.text("#strategies thead").await.contains("Query time"));
 }

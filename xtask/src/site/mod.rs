@@ -34,6 +34,7 @@ pub fn build(shell: &Shell) -> Result<()> {
         )
     };
     both(shell, |shell| page::build(shell, &assets), simulators)?;
+    compact(shell, &assets)?;
     manual::write(shell, &assets)?;
     single_file::write(shell, &dist)?;
     release::seal(&dist, ASSETS)
@@ -55,6 +56,23 @@ fn join_styles(shell: &Shell, dist: &Path) -> Result<()> {
     }
     shell.write_file(dist.join(ASSETS).join("styles.css"), styles)?;
     Ok(shell.write_file(dist.join("index.html"), page)?)
+}
+
+/// A first visit waits for the styles and the bindings, so they lose their indentation, and the styles their comments.
+fn compact(shell: &Shell, assets: &Path) -> Result<()> {
+    for (name, path) in release::files(assets)? {
+        let text = match name.as_str() {
+            "styles.css" => {
+                let styles = shell.read_file(&path)?;
+                styles.split("/*").map(|part| part.split_once("*/").map_or(part, |(_, rules)| rules)).collect()
+            }
+            _ if name == "page.js" || is_worker(&name) => shell.read_file(&path)?,
+            _ => continue,
+        };
+        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+        shell.write_file(&path, lines.flat_map(|line| [line, "\n"]).collect::<String>())?;
+    }
+    Ok(())
 }
 
 fn is_worker(name: &str) -> bool {
