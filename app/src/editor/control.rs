@@ -71,7 +71,10 @@ pub fn Control(path: Path, field: &'static Field, #[prop(optional)] label: Optio
             labelled(select(
                 binding,
                 Memo::new(move |_| {
-                    root.read().iter().flat_map(|root| field.options(root, &binding.text.read())).collect()
+                    root.read()
+                        .iter()
+                        .flat_map(|root| field.options(root, &binding.path.read_value(), &binding.text.read()))
+                        .collect()
                 }),
             ))
         }

@@ -30,8 +30,10 @@ pub(crate) const KEYS: Limit = Limit { most: 10_000_000, what: Text("distinct ke
 pub(crate) const EVENTS: Limit = Limit { most: 1_000_000_000, what: Text("events in a run", "个模拟事件") };
 pub(crate) const RUNS: Limit = Limit { most: 100_000, what: Text("runs at a time", "次模拟") };
 pub(crate) const COMPONENTS: Limit = Limit { most: 1000, what: Text("components", "个组件") };
+pub(crate) const ZONES: Limit = Limit { most: 100, what: Text("zones", "个可用区") };
+pub(crate) const ENDPOINTS: Limit = Limit { most: 10_000, what: Text("endpoints", "个接口") };
 pub(crate) const CALLS: Limit =
-    Limit { most: 100, what: Text("calls from one component", "个调用（每个组件）") };
+    Limit { most: 100, what: Text("calls from one endpoint", "个调用（每个接口）") };
 pub(crate) const INSTANCES: Limit = Limit {
     most: 100_000,
     what: Text("instances, each counted once for each of its calls", "个实例（每个实例按其调用数计）"),

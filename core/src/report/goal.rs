@@ -73,12 +73,14 @@ pub(crate) struct Bound {
     /// How the figure may compare with the value, besides being equal.
     allowed: Ordering,
     value: Value,
+    /// The name of the part whose figure it bounds, if not the whole system's.
+    pub part: Option<String>,
 }
 
 impl Bound {
     /// An upper bound that a field of the goal states, outside the tables of bounds.
     pub fn at_most(path: Path, figure: &'static Figure, value: Value) -> Self {
-        Self { path, figure, allowed: Ordering::Less, value }
+        Self { path, figure, allowed: Ordering::Less, value, part: None }
     }
 
     pub fn label(&self) -> Text {
@@ -101,7 +103,7 @@ impl Bound {
                         .hint(say!("Put it under goal.equals.", "请放到 goal.equals 下。"))
                         .at(path));
                 }
-                bounds.push(Self { path, figure, allowed, value: value? });
+                bounds.push(Self { path, figure, allowed, value: value?, part: None });
             }
         }
         Ok(bounds)
@@ -112,6 +114,31 @@ impl Bound {
         let [at_most, at_least, equals] =
             ["at_most", "at_least", "equals"].map(|key| Bounds::read(table.get(key), &AT_MOST.declare::<Bounds>(key)));
         Self::check([&at_most?, &at_least?, &equals?], figures)
+    }
+
+    /// The bounds in the goals of the items of lists, such as a client's own.
+    pub fn of_parts(root: &Node, figures: &'static [Figure]) -> Result<Vec<Self>, Problem> {
+        let mut bounds = Vec::new();
+        for (key, list) in root.entries().unwrap_or_default() {
+            let items = list.items().unwrap_or_default().iter().enumerate();
+            for (index, item) in items.filter(|(_, item)| item.get("goal").is_some()) {
+                let path = Path::of(key).join(index);
+                for bound in Self::stated(item, figures).map_err(|problem| problem.under(&path))? {
+                    let path = Path([&path.0[..], &bound.path.0].concat());
+                    bounds.push(Self { path, part: item.name().map(Into::into), ..bound });
+                }
+            }
+        }
+        Ok(bounds)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Words about the bound, after the name of its part.
+    fn naming_part(&self, words: Message) -> Message {
+        self.part.iter().fold(words, |words, part| say!("{part}: {words}", "{part}：{words}", part, words))
     }
 
     /// The value, if this is an upper bound on that figure.
@@ -174,7 +201,7 @@ impl Bound {
             actual = Stress(actual),
             goal = self.words(currency),
         );
-        Finding::new("goal-missed", Severity::Error, self.path.clone(), message)
+        Finding::new("goal-missed", Severity::Error, self.path.clone(), self.naming_part(message))
     }
 }
 
@@ -203,12 +230,13 @@ impl Goal {
             let field = Parameter::at(root, &Path::of("goal").join(key.as_str()))?.field;
             Some(Self { words: line(field.label, field.show(node.scalar()?)), miss: (format!("{key}-missed"), None) })
         });
-        let bounds = Bound::stated(root, figures)?.into_iter().map(|bound| Self {
-            words: if bound.value == Value::Flag(true) {
+        let bounds = Bound::stated(root, figures)?.into_iter().chain(Bound::of_parts(root, figures)?);
+        let bounds = bounds.map(|bound| Self {
+            words: bound.naming_part(if bound.value == Value::Flag(true) {
                 Message::of(&bound.label())
             } else {
                 line(bound.label(), bound.words(cost::currency(root)))
-            },
+            }),
             miss: ("goal-missed".into(), Some(bound.path)),
         });
         Ok(own.chain(bounds).collect())

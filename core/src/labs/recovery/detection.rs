@@ -32,8 +32,8 @@ impl Detection {
                 begun.iter().map(|fault| ends(*fault)).max().unwrap_or_default().min(alarm.at - look_back(run, alarm));
             let suspects = begun.into_iter().filter(|fault| ends(*fault) >= recent);
             let is_near = |fault: &usize| match &faults[*fault] {
-                fault if sees_processes => fault.target == alarm.component && fault.kind.takes_down(),
-                fault => reach.joins(fault.target, alarm.component),
+                fault if sees_processes => fault.hits(alarm.component) && fault.kind.takes_down(),
+                fault => fault.components.iter().any(|component| reach.joins(*component, alarm.component)),
             };
             // If no suspect is upstream or downstream of the alarm, the fault spread through a shared component.
             let has_near = sees_processes || suspects.clone().any(|fault| is_near(&fault));
@@ -99,5 +99,6 @@ pub(super) fn source(run: &Outcome, component: usize, trigger: AlarmSource) -> M
         AlarmSource::Shed => say!("shedding in {name}", "{name} 的丢弃策略", name),
         AlarmSource::Limit => say!("the adaptive limit of {name}", "{name} 的自适应限流", name),
         AlarmSource::Health => say!("the health checks of {name}", "{name} 的健康检查", name),
+        AlarmSource::Ejection => say!("the passive ejection of {name}", "{name} 的被动摘除", name),
     }
 }

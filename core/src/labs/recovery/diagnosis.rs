@@ -18,6 +18,8 @@ const DEVIATIONS: f64 = 4.0;
 const HELD_FOR: usize = 3;
 /// A mean of fewer requests than this is too noisy to be a baseline.
 const ENOUGH: f64 = 30.0;
+/// Fewer arrivals than this are too often a chance cluster to be a surge.
+const LEAST_SURGE: f64 = 10.0;
 /// Timeouts and rejections count once they pass this share of the calls.
 const SYMPTOMATIC: f64 = 0.02;
 /// A change within this time before the onset is reported as a possible cause.
@@ -117,6 +119,8 @@ fn had_room(run: &Outcome, anomaly: &Anomaly) -> bool {
 
 fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
     let (samples, role) = (&run.metrics.samples[component], run.design.components[component].role);
+    let works = run.design.components[component].endpoints.iter().map(|own| run.design.endpoints[*own].work);
+    let variation = works.map(|work| work.variation()).fold(1.0, f64::max);
     let mut past = SignalTotals::default();
     for (step, sample) in samples.iter().enumerate() {
         let flow = |step: usize| SignalTotals::of(&samples[step].meter, run.seconds_in(step));
@@ -124,7 +128,7 @@ fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
         // A rise must also hold over the following steps, so that random noise does not count.
         let onward =
             (step..samples.len().min(step + HELD_FOR)).map(flow).fold(SignalTotals::default(), SignalTotals::and);
-        let work_margin = DEVIATIONS * (1.0 / onward.started + 1.0 / past.started).sqrt();
+        let work_margin = DEVIATIONS * variation * (1.0 / onward.started + 1.0 / past.started).sqrt();
         let rate_margin = DEVIATIONS * (1.0 / (past.rate() * onward.seconds) + 1.0 / past.offered).sqrt();
         // A stall needs a step in which at least 10 requests would normally have ended.
         let is_due = past.released / past.seconds * now.seconds >= 10.0;
@@ -147,7 +151,7 @@ fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
             return found(RootCause::Stall, 0.0, 0.0);
         } else if past.started >= ENOUGH && has_work_grown {
             return found(RootCause::WorkGrew, past.work(), onward.work());
-        } else if role == Role::Client && has_rate_risen {
+        } else if role == Role::Client && has_rate_risen && onward.offered >= LEAST_SURGE {
             return found(RootCause::Surge, past.rate(), onward.rate());
         } else if now.symptoms > 0.0 && onward.symptoms >= 3.0 && onward.symptoms > SYMPTOMATIC * onward.offered {
             let timeouts = meter.errors_where(|kind| matches!(kind, ErrorKind::Timeout | ErrorKind::LockLost));
@@ -175,10 +179,11 @@ struct SignalTotals {
 
 impl SignalTotals {
     fn of(meter: &Meter, seconds: f64) -> Self {
-        let symptoms = meter.errors_where(|kind| !matches!(kind, ErrorKind::BreakerOpen | ErrorKind::Conflict));
+        let symptoms = meter
+            .errors_where(|kind| !matches!(kind, ErrorKind::BreakerOpen | ErrorKind::Conflict | ErrorKind::Everyday));
         let [offered, started, released, symptoms] =
             [meter.offered, meter.started, meter.released, symptoms].map(|count| count as f64);
-        let (work_seconds, wait_seconds) = (to_seconds(meter.work), to_seconds(meter.waited));
+        let (work_seconds, wait_seconds) = (meter.even_work / 1e9, to_seconds(meter.waited));
         Self { seconds, offered, started, released, work_seconds, wait_seconds, symptoms }
     }
 
@@ -211,6 +216,7 @@ fn describe(run: &Outcome, anomaly: &Anomaly) -> Message {
     let Anomaly { component, step, before, after, .. } = *anomaly;
     let (name, meter) = (Stress(run.name(component)), &run.metrics.samples[component][step].meter);
     let errors = ErrorKind::ALL.iter().filter(|kind| kind.is_direct() == (anomaly.cause == RootCause::Errors));
+    let errors = errors.filter(|kind| **kind != ErrorKind::Everyday);
     let commonest = errors.max_by_key(|kind| meter.errors[**kind as usize]);
     let error = commonest.map_or(Message::default(), |kind| Message::of(&kind.choice().label));
     match anomaly.cause {

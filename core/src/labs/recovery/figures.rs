@@ -1,10 +1,10 @@
 //! Each figure, with how it is read off a run.
 
-use super::Analysis;
 use super::diagnosis::RootCause;
-use super::model::Metrics;
+use super::model::{Metrics, Outcome};
 use super::scenario::Role;
 use super::telemetry::Meter;
+use super::{Analysis, clients};
 use crate::report::{Figure, Summary, Unit, Value, cost};
 
 type FigureReader = (Figure, fn(&FigureInput) -> Value);
@@ -13,6 +13,7 @@ type FigureReader = (Figure, fn(&FigureInput) -> Value);
 struct FigureInput<'a> {
     analysis: &'a Analysis,
     metrics: &'a Metrics,
+    meters: &'a [Meter],
     succeeded: u64,
     failed: u64,
 }
@@ -38,9 +39,12 @@ static READERS: &[FigureReader] = &[
     (Figure::new("downtime_s", Unit::Seconds, ["Downtime", "中断总时长",
         "The sum of the outages. Time in which several clients are down counts once.", "各次服务中断的时长之和；多个客户端同时中断只计一次。"]),
         |at| Some(at.analysis.availability.downtime()).into()),
-    (Figure::new("amplification", Unit::Times, ["Attempts a request", "请求放大倍数",
+    (Figure::new("amplification", Unit::Times, ["Attempts per request", "请求放大倍数",
         "Clients' attempts over their requests.", "客户端的尝试次数与请求数之比。"]).headline(),
         |at| ratio(at.analysis.attempts(), at.metrics.requests)),
+    (Figure::new("weighted_success_rate", Unit::Share, ["Weighted success rate", "加权成功率",
+        "The mean of the clients' success rates, by their business weights.", "各客户端成功率按业务权重的加权平均。"]),
+        |at| clients::weighted_success(at.analysis, at.meters).into()),
     (Figure::new("requests", Unit::Count, ["Requests", "请求数", "From all clients.", "所有客户端发出的请求。"]).neutral(),
         |at| count(at.metrics.requests)),
     (Figure::new("succeeded", Unit::Count, ["Succeeded", "成功",
@@ -60,6 +64,8 @@ static READERS: &[FigureReader] = &[
         |at| at.metrics.latency.mean_seconds().into()),
     (Figure::new("latency_p50_s", Unit::Seconds, ["Median latency", "延迟中位数", "By nearest rank, within 1%.", "按最近秩计算，误差在 1% 以内。"]),
         |at| at.metrics.latency.percentile(50).into()),
+    (Figure::new("latency_p95_s", Unit::Seconds, ["95th percentile", "延迟 95 分位", "By nearest rank, within 1%.", "按最近秩计算，误差在 1% 以内。"]),
+        |at| at.metrics.latency.percentile(95).into()),
     (Figure::new("latency_p99_s", Unit::Seconds, ["99th percentile", "延迟 99 分位", "By nearest rank, within 1%.", "按最近秩计算，误差在 1% 以内。"]),
         |at| at.metrics.latency.percentile(99).into()),
     (Figure::new("last_failure_s", Unit::Seconds, ["Last failure", "最后一次失败", "When the last request failed.", "最后一个请求失败的时刻。"]),
@@ -108,11 +114,11 @@ static READERS: &[FigureReader] = &[
     (cost::ONE_OFF_COST, |at| at.analysis.run.design.scenario.prices.one_off_cost()),
 ];
 
-fn count(count: u64) -> Value {
+pub(super) fn count(count: u64) -> Value {
     Value::Count(count.into())
 }
 
-fn ratio(count: u64, whole: u64) -> Value {
+pub(super) fn ratio(count: u64, whole: u64) -> Value {
     (whole > 0).then(|| count as f64 / whole as f64).into()
 }
 
@@ -142,18 +148,28 @@ impl Analysis {
 
 pub(super) static FIGURES: [Figure; READERS.len()] = Figure::without_readers(&[READERS]);
 
-pub(super) fn summary(analysis: &Analysis) -> Summary {
-    summarise(analysis, &analysis.run.metrics, &analysis.run.meters)
+/// Which work the counts include.
+#[derive(Clone, Copy)]
+pub(super) enum Until {
+    /// What has ended when the duration is up.
+    End,
+    /// The work that is pending then too.
+    Settled,
 }
 
-/// The figures with the work that is pending at the end counted too.
-pub(super) fn later_summary(analysis: &Analysis) -> Summary {
-    summarise(analysis, &analysis.run.cooldown.metrics, &analysis.run.cooldown.meters)
+impl Outcome {
+    pub(super) fn counts(&self, until: Until) -> (&Metrics, &[Meter]) {
+        match until {
+            Until::End => (&self.metrics, &self.meters),
+            Until::Settled => (&self.cooldown.metrics, &self.cooldown.meters),
+        }
+    }
 }
 
-fn summarise(analysis: &Analysis, metrics: &Metrics, meters: &[Meter]) -> Summary {
+pub(super) fn summary(analysis: &Analysis, until: Until) -> Summary {
+    let (metrics, meters) = analysis.run.counts(until);
     let succeeded = analysis.run.of_clients(meters, |meter| meter.succeeded);
     let failed = analysis.run.of_clients(meters, |meter| meter.failed);
-    let input = FigureInput { analysis, metrics, succeeded, failed };
+    let input = FigureInput { analysis, metrics, meters, succeeded, failed };
     Summary(READERS.iter().map(|(figure, read)| (figure.name.into(), read(&input))).collect())
 }

@@ -2,6 +2,7 @@
 
 mod availability;
 mod charts;
+mod clients;
 mod design;
 mod detection;
 mod diagnosis;
@@ -86,23 +87,24 @@ impl Model for RecoveryLab {
     }
 
     fn summary(analysis: &Analysis) -> Summary {
-        figures::summary(analysis)
+        figures::summary(analysis, figures::Until::End)
     }
 
     fn assess(analysis: &Analysis, summary: Summary) -> Assessment {
-        let (answers, bounds) = (verdict::answers(analysis), &analysis.run.design.bounds);
-        let mut assessment = Assessment::answering(answers, summary, bounds, findings::findings(analysis));
+        let (answers, design) = (verdict::answers(analysis), &analysis.run.design);
+        let findings = findings::findings(analysis).into_iter().chain(clients::missed_goals(analysis));
+        let mut assessment = Assessment::answering(answers, summary, &design.bounds, findings.collect());
         if !analysis.run.has_traffic() {
             // A run with no requests neither meets nor misses a goal.
             assessment.findings.retain(|finding| !finding.is_missed_goal());
-            assessment.status = Status::of(!bounds.is_empty(), &assessment.findings);
         }
+        assessment.status = Status::of(design.all_bounds().next().is_some(), &assessment.findings);
         assessment
     }
 
     fn present(analysis: &Analysis) -> Presentation<RecoveryScene> {
         let (timeline, scene) = (charts::timeline(analysis), RecoveryScene::new(analysis));
-        Presentation { timeline, breakdowns: Vec::new(), scene }
+        Presentation { timeline, breakdowns: clients::breakdown(analysis).into_iter().collect(), scene }
     }
 
     fn write_json<M: SerializeMap>(

@@ -109,6 +109,11 @@ impl WorkKey {
         Self((mixed ^ (mixed >> 32)).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(29).max(1))
     }
 
+    /// A draw from [0, 1) that is the same whenever this id recurs.
+    pub fn uniform(self) -> f64 {
+        (self.then(0).0 >> 11) as f64 / (1u64 << 53) as f64
+    }
+
     pub fn among(self, count: usize) -> usize {
         (self.0 % count as u64) as usize
     }

@@ -58,10 +58,13 @@ impl<'a> ItemChange<'a> {
             true => None,
             false => text_at(&*document.parse_after(std::slice::from_ref(&patch))?, &path),
         };
+        let is_followed = is_identity(&root, &path) && (is_removal || new.is_some());
+        let is_part = refer::is_part(&path.parent());
         // While two items share a name, there is no telling whose its references are.
-        let old = text_at(&root, &path).filter(|old| is_identity(&root, &path) && refer::bearers(&root, old) == 1);
-        let name = old.filter(|_| is_removal || new.is_some()).map(|old| NameChange { old, new });
+        let old = text_at(&root, &path).filter(|old| is_followed && !is_part && refer::bearers(&root, old).len() == 1);
+        let name = old.map(|old| NameChange { old, new: new.clone() });
         let mut patches = match &name {
+            None if is_followed && is_part => refer::following_part(&root, &path.parent(), new.as_deref()),
             Some(NameChange { old, new: Some(new) }) => refer::renaming(&root, old, new),
             Some(NameChange { old, new: None }) => refer::forgetting(&root, old),
             None => Vec::new(),

@@ -74,6 +74,11 @@ impl Field {
         patches
     }
 
+    /// Whether an import has left the field at this path for the user to confirm.
+    pub fn is_unconfirmed(&self, root: &Node, path: &Path) -> bool {
+        self.needs_confirming && root.find(path).is_none() && root.find(&path.parent().join("observed")).is_some()
+    }
+
     /// Why the field at this path has no effect just now, if it has none.
     pub fn ignored(&self, root: &Root, path: &Path) -> Option<Text> {
         let (sibling, why) = self.ignored_when?;

@@ -111,6 +111,10 @@ pub struct Field {
     words: &'static [Choice],
     /// The item that holds it is about the item that it refers to, and is removed with that.
     pub is_subject: bool,
+    /// The field names a part of the item that its sibling `to` names. That item lists its parts under the same key.
+    names_part: bool,
+    /// In an item that has observations, leaving the field out means that the user has not confirmed it.
+    needs_confirming: bool,
     /// The field's values are changes to the scenario, as `PATH=VALUE`.
     holds_changes: bool,
     /// The field is a name that other fields refer to.
@@ -154,6 +158,8 @@ pub(crate) const fn field(
         refers: &[],
         words: &[],
         is_subject: false,
+        names_part: false,
+        needs_confirming: false,
         holds_changes: false,
         is_identity: false,
         is_measured: false,
@@ -215,6 +221,14 @@ impl Field {
 
     pub(crate) const fn about(self, lists: &'static [&'static str]) -> Self {
         Self { is_subject: true, ..self.refers(lists) }
+    }
+
+    pub(crate) const fn part(self) -> Self {
+        Self { names_part: true, ..self }
+    }
+
+    pub(crate) const fn confirmed(self) -> Self {
+        Self { needs_confirming: true, ..self }
     }
 
     pub(crate) const fn changes(self) -> Self {

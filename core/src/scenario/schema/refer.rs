@@ -1,6 +1,7 @@
 //! Fields that hold the name of a list's item.
 
 use super::{Field, Kind, Parameter};
+use crate::base::path::TARGET;
 use crate::base::{Message, Path};
 use crate::scenario::{Node, Patch, Root};
 
@@ -11,18 +12,22 @@ impl Field {
     }
 
     pub fn is_reference(&self) -> bool {
-        !self.refers.is_empty() && matches!(self.kind, Kind::Text)
+        (!self.refers.is_empty() || self.names_part) && matches!(self.kind, Kind::Text)
+    }
+
+    /// The names of the parts that the field at this path may name.
+    fn parts<'a>(&self, root: &'a Root, path: &Path) -> Option<impl Iterator<Item = &'a str> + use<'a>> {
+        let owner = root.find(&path.parent().join(TARGET)).filter(|_| self.names_part)?.scalar()?;
+        Some(bearers(root, owner).first()?.get(self.key)?.items()?.iter().filter_map(Node::name))
     }
 
     /// What a reference may be set to, each with its label. `held` stays among them even if it names nothing.
-    pub fn options(&self, root: &Root, held: &str) -> Vec<(String, Message)> {
+    pub fn options(&self, root: &Root, path: &Path, held: &str) -> Vec<(String, Message)> {
         let absent = (!self.required && self.default.is_none()).then(|| (String::new(), Message::of(&self.absent)));
         let words = self.words.iter().map(|choice| (choice.word.into(), Message::of(&choice.label)));
-        let mut options: Vec<_> = absent
-            .into_iter()
-            .chain(words)
-            .chain(self.names(root).map(|name| (name.into(), Message::of(name))))
-            .collect();
+        let names = self.names(root).chain(self.parts(root, path).into_iter().flatten());
+        let mut options: Vec<_> =
+            absent.into_iter().chain(words).chain(names.map(|name| (name.into(), Message::of(name)))).collect();
         if options.iter().all(|option| option.0 != held) {
             options.push((held.into(), Message::of(held)));
         }
@@ -31,7 +36,11 @@ impl Field {
 
     /// Why the item at this path cannot take this name, if it cannot. Its references would be left behind.
     pub fn objection(&self, root: &Root, path: &Path, name: &str) -> Option<Message> {
-        let is_taken = root.find(path).and_then(Node::scalar) != Some(name) && bearers(root, name) > 0;
+        let has_bearer = match is_part(&path.parent()) {
+            true => root.find(&path.parent().parent().join(name)).and_then(Node::name) == Some(name),
+            false => !bearers(root, name).is_empty(),
+        };
+        let is_taken = root.find(path).and_then(Node::scalar) != Some(name) && has_bearer;
         (self.is_identity && is_taken)
             .then(|| say!("Another item is already named “{name}”.", "已有另一项名为“{name}”。", name))
     }
@@ -58,10 +67,27 @@ pub(super) fn forgetting(root: &Root, name: &str) -> Vec<Patch> {
     all.iter().rev().filter(|path| !is_inside_another(path)).cloned().map(Patch::remove).collect()
 }
 
-/// How many items have this name, in the lists that can be referred to.
-pub(super) fn bearers(root: &Root, name: &str) -> usize {
+/// Whether the item at this path is a part of another, as an endpoint is of its service.
+pub(super) fn is_part(item: &Path) -> bool {
+    item.0.len() > 2
+}
+
+/// The changes that make the references to a part follow its new name. With none, their items are removed.
+pub(super) fn following_part(root: &Root, part: &Path, new: Option<&str>) -> Vec<Patch> {
+    let (list, name) = (part.parent(), |path: &Path| root.find(path).and_then(Node::name));
+    let (Some(owner), Some(old), Some(key)) = (name(&list.parent()), name(part), list.0.last()) else {
+        return Vec::new();
+    };
+    let targets = references(root, owner).into_iter().rev().filter(|path| path.ends_in(TARGET));
+    let fields = targets.map(|target| target.parent().join(key.clone()));
+    let follow = |field: Path| new.map_or(Patch::remove(field.parent()), |new| Patch::set_text(field, new));
+    fields.filter(|field| root.find(field).and_then(Node::scalar) == Some(old)).map(follow).collect()
+}
+
+/// The items that have this name, in the lists that can be referred to.
+pub(super) fn bearers<'a>(root: &'a Root, name: &str) -> Vec<&'a Node> {
     let lists = root.schema.fields.iter().filter(|list| list.children().iter().any(|field| field.is_identity));
-    lists.filter_map(|list| root.get(list.key)?.items()).flatten().filter(|item| item.name() == Some(name)).count()
+    lists.filter_map(|list| root.get(list.key)?.items()).flatten().filter(|item| item.name() == Some(name)).collect()
 }
 
 /// The fields that refer to an item, in the order of the declarations. In a list of values, `NAME/PART` does too.

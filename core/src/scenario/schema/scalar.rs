@@ -1,5 +1,7 @@
 //! The types that are written as one value.
 
+use std::cmp::Ordering;
+
 use super::{Choice, Kind};
 use crate::base::{BitRate, Bytes, Decimal, EventRate, Moment, Problem, Share, SimTime, excerpt, not_a};
 
@@ -78,8 +80,15 @@ impl Scalar for f64 {
 }
 
 /// A value, or the word `none`.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct OrNone<T>(pub Option<T>);
+
+/// `none` is neither above nor below a value, so it passes a field's range.
+impl<T: PartialOrd> PartialOrd for OrNone<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        (self.0.is_some() == other.0.is_some()).then(|| self.0.partial_cmp(&other.0))?
+    }
+}
 
 impl<T: Scalar> Scalar for OrNone<T> {
     const KIND: Kind = T::KIND;

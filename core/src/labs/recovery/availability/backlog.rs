@@ -3,7 +3,7 @@
 use crate::base::SimTime;
 use crate::labs::recovery::design::{Fault, Reach};
 use crate::labs::recovery::model::Outcome;
-use crate::labs::recovery::scenario::{FaultKind, Role};
+use crate::labs::recovery::scenario::Role;
 use crate::labs::recovery::telemetry::StepSample;
 
 /// The fewest steps over which the noise in a depth is measured.
@@ -105,7 +105,7 @@ impl Backlog {
         let from = run.step_at(tail - SimTime(1));
         let samples = &run.metrics.samples[self.component][from..];
         let is_idle = |reader: &usize| {
-            let is_stall = |fault: &Fault| fault.target == *reader && fault.kind == FaultKind::Stall;
+            let is_stall = |fault: &Fault| fault.hits(*reader) && fault.kind.holds_calls();
             let is_frozen = run.faults().any(|(fault, end)| is_stall(fault) && fault.from <= tail && end.is_none());
             let mut samples = run.metrics.samples[*reader][from + 1..].iter();
             samples.all(|sample| sample.meter.offered == 0 && (sample.busy == 0 || is_frozen))
@@ -120,17 +120,17 @@ impl Backlog {
 /// Whether the component depends on one that still has a fault at the end of the run.
 pub(super) fn has_lasting_fault(run: &Outcome, reach: &Reach, component: usize) -> bool {
     let mut lasting = run.faults().filter(|(fault, end)| end.is_none() && fault.from < run.design.duration());
-    lasting.any(|(fault, _)| reach.leads(component, fault.target))
+    lasting.any(|(fault, _)| reach.meets(component, fault))
 }
 
 fn last_tenth(run: &Outcome) -> SimTime {
     run.design.duration() - SimTime(run.design.duration().0 / 10)
 }
 
-/// Finds a backlog that is stuck, or that grows under a steady load and is still long at the end.
-pub(super) fn undrained(run: &Outcome, reach: &Reach) -> Option<Backlog> {
-    Backlog::all(run)
-        .find(|backlog| backlog.is_stuck(run) || (backlog.ends_long(run, reach) && !backlog.is_batch(run, reach)))
+/// The backlogs that are stuck, or that grow under a steady load and are still long at the end.
+pub(super) fn undrained(run: &Outcome, reach: &Reach) -> Vec<Backlog> {
+    let is_growing = |backlog: &Backlog| backlog.ends_long(run, reach) && !backlog.is_batch(run, reach);
+    Backlog::all(run).filter(|backlog| backlog.is_stuck(run) || is_growing(backlog)).collect()
 }
 
 pub(super) fn draining(run: &Outcome, reach: &Reach) -> Option<Backlog> {

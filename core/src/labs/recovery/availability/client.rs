@@ -62,7 +62,7 @@ pub(crate) struct ServiceLevel {
     pub is_failing: bool,
     pub hanging: u64,
     pub last_arrival: SimTime,
-    pub(super) outages: Vec<Outage>,
+    pub outages: Vec<Outage>,
 }
 
 /// The cohorts of one client that contain requests with a known result.

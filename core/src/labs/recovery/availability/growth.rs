@@ -95,8 +95,7 @@ impl StepRange<'_> {
         let (mut drawn, mut mean) = (0.0, 0.0);
         for index in (0..design.components.len()).filter(holds_it_up) {
             drawn += self.sum(index, |sample, _| to_seconds(sample.meter.work));
-            mean +=
-                design.components[index].work.mean_seconds() * self.sum(index, |sample, _| sample.meter.work_factors);
+            mean += design.components[index].mean_work_seconds * self.sum(index, |sample, _| sample.meter.work_factors);
         }
         self.arrivals() * ratio(configured, sent) - self.departures() * ratio(drawn, mean)
     }
@@ -120,9 +119,12 @@ impl Backlog {
     }
 
     fn last_change(self, run: &Outcome, reach: &Reach, end: SimTime) -> SimTime {
-        let entries = run.metrics.journal.entries.iter().filter(|entry| reach.joins(self.component, entry.component));
-        let entries =
-            entries.filter(|entry| matches!(entry.what, FaultStarts(_) | FaultEnds(_) | Acts(_) | Restarted | Step(_)));
+        let is_near = |component: &usize| reach.joins(self.component, *component);
+        let entries = run.metrics.journal.entries.iter().filter(|entry| match entry.what {
+            FaultStarts(fault) | FaultEnds(fault) => run.design.faults[fault].components.iter().any(is_near),
+            Acts(_) | Restarted | Step(_) => is_near(&entry.component),
+            _ => false,
+        });
         let spans = self.senders(run, reach).map(|client| run.design.sending_of(client));
         let times = entries.map(|entry| entry.at).chain(spans.flat_map(|span| [span.start, span.end]));
         times.filter(|at| *at < end).max().unwrap_or_default()
@@ -132,6 +134,8 @@ impl Backlog {
         let sample = |index: usize| &run.metrics.samples[index][step];
         let is_full = |index: usize| sample(index).workers.is_some_and(|workers| sample(index).busy >= workers);
         match self.of {
+            // A partition that has a backlog is read without a pause, however many workers are idle.
+            Waiting::Messages if run.design.components[self.component].is_ordered() => true,
             Waiting::Messages => run.design.components[self.component].readers(false).iter().copied().all(is_full),
             Waiting::Requests => is_full(self.component) || sample(self.component).waiting_for_pool > 0,
         }

@@ -13,6 +13,8 @@ pub(super) use backlog::{Backlog, Waiting, falls_behind};
 pub(super) use client::ServiceLevel;
 pub(super) use segments::UP;
 
+use std::collections::BTreeSet;
+
 use self::client::Changes;
 use self::observers::infer_recoveries;
 use super::design::Reach;
@@ -57,7 +59,7 @@ impl RequestCounts {
 
 /// A time during which at least one client was down.
 #[derive(Clone)]
-pub(super) struct Outage {
+pub(crate) struct Outage {
     pub from: SimTime,
     /// If the outage is not over, this is when its clients stop sending.
     pub until: SimTime,
@@ -84,6 +86,8 @@ pub(super) struct Availability {
     pub draining: Option<Backlog>,
     /// A client whose last messages are dead-lettered, expire or are lost.
     pub discarding: Option<ServiceLevel>,
+    /// The clients that feed a backlog which does not drain, or whose last messages are discarded.
+    held_back: BTreeSet<usize>,
     /// The faults that no request or message meets.
     pub untested: Vec<usize>,
     /// An untested fault is still active at the end.
@@ -105,11 +109,13 @@ impl Availability {
         let mut messages: Vec<_> = clients.filter_map(by_messages).collect();
         infer_recoveries(run, &mut services, &changes, &reach);
         infer_recoveries(run, &mut messages, &changes, &reach);
-        let untested = untested::untested_faults(run, &reach);
+        let (untested, undrained) = (untested::untested_faults(run, &reach), backlog::undrained(run, &reach));
+        let discarding = messages.iter().filter(|messages| !messages.has_recovered).map(|messages| messages.client);
         Self {
             outages: merged(services.iter().flat_map(|service| service.outages.clone()).collect()),
             services,
-            undrained: backlog::undrained(run, &reach),
+            held_back: undrained.iter().flat_map(|backlog| backlog.senders(run, &reach)).chain(discarding).collect(),
+            undrained: undrained.first().copied(),
             draining: backlog::draining(run, &reach),
             discarding: messages.into_iter().find(|messages| !messages.has_recovered),
             ends_untested: untested.iter().any(|fault| run.metrics.fault_ends[*fault].is_none()),
@@ -131,6 +137,16 @@ impl Availability {
     pub fn has_recovered(&self) -> Option<bool> {
         let is_well = self.still_down().is_none() && self.undrained.is_none() && self.discarding.is_none();
         (!(self.services.is_empty() || (is_well && self.ends_untested))).then_some(is_well)
+    }
+
+    pub fn of_client(&self, client: usize) -> Option<&ServiceLevel> {
+        self.services.iter().find(|service| service.client == client)
+    }
+
+    /// Like `has_recovered`, for one client.
+    pub fn has_client_recovered(&self, client: usize) -> Option<bool> {
+        let is_well = self.of_client(client)?.has_recovered && !self.held_back.contains(&client);
+        (!(is_well && self.ends_untested)).then_some(is_well)
     }
 
     pub fn time_to_recover(&self) -> Option<SimTime> {

@@ -41,15 +41,16 @@ fn tries_the_same(design: &Design, observer: usize, call: &Call, left: &ServiceL
     let shows_failure = |other: &&Call| {
         let has_way_round =
             other.has_default_answer || other.fallback.or(other.standby).is_some() || other.store.is_some();
-        !has_way_round && (design.legs[other.first].retry.is_none() || leg.retry.is_some())
+        let is_always_made = other.shape.probability == 1.0;
+        is_always_made && !has_way_round && (design.legs[other.first].retry.is_none() || leg.retry.is_some())
     };
     let (mut open, mut seen) = (vec![observer], BTreeSet::new());
-    while let Some(component) = open.pop() {
-        for other in design.calls_of(component).iter().filter(shows_failure) {
-            let to = design.target(other);
+    while let Some(endpoint) = open.pop() {
+        for other in design.calls_at(endpoint).iter().filter(shows_failure) {
+            let to = design.legs[other.first].endpoint;
             // A client that was never served may have timeouts that even a healthy system misses.
             let is_comparable = left.has_healthy_period || limit(other) <= limit(call);
-            if to == leg.to && other.is_write == call.is_write && is_comparable {
+            if to == leg.endpoint && other.is_write == call.is_write && is_comparable {
                 return true;
             }
             open.extend(seen.insert(to).then_some(to));

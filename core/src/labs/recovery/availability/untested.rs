@@ -12,7 +12,7 @@ pub(super) fn untested_faults(run: &Outcome, reach: &Reach) -> Vec<usize> {
     let is_untested = |index: &usize| {
         let fault = &design.faults[*index];
         let until = run.metrics.fault_ends[*index].unwrap_or(design.duration());
-        let leads_there = |component: &usize| reach.leads(*component, fault.target);
+        let leads_there = |component: &usize| reach.meets(*component, fault);
         let clients = design.with_role(Role::Client);
         // If no client reaches the target, the design isolates it, and the requests of any client test that.
         let is_called = clients.clone().any(|client| leads_there(&client));

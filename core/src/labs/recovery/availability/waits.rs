@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use crate::base::SimTime;
 use crate::labs::recovery::design::Reach;
 use crate::labs::recovery::model::Outcome;
-use crate::labs::recovery::scenario::FaultKind;
 use crate::labs::recovery::telemetry::{Cohort, LATEST_COHORTS};
 
 /// A wait is late only if it exceeds the longest healthy wait by this much.
@@ -96,7 +95,7 @@ fn late(run: &Outcome, client: usize, usual: &UsualLatency, reach: &Reach) -> Ve
         return vec![0; all.len()];
     }
     let faults = design.faults.iter().zip(&run.cooldown.metrics.fault_ends);
-    let freezes = faults.filter(|(fault, _)| fault.kind == FaultKind::Stall && reach.leads(client, fault.target));
+    let freezes = faults.filter(|(fault, _)| fault.kind.holds_calls() && reach.meets(client, fault));
     let is_held_by_freeze = |cohort: &Cohort| {
         let mut freezes = freezes.clone();
         cohort.longest_wait > usual.longest_wait

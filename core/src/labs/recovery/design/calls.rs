@@ -2,14 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::{Component, Names};
+use super::endpoints::Endpoints;
+use super::shape::{self, Shape};
+use super::{Component, Endpoint, Names, Setting};
 use crate::base::{Path, Problem, SimTime, excerpt, limits};
 use crate::labs::recovery::mechanism::{BreakerRule, PoolRule, Retry};
-use crate::labs::recovery::scenario::{BreakerFields, CallFields, Op, RetryPreset, Role, Scenario, Sending};
+use crate::labs::recovery::scenario::{BreakerFields, CallFields, Op, RetryPreset, Role, Sending};
 
 pub(crate) struct Call {
     pub from: usize,
+    /// The endpoint of `from` that makes the call.
+    pub endpoint: usize,
     pub path: Path,
+    pub shape: Shape,
     /// The call writes to something other than a queue, so it can be undone.
     pub is_write: bool,
     /// Indices into the design's legs.
@@ -17,6 +22,7 @@ pub(crate) struct Call {
     pub standby: Option<usize>,
     pub fallback: Option<usize>,
     pub on_miss: Option<usize>,
+    /// The request goes on if the call fails. That is always so for a call that is not waited for.
     pub has_default_answer: bool,
     /// The scenario's `timeout` field sets the deadline, as in gRPC.
     pub timeout_is_deadline: bool,
@@ -41,6 +47,12 @@ pub(crate) struct Leg {
     pub call: usize,
     pub from: usize,
     pub to: usize,
+    /// The endpoint of `to` that serves it.
+    pub endpoint: usize,
+    /// Both ends are placed in zones, so its time depends on the instance that it goes to.
+    pub is_zoned: bool,
+    /// The load balancer judges the instances by its results.
+    pub informs_ejection: bool,
     /// The timeout limits one attempt. The deadline limits all attempts and the delays between them.
     pub timeout: Option<SimTime>,
     pub deadline: Option<SimTime>,
@@ -68,35 +80,64 @@ pub(super) struct CallGraph {
     pub calls: Vec<Call>,
     pub legs: Vec<Leg>,
     pub pools: Vec<CallerPool>,
+    /// Every endpoint, each after all that it calls.
+    pub callees_first: Vec<usize>,
     /// The indices of the current caller's shared pools, by name.
     shared: BTreeMap<String, usize>,
 }
 
-pub(super) fn read(scenario: &Scenario, names: &Names, components: &mut [Component]) -> Result<CallGraph, Problem> {
-    let lists = scenario.client.iter().map(|client| &client.call);
-    let lists = lists.chain(scenario.service.iter().map(|service| &service.call));
-    let lists = lists.chain(scenario.consumer.iter().map(|consumer| &consumer.call));
-    let callers: Vec<_> = (0..components.len()).filter(|component| components[*component].role.makes_calls()).collect();
+/// What a call may refer to.
+struct Parts<'a> {
+    names: &'a Names,
+    components: &'a [Component],
+    endpoints: &'a Endpoints<'a>,
+}
+
+pub(super) fn read(
+    names: &Names,
+    components: &mut [Component],
+    endpoints: &mut Endpoints,
+) -> Result<CallGraph, Problem> {
     let mut graph = CallGraph::default();
-    for (from, list) in callers.into_iter().zip(lists) {
-        let (start, path) = (graph.calls.len(), components[from].path.join("call"));
+    for from in 0..components.len() {
+        let first = graph.calls.len();
         graph.shared.clear();
-        limits::CALLS.check(list.len() as f64).map_err(|problem| problem.at(path.clone()))?;
-        for (index, fields) in list.iter().enumerate() {
-            let path = path.join(index);
-            graph.add(fields, from, &path, names).map_err(|problem| problem.under(&path))?;
+        for caller in components[from].endpoints.clone() {
+            let (start, list) = (graph.calls.len(), endpoints.calls[caller]);
+            let path = endpoints.all[caller].path.join("call");
+            limits::CALLS.check(list.len() as f64).map_err(|problem| problem.at(path.clone()))?;
+            for (index, shape) in shape::arrange(list, start).map_err(|problem| problem.under(&path))? {
+                let (fields, path, parts) = (&list[index], path.join(index), Parts { names, components, endpoints });
+                graph.add(fields, caller, &path, shape, &parts).map_err(|problem| problem.under(&path))?;
+                let to = graph.legs[graph.calls[graph.calls.len() - 1].first].to;
+                let is_open = components[from].is_imported && fields.timeout.is_none() && fields.deadline.is_none();
+                if is_open && !components[to].unconfirmed.contains(&Setting::Timeouts) {
+                    components[to].unconfirmed.push(Setting::Timeouts);
+                }
+            }
+            let sends = |call: &Call| components[graph.legs[call.first].to].role == Role::Queue;
+            let passes_writes_on = graph.calls[start..].iter().any(|call| call.is_write || sends(call));
+            endpoints.all[caller].calls = start..graph.calls.len();
+            endpoints.all[caller].keeps_writes |= components[from].role.makes_calls() && !passes_writes_on;
         }
-        components[from].calls = start..graph.calls.len();
-        let sends = |call: &Call| components[graph.legs[call.first].to].role == Role::Queue;
-        components[from].keeps_writes = !graph.calls[start..].iter().any(|call| call.is_write || sends(call));
+        components[from].calls = first..graph.calls.len();
     }
-    graph.check_for_cycles(components)?;
-    graph.find_last_writes(components);
+    graph.callees_first = graph.order(components, &endpoints.all)?;
+    graph.find_last_writes(components, &mut endpoints.all);
     Ok(graph)
 }
 
 impl CallGraph {
-    fn add(&mut self, fields: &CallFields, from: usize, path: &Path, names: &Names) -> Result<(), Problem> {
+    fn add(
+        &mut self,
+        fields: &CallFields,
+        caller: usize,
+        path: &Path,
+        shape: Shape,
+        parts: &Parts,
+    ) -> Result<(), Problem> {
+        let Parts { names, components, endpoints } = *parts;
+        let from = endpoints.all[caller].component;
         let find = |key: &str, name: Option<&str>, words, fits: fn(Role) -> bool| {
             name.map(|name| names.find(name, words, fits).map_err(|problem| problem.within(key))).transpose()
         };
@@ -115,15 +156,42 @@ impl CallGraph {
                 find("buffer", Some(name), &["none", "memory", "disk"], |role| role == Role::Cache)?.map(Store::Cache)
             }
         };
-        let role = names.role(&fields.to);
+        let role = components[to].role;
         check_stages(fields, role, standby == Some(to), store.is_some())?;
 
         let call = self.calls.len();
         let (timeout, network) = (fields.fallback_timeout, fields.network);
-        let plain =
-            |to| Leg { call, from, to, timeout, deadline: None, network, retry: None, breaker: None, pool: None };
+        let plain = |endpoint: usize| {
+            let to = endpoints.all[endpoint].component;
+            let is_zoned = [from, to].iter().all(|end| components[*end].zone_of(0).is_some());
+            let informs_ejection = components[to].service().is_some_and(|service| service.ejection.is_some());
+            let (deadline, retry, breaker, pool) = Default::default();
+            Leg {
+                call,
+                from,
+                to,
+                endpoint,
+                is_zoned,
+                informs_ejection,
+                timeout,
+                deadline,
+                network,
+                retry,
+                breaker,
+                pool,
+            }
+        };
+        let wanted = fields.endpoint.as_deref();
+        let endpoint = endpoints.find(&components[to], wanted).map_err(|problem| problem.within("endpoint"))?;
+        // Another target is asked for the endpoint of the same name, if it has one.
+        let other = |key: &str, target: Option<usize>| {
+            let find = |to: usize| endpoints.find(&components[to], wanted).or(endpoints.find(&components[to], None));
+            target.map(find).transpose().map_err(|problem| problem.within(key))
+        };
+        let (fallback, on_miss) = (other("fallback", fallback)?, other("on_miss", on_miss)?);
+        let own_timeout = fields.timeout.and_then(|timeout| timeout.0);
         let timeout_is_deadline = fields.retry.preset == Some(RetryPreset::Grpc) && fields.deadline.is_none();
-        let mut guarded = |to, name: Option<&String>| {
+        let mut guarded = |endpoint: usize, name: Option<&String>| {
             let pool = fields.pool.as_ref().map(|pool| {
                 name.and_then(|name| self.shared.get(name).copied()).unwrap_or_else(|| {
                     self.shared.extend(name.map(|name| (name.clone(), self.pools.len())));
@@ -132,15 +200,15 @@ impl CallGraph {
                 })
             });
             Leg {
-                timeout: fields.timeout.filter(|_| !timeout_is_deadline),
-                deadline: if timeout_is_deadline { fields.timeout } else { fields.deadline },
-                retry: Some(Retry::new(&fields.retry)).filter(|retry| retry.attempts > 1),
+                timeout: own_timeout.filter(|_| !timeout_is_deadline),
+                deadline: if timeout_is_deadline { own_timeout } else { fields.deadline },
+                retry: Some(Retry::new(&fields.retry, components[to].instances)).filter(|retry| retry.attempts > 1),
                 breaker: fields.breaker.as_ref().map(BreakerRule::new),
                 pool,
-                ..plain(to)
+                ..plain(endpoint)
             }
         };
-        let first = guarded(to, fields.pool.as_ref().and_then(|pool| pool.shared.as_ref()));
+        let first = guarded(endpoint, fields.pool.as_ref().and_then(|pool| pool.shared.as_ref()));
         let standby = standby.map(|to| guarded(to, None));
         let mut push = |leg| {
             self.legs.push(leg);
@@ -148,13 +216,15 @@ impl CallGraph {
         };
         self.calls.push(Call {
             from,
+            endpoint: caller,
             path: path.clone(),
             is_write: fields.op == Op::Write && role != Role::Queue,
             first: push(first),
             standby: standby.map(&mut push),
             fallback: fallback.map(plain).map(&mut push),
             on_miss: on_miss.map(plain).map(&mut push),
-            has_default_answer,
+            has_default_answer: has_default_answer || !shape.waits,
+            shape,
             timeout_is_deadline,
             sends_to_both: standby.is_some() && fields.send == Sending::Active,
             swap_at: fields.swap_at.map(|rate| rate.0),
@@ -165,54 +235,55 @@ impl CallGraph {
         Ok(())
     }
 
-    /// Sets each component's `last_write`. A read counts if its target goes on to write. A write to a cache does not.
-    fn find_last_writes(&self, components: &mut [Component]) {
-        let (mut last_writes, mut callers) = (vec![None; components.len()], vec![Vec::new(); components.len()]);
-        let target = |call: usize| self.legs[self.calls[call].first].to;
-        (0..self.calls.len()).for_each(|call| callers[target(call)].push(call));
-        let writes = |call: &usize| match components[target(*call)].role {
-            Role::Queue => true,
-            Role::Cache => false,
-            _ => self.calls[*call].is_write,
-        };
-        let mut open: Vec<_> = (0..self.calls.len()).filter(writes).collect();
-        while let Some(call) = open.pop() {
-            let from = self.calls[call].from;
-            last_writes[from] = last_writes[from].max(Some(call));
-            open.append(&mut callers[from]);
+    /// Sets each endpoint's `last_write`. A read counts if its target goes on to write. A write to a cache does not.
+    fn find_last_writes(&self, components: &[Component], endpoints: &mut [Endpoint]) {
+        for endpoint in &self.callees_first {
+            let writes = |call: &usize| {
+                let leg = &self.legs[self.calls[*call].first];
+                match components[leg.to].role {
+                    Role::Queue => true,
+                    Role::Cache => false,
+                    _ => self.calls[*call].is_write || endpoints[leg.endpoint].last_write.is_some(),
+                }
+            };
+            endpoints[*endpoint].last_write = endpoints[*endpoint].calls.clone().rfind(writes);
         }
-        components.iter_mut().zip(last_writes).for_each(|(component, call)| component.last_write = call);
     }
 
-    /// Repeatedly removes the components that call nothing. Any that remain lead into a cycle.
-    fn check_for_cycles(&self, components: &[Component]) -> Result<(), Problem> {
-        let (mut open, mut callers) = (vec![0; components.len()], vec![Vec::new(); components.len()]);
+    /// Repeatedly removes the endpoints that call nothing, and gives them in that order. Any others lead into a cycle.
+    fn order(&self, components: &[Component], endpoints: &[Endpoint]) -> Result<Vec<usize>, Problem> {
+        let (mut open, mut callers) = (vec![0; endpoints.len()], vec![Vec::new(); endpoints.len()]);
+        let caller = |leg: &Leg| self.calls[leg.call].endpoint;
         for leg in &self.legs {
-            open[leg.from] += 1;
-            callers[leg.to].push(leg.from);
+            open[caller(leg)] += 1;
+            callers[leg.endpoint].push(caller(leg));
         }
-        let mut peeled: Vec<_> = (0..components.len()).filter(|component| open[*component] == 0).collect();
-        while let Some(component) = peeled.pop() {
-            for caller in &callers[component] {
+        let (mut peeled, mut next): (Vec<_>, _) = ((0..endpoints.len()).filter(|at| open[*at] == 0).collect(), 0);
+        while let Some(endpoint) = peeled.get(next).copied() {
+            next += 1;
+            for caller in &callers[endpoint] {
                 open[*caller] -= 1;
                 peeled.extend((open[*caller] == 0).then_some(*caller));
             }
         }
-        let onward = |component| self.legs.iter().find(|leg| leg.from == component && open[leg.to] > 0);
+        let onward = |endpoint| self.legs.iter().find(|leg| caller(leg) == endpoint && open[leg.endpoint] > 0);
         let (mut walk, mut next) = (Vec::<&Leg>::new(), open.iter().position(|open| *open > 0).and_then(onward));
         while let Some(leg) = next {
             walk.push(leg);
-            if let Some(start) = walk.iter().position(|earlier| earlier.from == leg.to) {
-                let circle = walk[start..].iter().map(|leg| leg.from).chain([leg.to]);
-                let path = circle.map(|index| excerpt(&components[index].name)).collect::<Vec<_>>().join(" → ");
+            if let Some(start) = walk.iter().position(|earlier| caller(earlier) == leg.endpoint) {
+                let circle = walk[start..].iter().map(|leg| caller(leg)).chain([leg.endpoint]);
+                let path = circle.map(|at| excerpt(&endpoints[at].label(components))).collect::<Vec<_>>().join(" → ");
                 let cause =
                     say!("These calls go in a circle: {circle}.", "这些调用形成了环：{circle}。", circle = path);
-                let hint = say!("Remove one, or put a queue in between.", "请删除其中一个调用，或在中间加入队列。");
+                let hint = say!(
+                    "Remove one, send it to another endpoint, or put a queue in between.",
+                    "请删除其中一个调用、改调其他接口，或在中间加入队列。"
+                );
                 return Err(Problem::new(cause).hint(hint).at(self.calls[leg.call].path.join("to")));
             }
-            next = onward(leg.to);
+            next = onward(leg.endpoint);
         }
-        Ok(())
+        Ok(peeled)
     }
 }
 

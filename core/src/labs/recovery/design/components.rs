@@ -2,21 +2,25 @@
 
 use std::ops::Range;
 
-use super::{Names, check_order};
-use crate::base::random::Stream;
+use super::{Names, check_order, zones};
 use crate::base::{Path, Problem, SimTime, limits};
-use crate::labs::recovery::mechanism::HealthRule;
+use crate::labs::recovery::mechanism::{EjectionRule, HealthRule};
 use crate::labs::recovery::scenario::{
-    Arrivals, Balance, ClientFields, DEAD_LETTERS, DatabaseFields, QueueFields, Role, Scenario, ServiceFields,
-    WorkFields,
+    Arrivals, Balance, Broker, ClientFields, DEAD_LETTERS, DatabaseFields, EjectPreset, ObservedComponent, QueueFields,
+    Role, Scenario, ServiceFields,
 };
-use crate::scenario::Name;
+use crate::scenario::{Name, Stated};
+
+/// Until an imported component's workers are confirmed, none of its requests waits for one.
+const AMPLE_WORKERS: u64 = 1_000_000;
 
 pub(crate) struct Component {
     pub name: String,
     pub role: Role,
     pub path: Path,
-    /// Indices into the design's calls.
+    /// Indices into the design's endpoints, with the component's own first.
+    pub endpoints: Vec<usize>,
+    /// The calls of all its endpoints, as indices into the design's calls.
     pub calls: Range<usize>,
     /// A database has two instances, and a queue has one for each partition.
     pub instances: usize,
@@ -24,17 +28,29 @@ pub(crate) struct Component {
     pub most_instances: usize,
     /// Workers per instance. Clients, caches and queues have no limit.
     pub workers: Option<u64>,
-    pub work: WorkTime,
+    pub mean_work_seconds: f64,
+    /// Indices into the scenario's zones.
+    pub zones: Vec<usize>,
+    /// The component was imported from traces.
+    pub is_imported: bool,
+    pub unconfirmed: Vec<Setting>,
     pub overload: OverloadRules,
     /// The component ignores a write or a message whose id it has already processed.
     pub deduplicates: bool,
     /// When a call fails, the component undoes the writes that it has made.
     pub compensates: bool,
-    /// The component applies writes itself, and passes none on.
-    pub keeps_writes: bool,
-    /// The last of its calls that leads to a write or a send.
-    pub last_write: Option<usize>,
     pub settings: RoleSettings,
+}
+
+/// A setting that traces do not show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Setting {
+    Rate,
+    Workers,
+    Instances,
+    /// Of the calls to the component.
+    Timeouts,
+    ReplicaLag,
 }
 
 /// How a service or a database protects itself from overload. Other roles have all of these off.
@@ -80,6 +96,9 @@ pub(crate) struct ServiceSettings {
     /// A throttle, a ban or a detector needs the requests counted by user.
     pub tracks_users: bool,
     pub health: Option<HealthRule>,
+    pub ejection: Option<EjectionRule>,
+    /// With fewer than this share of instances in service, all are used. `None` uses all once none is in service.
+    pub panic_below: Option<f64>,
 }
 
 pub(crate) struct CacheSettings {
@@ -90,12 +109,16 @@ pub(crate) struct CacheSettings {
 pub(crate) struct DatabaseSettings {
     pub max_connections: Option<u64>,
     pub replica_lag: SimTime,
+    pub replay_lag: SimTime,
     pub switch_time: SimTime,
     pub reads_fail_over: bool,
 }
 
 pub(crate) struct QueueSettings {
     pub fields: QueueFields,
+    pub is_ordered: bool,
+    pub lock: SimTime,
+    pub max_deliveries: Option<u64>,
     pub readers: Vec<usize>,
     pub dead_letter_readers: Vec<usize>,
 }
@@ -115,96 +138,51 @@ pub(crate) struct Subscription {
     pub is_dead_letters: bool,
 }
 
-/// The distribution of a component's own processing time for one request.
-#[derive(Clone, Copy)]
-pub(crate) enum WorkTime {
-    None,
-    Fixed(SimTime),
-    Exponential(SimTime),
-    LogNormal { median: SimTime, sigma: f64 },
-}
-
-/// The standard normal distribution's 99th percentile.
-const Z99: f64 = 2.326_347_874_040_841;
-
-impl WorkTime {
-    fn read(fields: &WorkFields) -> Result<Self, Problem> {
-        let cause = match (fields.fixed, fields.exponential, fields.p50, fields.p99) {
-            (None, None, None, None) => return Ok(Self::None),
-            (Some(time), None, None, None) => return Ok(Self::Fixed(time)),
-            (None, Some(mean), None, None) => return Ok(Self::Exponential(mean)),
-            (None, None, Some(median), Some(p99)) if p99 >= median => {
-                return Ok(Self::LogNormal { median, sigma: libm::log(p99.seconds() / median.seconds()) / Z99 });
-            }
-            (None, None, Some(_), Some(_)) => {
-                say!("The 99th percentile cannot be under the median.", "99 分位不能小于中位数。")
-            }
-            _ => say!(
-                "Give one of: fixed, exponential, or both p50 and p99.",
-                "请三选一：fixed、exponential，或同时填写 p50 和 p99。"
-            ),
-        };
-        Err(Problem::new(cause).within("work"))
-    }
-
-    /// Draws a processing time, in nanoseconds.
-    #[inline(always)]
-    pub fn draw(self, stream: &mut Stream) -> f64 {
-        match self {
-            Self::None => 0.0,
-            Self::Fixed(time) => time.0 as f64,
-            Self::Exponential(mean) => stream.quick_exponential() * mean.0 as i64 as f64,
-            Self::LogNormal { median, sigma } => median.0 as f64 * libm::exp(sigma * stream.normal()),
-        }
-    }
-
-    pub fn p99(self) -> SimTime {
-        SimTime::from_seconds(match self {
-            Self::None | Self::Fixed(_) => self.mean_seconds(),
-            Self::Exponential(mean) => mean.seconds() * libm::log(100.0),
-            Self::LogNormal { median, sigma } => median.seconds() * libm::exp(sigma * Z99),
-        })
-    }
-
-    pub fn mean_seconds(self) -> f64 {
-        match self {
-            Self::None => 0.0,
-            Self::Fixed(time) | Self::Exponential(time) => time.seconds(),
-            Self::LogNormal { median, sigma } => median.seconds() * libm::exp(sigma * sigma / 2.0),
-        }
-    }
-}
-
 impl Component {
     fn new(role: Role, index: usize, name: &Name, instances: u64, settings: RoleSettings) -> Self {
         Self {
             name: name.0.clone(),
             role,
             path: Path::of(role.choice().word).join(index),
+            endpoints: Vec::new(),
             calls: 0..0,
             instances: instances as usize,
             most_instances: instances as usize,
             workers: None,
-            work: WorkTime::None,
+            mean_work_seconds: 0.0,
+            zones: Vec::new(),
+            is_imported: false,
+            unconfirmed: Vec::new(),
             overload: OverloadRules::default(),
             deduplicates: false,
             compensates: false,
-            keeps_writes: role == Role::Database,
-            last_write: None,
             settings,
         }
     }
 
-    fn with_workers(self, workers: u64, work: &WorkFields) -> Result<Self, Problem> {
-        let work = WorkTime::read(work).map_err(|problem| problem.under(&self.path))?;
-        if self.overload.limit.is_some() && work.mean_seconds() == 0.0 {
-            return Err(problem!(
-                "An adaptive limit starts from capacity, so it needs work that takes time.",
-                "自适应限流从处理能力起步，因此处理耗时不能为 0。"
-            )
-            .at(self.path.join("work")));
-        }
-        Ok(Self { workers: Some(workers), work, ..self })
+    fn placed(self, scenario: &Scenario, zones: Option<&Vec<String>>, is_imported: bool) -> Result<Self, Problem> {
+        let zones = zones::find(scenario, zones).map_err(|problem| problem.under(&self.path))?;
+        Ok(Self { zones, is_imported, ..self })
+    }
+
+    /// Whether an import has left the setting to the user. If so, it is recorded as unconfirmed.
+    fn lacks(&mut self, setting: Setting, is_stated: bool) -> bool {
+        let lacks = self.is_imported && !is_stated;
+        self.unconfirmed.extend(lacks.then_some(setting));
+        lacks
+    }
+
+    fn with_workers(mut self, workers: &Stated<u64>) -> Self {
+        self.workers =
+            Some(if self.lacks(Setting::Workers, workers.is_stated) { AMPLE_WORKERS } else { workers.value });
+        self
+    }
+
+    fn with_instances(mut self, instances: &Stated<u64>, observed: Option<ObservedComponent>) -> Self {
+        let seen = observed.and_then(|observed| observed.instances);
+        let seen = seen.filter(|_| !instances.is_stated).unwrap_or(instances.value);
+        self.lacks(Setting::Instances, instances.is_stated);
+        Self { instances: seen as usize, most_instances: seen as usize, ..self }
     }
 
     pub fn client(&self) -> Option<&ClientSettings> {
@@ -227,8 +205,17 @@ impl Component {
         if let RoleSettings::Database(database) = &self.settings { database } else { unreachable!("not a database") }
     }
 
+    pub fn queue(&self) -> &QueueSettings {
+        if let RoleSettings::Queue(queue) = &self.settings { queue } else { unreachable!("not a queue") }
+    }
+
     pub fn broker(&self) -> &QueueFields {
-        if let RoleSettings::Queue(queue) = &self.settings { &queue.fields } else { unreachable!("not a queue") }
+        &self.queue().fields
+    }
+
+    /// Whether it is a queue whose partitions are read in order.
+    pub fn is_ordered(&self) -> bool {
+        matches!(&self.settings, RoleSettings::Queue(queue) if queue.is_ordered)
     }
 
     pub fn consumer(&self) -> &ConsumerSettings {
@@ -263,22 +250,22 @@ pub(super) fn read(scenario: &Scenario) -> Result<Vec<Component>, Problem> {
     for (index, client) in client.iter().enumerate() {
         let load = load(client, first_user).map_err(|problem| problem.within(index).within("client"))?;
         first_user = load.users.end;
-        components.push(Component::new(Role::Client, index, &client.name, 1, RoleSettings::Client(load)));
+        let component = Component::new(Role::Client, index, &client.name, 1, RoleSettings::Client(load));
+        let mut component = component.placed(scenario, None, client.observed.is_some())?;
+        component.lacks(Setting::Rate, client.rate.is_some() || client.concurrency.is_some());
+        components.push(component);
     }
     for (index, fields) in service.iter().enumerate() {
-        let ServiceFields { balance, queue_limit, cancel: cancels, ref health, .. } = *fields;
-        let (timeout, failures) = (health.timeout, health.failures);
-        let health = health.every.map(|every| HealthRule { every, timeout: timeout.unwrap_or(every), failures });
-        let throttle = fields.throttle.rate.map(|rate| rate.0);
-        let settings = ServiceSettings { balance, throttle, tracks_users: throttle.is_some(), health };
+        let ServiceFields { queue_limit, cancel: cancels, observed, .. } = *fields;
         let (shed, limit) = (fields.shed.queue_delay, fields.limit.queue_delay);
         let component = Component {
             overload: OverloadRules { queue_limit, shed, limit, cancels },
             deduplicates: fields.idempotent,
             compensates: fields.compensate,
-            ..Component::new(Role::Service, index, &fields.name, fields.instances, RoleSettings::Service(settings))
+            ..Component::new(Role::Service, index, &fields.name, 1, RoleSettings::Service(balancer(fields)))
         };
-        components.push(component.with_workers(fields.workers, &fields.work)?);
+        let component = component.placed(scenario, fields.zones.as_ref(), observed.is_some())?;
+        components.push(component.with_workers(&fields.workers).with_instances(&fields.instances, observed));
     }
     for (index, cache) in cache.iter().enumerate() {
         let settings = CacheSettings { hit_rate: cache.hit_rate.0, warm_up: cache.warm_up };
@@ -290,24 +277,34 @@ pub(super) fn read(scenario: &Scenario) -> Result<Vec<Component>, Problem> {
             )
             .at(component.path.join("name")));
         }
-        components.push(Component { work: WorkTime::Fixed(cache.latency), ..component });
+        components.push(component.placed(scenario, cache.zones.as_ref(), cache.observed.is_some())?);
     }
     for (index, fields) in database.iter().enumerate() {
-        let DatabaseFields { max_connections, replica_lag, switch_time, queue_limit, cancel: cancels, .. } = *fields;
-        let reads_fail_over = fields.read_failover;
-        let settings = DatabaseSettings { max_connections, replica_lag, switch_time, reads_fail_over };
+        let DatabaseFields { max_connections, replay_lag, switch_time, queue_limit, cancel: cancels, .. } = *fields;
+        let (replica_lag, reads_fail_over) = (fields.replica_lag.value, fields.read_failover);
+        let settings = DatabaseSettings { max_connections, replica_lag, replay_lag, switch_time, reads_fail_over };
         let (shed, limit) = (fields.shed.queue_delay, fields.limit.queue_delay);
         let component = Component {
             overload: OverloadRules { queue_limit, shed, limit, cancels },
             deduplicates: fields.idempotent,
             ..Component::new(Role::Database, index, &fields.name, 2, RoleSettings::Database(settings))
         };
-        components.push(component.with_workers(fields.workers, &fields.work)?);
+        let mut component = component.placed(scenario, fields.zones.as_ref(), fields.observed.is_some())?;
+        component.lacks(Setting::ReplicaLag, fields.replica_lag.is_stated);
+        components.push(component.with_workers(&fields.workers));
     }
     for (index, queue) in queue.iter().enumerate() {
-        let settings = QueueSettings { fields: queue.clone(), readers: Vec::new(), dead_letter_readers: Vec::new() };
-        let base = Component::new(Role::Queue, index, &queue.name, queue.partitions, RoleSettings::Queue(settings));
-        components.push(Component { work: WorkTime::Fixed(queue.latency), ..base });
+        let is_ordered = queue.broker == Broker::Kafka;
+        let settings = RoleSettings::Queue(QueueSettings {
+            fields: queue.clone(),
+            is_ordered,
+            lock: queue.lock.unwrap_or(SimTime::MINUTE.times(if is_ordered { 5 } else { 1 })),
+            max_deliveries: queue.max_deliveries.or((!is_ordered).then_some(10)),
+            readers: Vec::new(),
+            dead_letter_readers: Vec::new(),
+        });
+        let component = Component::new(Role::Queue, index, &queue.name, queue.partitions, settings);
+        components.push(component.placed(scenario, queue.zones.as_ref(), queue.observed.is_some())?);
     }
     for (index, fields) in consumer.iter().enumerate() {
         let settings = RoleSettings::Consumer(ConsumerSettings {
@@ -317,16 +314,36 @@ pub(super) fn read(scenario: &Scenario) -> Result<Vec<Component>, Problem> {
             renews_locks: fields.renew_lock,
             dead_letters_lasting: fields.dead_letter_lasting,
         });
-        let component = Component::new(Role::Consumer, index, &fields.name, fields.instances, settings);
+        let component = Component::new(Role::Consumer, index, &fields.name, 1, settings);
         let component = Component { deduplicates: fields.deduplicate, compensates: fields.compensate, ..component };
-        components.push(component.with_workers(fields.workers, &fields.work)?);
+        let component = component.placed(scenario, fields.zones.as_ref(), fields.observed.is_some())?;
+        components.push(component.with_workers(&fields.workers).with_instances(&fields.instances, fields.observed));
     }
     Ok(components)
 }
 
+fn balancer(fields: &ServiceFields) -> ServiceSettings {
+    let throttle = fields.throttle.rate.map(|rate| rate.0);
+    let of_preset = match fields.eject.as_ref().and_then(|eject| eject.preset) {
+        Some(EjectPreset::Envoy) => Some(0.5),
+        Some(EjectPreset::Nginx) => Some(0.0),
+        None => fields.health.preset.map(|_| 0.0),
+    };
+    ServiceSettings {
+        balance: fields.balance,
+        throttle,
+        tracks_users: throttle.is_some(),
+        health: HealthRule::new(&fields.health),
+        ejection: fields.eject.as_ref().map(EjectionRule::new),
+        panic_below: fields.panic_below.map(|share| share.0).or(of_preset),
+    }
+}
+
 fn load(client: &ClientFields, first_user: u32) -> Result<ClientSettings, Problem> {
     check_order(client.from, client.until)?;
-    if client.rate.is_some() == client.concurrency.is_some() {
+    let observed = client.observed.as_ref().and_then(|observed| observed.rate);
+    let rate = client.rate.or(observed.filter(|_| client.concurrency.is_none()));
+    if rate.is_some() == client.concurrency.is_some() {
         let cause = say!(
             "A client needs either a rate or a closed loop's concurrency.",
             "客户端必须在请求速率（rate）和闭环并发数（concurrency）中选填一个。"
@@ -334,7 +351,7 @@ fn load(client: &ClientFields, first_user: u32) -> Result<ClientSettings, Proble
         return Err(Problem::new(cause).hint(say!("For example: 100/s.", "例如：100/s。")).within("rate"));
     }
     Ok(ClientSettings {
-        rate: client.rate.map_or(0.0, |rate| rate.0),
+        rate: rate.map_or(0.0, |rate| rate.0),
         is_even: client.arrivals == Arrivals::Even,
         closed_loop: client.concurrency.map(|users| ClosedLoop { users, think: client.think }),
         users: first_user..first_user + client.users as u32,

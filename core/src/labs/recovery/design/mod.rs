@@ -2,22 +2,28 @@
 
 mod calls;
 mod components;
+mod endpoints;
 mod names;
 mod reach;
 mod script;
+mod shape;
+mod work;
+mod zones;
 
 pub(super) use calls::{Call, CallerPool, Leg, Store};
-pub(super) use components::{Component, RoleSettings, Subscription};
+pub(super) use components::{Component, RoleSettings, Setting, Subscription};
+pub(super) use endpoints::Endpoint;
 pub(super) use reach::Reach;
 pub(super) use script::{Action, Command, Fault};
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use self::endpoints::Endpoints;
 use self::names::Names;
 use self::script::Detector;
-use super::figures;
 use super::scenario::{Role, Scenario};
+use super::{clients, figures};
 use crate::base::{Problem, SimTime, limits};
 use crate::report::Bound;
 use crate::scenario::{Node, Section};
@@ -25,7 +31,12 @@ use crate::scenario::{Node, Section};
 pub(crate) struct Design {
     pub scenario: Scenario,
     pub bounds: Vec<Bound>,
+    /// The bounds in the clients' own goals.
+    pub(super) client_bounds: Vec<Bound>,
     pub(super) components: Vec<Component>,
+    pub(super) endpoints: Vec<Endpoint>,
+    /// Every endpoint, each after all that it calls.
+    pub(super) callees_first: Vec<usize>,
     pub(super) calls: Vec<Call>,
     pub(super) legs: Vec<Leg>,
     pub(super) pools: Vec<CallerPool>,
@@ -35,6 +46,8 @@ pub(crate) struct Design {
     pub(super) detectors: Vec<Detector>,
     /// The number of the request to trace. The run may stop as soon as that request ends.
     pub(super) traced: Option<u64>,
+    /// The run records the latency of each leg, for a plan of timeouts.
+    pub(super) times_legs: bool,
 }
 
 impl Design {
@@ -46,13 +59,38 @@ impl Design {
         let mut components = components::read(&scenario)?;
         let names = Names::new(&components)?;
         components::subscribe(&scenario, &names, &mut components)?;
-        let calls::CallGraph { calls, legs, pools, .. } = calls::read(&scenario, &names, &mut components)?;
+        zones::check(&scenario, &components)?;
+        let mut endpoints = Endpoints::read(&scenario, &mut components)?;
+        limits::ENDPOINTS.check((endpoints.all.len() - components.len()) as f64)?;
+        let calls::CallGraph { calls, legs, pools, callees_first, .. } =
+            calls::read(&names, &mut components, &mut endpoints)?;
+        let endpoints = endpoints.all;
         let faults = script::faults(&scenario, &names, &components)?;
         let script::Actions { actions, detectors } = script::actions(&scenario, &names, &mut components)?;
-        let design =
-            Self { scenario, bounds, components, calls, legs, pools, faults, actions, detectors, traced: None };
+        let mut design = Self {
+            scenario,
+            bounds,
+            client_bounds: clients::bounds(root)?,
+            components,
+            endpoints,
+            callees_first,
+            calls,
+            legs,
+            pools,
+            faults,
+            actions,
+            detectors,
+            traced: None,
+            times_legs: false,
+        };
+        design.weigh_work()?;
         design.check_size()?;
         Ok(design)
+    }
+
+    /// The bounds on the whole system, and then those on single clients.
+    pub(super) fn all_bounds(&self) -> impl Iterator<Item = &Bound> {
+        self.bounds.iter().chain(&self.client_bounds)
     }
 
     pub(super) fn duration(&self) -> SimTime {
@@ -78,6 +116,10 @@ impl Design {
         &self.calls[self.components[component].calls.clone()]
     }
 
+    pub(super) fn calls_at(&self, endpoint: usize) -> &[Call] {
+        &self.calls[self.endpoints[endpoint].calls.clone()]
+    }
+
     /// The component that a call goes to first.
     pub(super) fn target(&self, call: &Call) -> usize {
         self.legs[call.first].to
@@ -85,21 +127,23 @@ impl Design {
 
     /// Whether a default answer to this call stands in for a write.
     pub(super) fn leads_to_write(&self, call: &Call) -> bool {
-        call.is_write || self.components[self.target(call)].last_write.is_some()
+        call.is_write || self.endpoints[self.legs[call.first].endpoint].last_write.is_some()
     }
 
     pub(super) fn sends_message(&self, call: &Call) -> bool {
         self.components[self.target(call)].role == Role::Queue
     }
 
-    /// The latency of a slow but healthy answer: the sum of the p99 work of the component and of all that it calls.
-    pub(super) fn slow_answer(&self, component: usize) -> SimTime {
-        let (mut open, mut seen, mut sum) = (vec![component], BTreeSet::new(), SimTime::ZERO);
-        while let Some(component) = open.pop() {
-            sum += self.components[component].work.p99();
-            open.extend(self.calls_of(component).iter().map(|call| self.target(call)).filter(|to| seen.insert(*to)));
+    /// The latency of a slow but healthy answer: the sum of the p99 work of the endpoint and of all that it calls.
+    pub(super) fn slow_answer(&self, endpoint: usize) -> SimTime {
+        let (mut open, mut seen, mut sum) = (vec![(endpoint, 1.0)], BTreeSet::new(), SimTime::ZERO);
+        while let Some((endpoint, times)) = open.pop() {
+            sum += SimTime((self.endpoints[endpoint].work.p99().0 as f64 * times) as u64);
+            let onward = self.calls_at(endpoint).iter().filter(|call| call.shape.most_in_turn() > 0);
+            let onward = onward.map(|call| (self.legs[call.first].endpoint, times * call.shape.most_in_turn() as f64));
+            open.extend(onward.filter(|(to, _)| seen.insert(*to)));
         }
-        sum
+        sum.min(SimTime::MAX)
     }
 
     /// When the first fault within the run starts.
@@ -124,7 +168,7 @@ impl Design {
                     |action: &&Action| action.target == index && matches!(action.command, Command::SetRate(_));
                 let changes = self.actions.iter().filter(sets_rate).map(|action| action.time);
                 let steady = changes.chain(client.until).fold(self.duration(), SimTime::min) - client.from;
-                let requests = client.rate.map_or(0.0, |rate| rate.0) * steady.seconds();
+                let requests = component.client().map_or(0.0, |client| client.rate) * steady.seconds();
                 events += requests * (1 + component.calls.len()) as f64;
             }
             let checks = component.health().map_or(0.0, |rule| seconds / rule.every.seconds());

@@ -8,14 +8,17 @@ use crate::labs::recovery::scenario::Role;
 
 pub(super) struct Names(BTreeMap<String, (usize, Role)>);
 
+pub(super) fn used_twice(name: &str) -> Problem {
+    problem!("The name “{name}” is used twice.", "名称“{name}”重复。", name = excerpt(name))
+        .hint(say!("Rename one of the two.", "请修改其中一个。"))
+}
+
 impl Names {
     pub fn new(components: &[Component]) -> Result<Self, Problem> {
         let mut names = BTreeMap::new();
         for (index, Component { name, role, path, .. }) in components.iter().enumerate() {
             if names.insert(name.clone(), (index, *role)).is_some() {
-                let cause = say!("The name “{name}” is used twice.", "名称“{name}”重复。", name = excerpt(name));
-                let hint = say!("Rename one of the two.", "请修改其中一个。");
-                return Err(Problem::new(cause).hint(hint).at(path.join("name")));
+                return Err(used_twice(name).at(path.join("name")));
             }
         }
         Ok(Self(names))
@@ -23,12 +26,6 @@ impl Names {
 
     pub fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
-    }
-
-    /// The role of a component that is known to exist.
-    pub fn role(&self, name: &str) -> Role {
-        let (_, role) = self.0[name];
-        role
     }
 
     /// Finds a component whose role fits. `words` are the keywords allowed in place of a name, used only in hints.

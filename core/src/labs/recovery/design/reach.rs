@@ -1,25 +1,35 @@
 //! Which components can be reached from which, through calls and messages.
 
-use super::{Component, Design};
+use super::{Component, Design, Endpoint, Fault};
 
-/// For each component, the components that its calls and messages lead to, itself included.
+/// For each component, the components that its calls and messages lead to, itself included. A call leads
+/// on only through the endpoint that it names.
 pub(crate) struct Reach(Vec<Vec<bool>>);
 
 impl Reach {
     pub fn new(design: &Design) -> Self {
-        let readers = |component: &Component| [component.readers(false), component.readers(true)].concat();
-        let mut onward: Vec<_> = design.components.iter().map(readers).collect();
-        design.legs.iter().for_each(|leg| onward[leg.from].push(leg.to));
-        let from = |start: usize| {
-            let (mut is_reached, mut open) = (vec![false; onward.len()], vec![start]);
-            while let Some(component) = open.pop() {
-                if !std::mem::replace(&mut is_reached[component], true) {
-                    open.extend(&onward[component]);
+        let readers = |endpoint: &Endpoint| {
+            let component = &design.components[endpoint.component];
+            [component.readers(false), component.readers(true)].concat()
+        };
+        let mut onward: Vec<_> = design.endpoints.iter().map(readers).collect();
+        design.legs.iter().for_each(|leg| onward[design.calls[leg.call].endpoint].push(leg.endpoint));
+        let from = |start: &Component| {
+            let (mut is_seen, mut open) = (vec![false; onward.len()], start.endpoints.clone());
+            let mut is_reached = vec![false; design.components.len()];
+            while let Some(endpoint) = open.pop() {
+                if !std::mem::replace(&mut is_seen[endpoint], true) {
+                    is_reached[design.endpoints[endpoint].component] = true;
+                    open.extend(&onward[endpoint]);
                 }
             }
             is_reached
         };
-        Self((0..onward.len()).map(from).collect())
+        Self(design.components.iter().map(from).collect())
+    }
+
+    pub fn meets(&self, from: usize, fault: &Fault) -> bool {
+        fault.components.iter().any(|to| self.leads(from, *to))
     }
 
     pub fn leads(&self, from: usize, to: usize) -> bool {

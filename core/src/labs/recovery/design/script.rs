@@ -3,19 +3,34 @@
 use std::ops::Range;
 
 use super::{Component, Names, check_order};
-use crate::base::{Path, Problem, SimTime, excerpt, limits};
+use crate::base::{Path, Problem, SimTime, excerpt, limits, list};
 use crate::labs::recovery::scenario::{
     ActionKind, Details, DetectorFields, FailoverStep, FaultFields, FaultKind, Mode, Role, Scenario, Signal,
 };
 
 pub(crate) struct Fault {
-    pub target: usize,
+    /// The name of its component or zone.
+    pub target: String,
+    /// Its one component, or all that are placed in its zone.
+    pub components: Vec<usize>,
+    pub zone: Option<usize>,
     pub kind: FaultKind,
-    pub instances: Range<usize>,
+    instances: Range<usize>,
     pub probability: f64,
     pub factor: f64,
     pub from: SimTime,
     pub until: Option<SimTime>,
+}
+
+impl Fault {
+    pub fn hits(&self, component: usize) -> bool {
+        self.components.contains(&component)
+    }
+
+    /// Whether it hits this instance of one of its components.
+    pub fn covers(&self, component: &Component, instance: usize) -> bool {
+        if self.zone.is_some() { component.zone_of(instance) == self.zone } else { self.instances.contains(&instance) }
+    }
 }
 
 pub(crate) struct Action {
@@ -52,20 +67,30 @@ pub(super) fn faults(scenario: &Scenario, names: &Names, components: &[Component
     limits::ENTRIES.check((scenario.fault.len() + scenario.event.len() + scenario.detector.len()) as f64)?;
     for (index, rating) in scenario.worksheet.rating.iter().enumerate() {
         let path = Path::of("worksheet.rating").join(index).join("target");
-        names.find(&rating.target, &[], |role| rating.kind.can_hit(role)).map_err(|problem| problem.at(path))?;
+        if scenario.zone.iter().all(|zone| zone.name.0 != rating.target) {
+            names.find(&rating.target, &[], |role| rating.kind.can_hit(role)).map_err(|problem| problem.at(path))?;
+        }
     }
-    let read =
-        |(index, fields)| fault(fields, names, components).map_err(|problem| problem.within(index).within("fault"));
+    let read = |(index, fields)| {
+        fault(fields, scenario, names, components).map_err(|problem| problem.within(index).within("fault"))
+    };
     scenario.fault.iter().enumerate().map(read).collect()
 }
 
-fn fault(fields: &FaultFields, names: &Names, components: &[Component]) -> Result<Fault, Problem> {
+fn fault(fields: &FaultFields, scenario: &Scenario, names: &Names, components: &[Component]) -> Result<Fault, Problem> {
     let FaultFields { kind, from, until, .. } = *fields;
-    let target =
-        names.find(&fields.target, &[], |role| kind.can_hit(role)).map_err(|problem| problem.within("target"))?;
-    let component = &components[target];
     check_order(from, until)?;
     let factor = fields.factor.unwrap_or(if kind == FaultKind::BadRelease { 1.0 } else { 2.0 });
+    let probability = fields.probability.map_or(1.0, |share| share.0);
+    let (target, zone) = (fields.target.clone(), scenario.zone.iter().position(|zone| zone.name.0 == fields.target));
+    let fault = Fault { target, components: Vec::new(), zone, kind, instances: 0..0, probability, factor, from, until };
+    if let Some(zone) = zone {
+        return Ok(Fault { components: placed_in(zone, fields, components)?, ..fault });
+    }
+    let zones: Vec<_> = scenario.zone.iter().map(|zone| zone.name.0.as_str()).collect();
+    let target =
+        names.find(&fields.target, &zones, |role| kind.can_hit(role)).map_err(|problem| problem.within("target"))?;
+    let component = &components[target];
     if kind == FaultKind::Surge {
         let rate = factor * component.client().map_or(0.0, |client| client.rate);
         check_rate(component, rate).map_err(|problem| problem.within("factor"))?;
@@ -83,8 +108,30 @@ fn fault(fields: &FaultFields, names: &Names, components: &[Component]) -> Resul
             .within("instance"));
         }
     };
-    let probability = fields.probability.map_or(1.0, |share| share.0);
-    Ok(Fault { target, kind, instances, probability, factor, from, until })
+    Ok(Fault { components: vec![target], instances, ..fault })
+}
+
+/// The components that a fault in a zone hits.
+fn placed_in(zone: usize, fields: &FaultFields, components: &[Component]) -> Result<Vec<usize>, Problem> {
+    let placed: Vec<_> = (0..components.len()).filter(|index| components[*index].zones.contains(&zone)).collect();
+    if !fields.kind.can_hit_zone() {
+        let kinds = FaultKind::ALL.iter().filter(|kind| kind.can_hit_zone()).map(|kind| kind.choice().word);
+        Err(problem!(
+            "A zone can have these faults: {kinds}.",
+            "可用区只能发生以下故障：{kinds}。",
+            kinds = list(kinds)
+        )
+        .within("kind"))
+    } else if fields.instance.is_some() {
+        Err(problem!("A fault in a zone hits every instance there.", "可用区故障会影响其中的所有实例。")
+            .within("instance"))
+    } else if placed.is_empty() {
+        Err(problem!("Nothing is placed in “{zone}”.", "“{zone}”中没有部署任何组件。", zone = excerpt(&fields.target))
+            .hint(say!("Add it to the zones of a component.", "请把它加入某个组件的可用区。"))
+            .within("target"))
+    } else {
+        Ok(placed)
+    }
 }
 
 fn check_rate(client: &Component, rate: f64) -> Result<(), Problem> {

@@ -35,15 +35,20 @@ pub(super) fn undetected(analysis: &Analysis) -> Option<Finding> {
     let names = missed.iter().map(|index| scene::fault_name(run, *index)).collect();
     let message =
         say!("Nothing raises an alarm for: {faults}.", "以下故障没有触发任何告警：{faults}。", faults = Few(names));
-    let (signal, threshold) = match (design.components[fault.target].role, fault.kind) {
+    let is_covered = |index: &&usize| (0..2).any(|instance| fault.covers(&design.components[**index], instance));
+    let watched = *fault.components.iter().find(is_covered).unwrap_or(&fault.components[0]);
+    let (signal, threshold) = match (design.components[watched].role, fault.kind) {
         (_, kind) if kind.takes_down() => ("down", "0"),
+        (Role::Queue, FaultKind::Poison) if design.components[watched].queue().max_deliveries.is_none() => {
+            ("depth", "10")
+        }
         (Role::Queue, FaultKind::Poison | FaultKind::ReadError) => ("dead-letters", "0"),
         (_, FaultKind::Stall | FaultKind::Slow) => ("queue-delay", "100ms"),
         _ => ("error-rate", "5%"),
     };
     let taken: Vec<_> = design.scenario.detector.iter().map(|detector| detector.name.0.as_str()).collect();
-    let change = edits::new_detector(&taken, run.name(fault.target), signal, threshold, "");
-    let label = say!("watch {name}", "监视 {name}", name = run.name(fault.target));
+    let change = edits::new_detector(&taken, run.name(watched), signal, threshold, "");
+    let label = say!("watch {name}", "监视 {name}", name = run.name(watched));
     let finding = Finding::new("undetected-fault", Severity::Warning, Path::of("fault").join(missed[0]), message);
     Some(finding.fix(label, [change]))
 }

@@ -2,7 +2,7 @@
 
 use crate::base::{Message, Stress};
 use crate::labs::recovery::Analysis;
-use crate::labs::recovery::design::{Call, Component, Store};
+use crate::labs::recovery::design::{Call, Component, Leg, Store};
 use crate::labs::recovery::model::PendingFailover;
 use crate::labs::recovery::scenario::{ActionKind, FailoverStep, FaultKind, Role};
 use crate::labs::recovery::verdict::{MESSAGES, WRITES, counted};
@@ -97,7 +97,7 @@ pub(super) fn writes_lost(analysis: &Analysis) -> Option<Finding> {
             .faults
             .iter()
             .filter(|fault| fault.kind == FaultKind::HostLoss)
-            .map(|fault| &design.components[fault.target]);
+            .flat_map(|fault| fault.components.iter().map(|component| &design.components[*component]));
         let database = hosts.find(|target| target.role == Role::Database)?;
         let message = say!(
             "The primary of {name} lost its disk, and its replica lacks {count} that had been acknowledged.",
@@ -124,8 +124,8 @@ pub(super) fn stuck_failover(analysis: &Analysis, component: usize) -> Option<Fi
     let path = &actions.iter().find(|action| (action.kind, action.target) == (ActionKind::Failover, component))?.path;
     let why = match is_primary_down {
         true => say!(
-            "That needs the primary, which is down. Forcing it loses the replica's lag.",
-            "这一步需要主库，而主库已宕机。强制切换会丢失复制延迟内的写入。"
+            "That needs a primary that reaches its replica. Forcing it loses the replica's lag.",
+            "这一步需要主库与备库连通，而现在并不连通。强制切换会丢失复制延迟内的写入。"
         ),
         false => say!("It is still waiting when the run ends.", "直到模拟结束它仍在等待。"),
     };
@@ -140,11 +140,12 @@ pub(super) fn stuck_failover(analysis: &Analysis, component: usize) -> Option<Fi
 pub(super) fn duplicates(analysis: &Analysis) -> Option<Finding> {
     let (design, totals) = (&analysis.run.design, analysis.run.totals());
     let count = Some(analysis.duplicated()).filter(|count| *count > 0)?;
-    let is_written = |to: usize| design.legs.iter().any(|leg| leg.to == to && design.calls[leg.call].is_write);
+    let is_kept = |leg: &Leg| design.calls[leg.call].is_write && design.endpoints[leg.endpoint].keeps_writes;
+    let is_written = |to: usize| design.legs.iter().any(|leg| leg.to == to && is_kept(leg));
     let cure = |(index, component): (usize, &Component)| match component.role {
         _ if component.deduplicates => None,
         Role::Consumer if totals.duplicated > 0 => Some(component.path.join("deduplicate")),
-        Role::Service | Role::Database if totals.writes_duplicated > 0 && component.keeps_writes => {
+        Role::Service | Role::Database if totals.writes_duplicated > 0 => {
             is_written(index).then(|| component.path.join("idempotent"))
         }
         _ => None,

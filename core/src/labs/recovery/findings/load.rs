@@ -5,8 +5,8 @@ use super::proof::OF_ANSWERS;
 use crate::base::{Few, Path, SimTime, Stress};
 use crate::labs::recovery::Analysis;
 use crate::labs::recovery::availability::Waiting;
-use crate::labs::recovery::design::{Component, Store};
-use crate::labs::recovery::scenario::Role;
+use crate::labs::recovery::design::{Component, Leg, Store};
+use crate::labs::recovery::scenario::{FaultKind, Role};
 use crate::labs::recovery::verdict::{MESSAGES, REQUESTS, counted};
 use crate::report::{Amount, Finding, Severity, Unit};
 use crate::scenario::Patch;
@@ -65,7 +65,7 @@ pub(super) fn hanging(analysis: &Analysis) -> Option<Finding> {
     let count = Some(analysis.hanging()).filter(|count| *count > 0)?;
     let design = &analysis.run.design;
     let untimed = design.calls.iter().filter(|call| !design.legs[call.first].is_timed());
-    let slowest = untimed.clone().map(|call| slowest_healthy_answer(analysis, design.target(call))).max();
+    let slowest = untimed.clone().map(|call| slowest_healthy_answer(analysis, &design.legs[call.first])).max();
     let timeout = slowest.unwrap_or_default().times(2).floor(SimTime::SECOND) + SimTime::SECOND;
     let paths: Vec<_> = untimed.map(|call| call.path.join("timeout")).collect();
     let message = say!(
@@ -80,12 +80,12 @@ pub(super) fn hanging(analysis: &Analysis) -> Option<Finding> {
     Some(analysis.casts_doubt(finding.fix(label, changes), OF_ANSWERS))
 }
 
-/// The component's highest latency before the first fault, or in the whole run if it had not answered by then.
-fn slowest_healthy_answer(analysis: &Analysis, component: usize) -> SimTime {
-    let (run, samples) = (&analysis.run, &analysis.run.metrics.samples[component]);
+/// The target's highest latency before the first fault, or in the whole run if it had not answered by then.
+fn slowest_healthy_answer(analysis: &Analysis, leg: &Leg) -> SimTime {
+    let (run, samples) = (&analysis.run, &analysis.run.metrics.samples[leg.to]);
     let before = &samples[..run.design.first_fault().map_or(0, |at| run.step_at(at))];
     let healthy = if before.iter().any(|sample| sample.meter.succeeded > 0) { before } else { samples };
-    healthy.iter().map(|sample| sample.slowest).fold(run.design.slow_answer(component), SimTime::max)
+    healthy.iter().map(|sample| sample.slowest).fold(run.design.slow_answer(leg.endpoint), SimTime::max)
 }
 
 pub(super) fn backlog(analysis: &Analysis) -> Option<Finding> {
@@ -105,6 +105,23 @@ pub(super) fn backlog(analysis: &Analysis) -> Option<Finding> {
     );
     let path = run.design.components[backlog.component].path.clone();
     Some(analysis.casts_doubt(Finding::new("backlog-grows", Severity::Warning, path, message), figures))
+}
+
+pub(super) fn blocked_partition(analysis: &Analysis, queue: usize) -> Option<Finding> {
+    let (run, component) = (&analysis.run, &analysis.run.design.components[queue]);
+    let is_poisoned = run.design.faults.iter().any(|fault| fault.kind == FaultKind::Poison && fault.hits(queue));
+    let never_gives_up = component.is_ordered() && component.queue().max_deliveries.is_none();
+    let count =
+        Some(run.cooldown.stranded_messages[queue]).filter(|count| *count > 0 && is_poisoned && never_gives_up)?;
+    let message = say!(
+        "A poison message in {name} is retried for ever, and blocks its partition. {count} will never be processed.",
+        "{name} 中的毒消息被无限重试，堵住了所在的分区，有 {count}永远得不到处理。",
+        name = component.name,
+        count = counted(count, MESSAGES)
+    );
+    let path = component.path.join("max_deliveries");
+    let label = say!("dead-letter a message after 10 deliveries", "投递 10 次后转入死信");
+    Some(Finding::new("partition-blocked", Severity::Error, path.clone(), message).fix(label, [Patch::set(path, "10")]))
 }
 
 pub(super) fn unconnected(analysis: &Analysis) -> Option<Finding> {

@@ -39,5 +39,6 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
     ];
     let all = single.into_iter().filter_map(|find| find(analysis));
     let all = all.chain(each(components, data::prefetch)).chain(each(components, data::stuck_failover));
+    let all = all.chain(each(components, load::blocked_partition));
     all.chain(each(components, load::amplification)).chain(each(legs, alarms::idle_breaker)).collect()
 }

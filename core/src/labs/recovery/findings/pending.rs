@@ -3,10 +3,11 @@
 use super::proof::OF_ANSWERS;
 use crate::base::{Lang, Message, Path, SimTime, list};
 use crate::labs::recovery::availability::Waiting;
+use crate::labs::recovery::figures::{self, Until};
 use crate::labs::recovery::scenario::Role;
 use crate::labs::recovery::telemetry::Totals;
 use crate::labs::recovery::verdict::{MESSAGES, WRITES, counted, damage};
-use crate::labs::recovery::{Analysis, figures};
+use crate::labs::recovery::{Analysis, clients};
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
 
@@ -85,17 +86,22 @@ impl Analysis {
 
     /// Whether a goal that the figures meet is missed once the pending work is counted too.
     fn misses_goal_later(&self) -> bool {
-        let (now, later) = (figures::summary(self), figures::later_summary(self));
+        let (now, later) = (figures::summary(self, Until::End), figures::summary(self, Until::Settled));
         let can_change = |name: &str| OF_DATA.contains(&name) || OF_ANSWERS.contains(&name);
-        let mut bounds = self.run.design.bounds.iter().filter(|bound| can_change(bound.figure_name()));
-        bounds.any(|bound| bound.missed(&now, &[]).is_none() && bound.missed(&later, &[]).is_some())
+        let mut bounds = self.run.design.all_bounds().filter(|bound| can_change(bound.figure_name()));
+        bounds.any(|bound| {
+            let own = clients::bounded(self, bound)
+                .map(|client| [Until::End, Until::Settled].map(|until| clients::summary(self, client, until)));
+            let [now, later] = own.as_ref().map_or([&now, &later], |own| own.each_ref());
+            bound.missed(now, &[]).is_none() && bound.missed(later, &[]).is_some()
+        })
     }
 
     /// The changes that extend a recovering run, with no new requests, until its pending work has ended. The extension
     /// is at most `most_locks` times the longest lock or the duration, whichever is longer.
     pub(crate) fn longer_run(&self, most_locks: u64) -> Option<Vec<Patch>> {
         let design = &self.run.design;
-        let locks = design.with_role(Role::Queue).map(|queue| design.components[queue].broker().lock);
+        let locks = design.with_role(Role::Queue).map(|queue| design.components[queue].queue().lock);
         let longest = design.duration() + locks.fold(design.duration(), SimTime::max).times(most_locks);
         let is_needed = self.later_harm_count() > 0 || self.has_later_redeliveries();
         let may_recover = self.availability.has_recovered() != Some(false);

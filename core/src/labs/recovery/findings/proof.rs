@@ -1,15 +1,24 @@
 //! Findings on what a run cannot show. Each leaves the goals that it touches not proven.
 
 use crate::base::{Few, Message, Path, Share, Stress};
-use crate::labs::recovery::Analysis;
 use crate::labs::recovery::scene::fault_name;
-use crate::labs::recovery::telemetry::LogEvent;
-use crate::report::{Finding, Severity};
+use crate::labs::recovery::telemetry::{LogEvent, Meter};
+use crate::labs::recovery::{Analysis, clients};
+use crate::report::{Bound, Finding, Severity};
 
 /// The figures that leave out the requests that have no answer yet.
-pub(super) const OF_ANSWERS: &[&str] =
-    &["success_rate", "failed", "last_failure_s", "latency_mean_s", "latency_p50_s", "latency_p99_s"];
-const OF_LATENCY: &[&str] = &["latency_mean_s", "latency_p50_s", "latency_p99_s"];
+pub(super) const OF_ANSWERS: &[&str] = &[
+    "success_rate",
+    "weighted_success_rate",
+    "failed",
+    "last_failure_s",
+    "latency_mean_s",
+    "latency_p50_s",
+    "latency_p95_s",
+    "latency_p99_s",
+];
+pub(super) const OF_LATENCY: &[&str] = &["latency_mean_s", "latency_p50_s", "latency_p95_s", "latency_p99_s"];
+pub(super) const OF_FAILURES: &[&str] = &["success_rate", "weighted_success_rate", "failed"];
 /// The figures that say how service comes back.
 const OF_RECOVERY: &[&str] = &["recover_s", "downtime_s", "recovered"];
 
@@ -24,6 +33,10 @@ impl Analysis {
             () if !self.run.metrics.banned.is_empty() => say!(
                 "Every user is banned, so there is no request to judge service by.",
                 "所有用户都被封禁，没有可用来判断服务状况的请求。"
+            ),
+            () if self.run.metrics.everyday_failures.iter().any(|count| *count > 0) => say!(
+                "Every request fails with an everyday error, so there is nothing to judge an outage by.",
+                "所有请求都因日常错误而失败，无从判断是否发生中断。"
             ),
             () => say!(
                 "No request is answered before the run ends, so there is nothing to judge.",
@@ -58,7 +71,7 @@ impl Analysis {
     }
 
     pub(super) fn has_goal_on(&self, figures: &[&str]) -> bool {
-        self.run.design.bounds.iter().any(|bound| figures.contains(&bound.figure_name()))
+        self.run.design.all_bounds().any(|bound| figures.contains(&bound.figure_name()))
     }
 }
 
@@ -116,15 +129,22 @@ pub(super) fn no_fault(analysis: &Analysis) -> Option<Finding> {
 
 /// Latency counts only the requests that succeed, so a worse fault could improve it.
 pub(super) fn latency_of_survivors(analysis: &Analysis) -> Option<Finding> {
-    let is_only_latency = analysis.has_goal_on(OF_LATENCY) && !analysis.has_goal_on(&["success_rate", "failed"]);
-    let (failed, succeeded) =
-        (analysis.failed(), analysis.run.of_clients(&analysis.run.meters, |meter| meter.succeeded));
-    (is_only_latency && 99 * failed > succeeded).then(|| {
-        let message = say!(
-            "Latency counts only the requests that succeed, and {share} fail. Add a goal for the success rate.",
-            "延迟只统计成功的请求，而有 {share} 的请求失败了。请再为成功率设定目标。",
-            share = Stress(Share(failed as f64 / (failed + succeeded) as f64))
-        );
-        Finding::new("latency-omits-failures", Severity::Warning, Path::of("goal.at_least"), message).unproven()
+    let (run, design) = (&analysis.run, &analysis.run.design);
+    let is_on = |bound: &&Bound, figures: &[&str]| figures.contains(&bound.figure_name());
+    design.all_bounds().filter(|bound| is_on(bound, OF_LATENCY)).find_map(|bound| {
+        let limits_failures = design.all_bounds().any(|other| is_on(&other, OF_FAILURES) && other.part == bound.part);
+        let own = clients::bounded(analysis, bound);
+        let count =
+            |read: fn(&Meter) -> u64| own.map_or(run.of_clients(&run.meters, read), |own| read(&run.meters[own]));
+        let (failed, succeeded) = (count(|meter| meter.failed), count(|meter| meter.succeeded));
+        (!limits_failures && 99 * failed > succeeded).then(|| {
+            let message = say!(
+                "Latency counts only the requests that succeed, and {share} fail. Add a goal for the success rate.",
+                "延迟只统计成功的请求，而有 {share} 的请求失败了。请再为成功率设定目标。",
+                share = Stress(Share(failed as f64 / (failed + succeeded) as f64))
+            );
+            let path = bound.path().parent().parent().join("at_least");
+            Finding::new("latency-omits-failures", Severity::Warning, path, message).unproven()
+        })
     })
 }

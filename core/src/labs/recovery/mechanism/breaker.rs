@@ -16,6 +16,9 @@ const BUCKETS: u64 = 10;
 #[derive(Clone, Copy)]
 pub(crate) struct BreakerRule {
     failure_rate: f64,
+    /// A call that takes longer than `slow_call` is slow, and this share of slow calls opens the breaker too.
+    slow_call: SimTime,
+    slow_rate: f64,
     pub min_calls: u64,
     window: Window,
     pub open_for: SimTime,
@@ -33,6 +36,8 @@ enum Window {
 impl BreakerRule {
     const POLLY: Self = Self {
         failure_rate: 0.1,
+        slow_call: SimTime::NEVER,
+        slow_rate: 1.0,
         min_calls: 100,
         window: Window::Time(millis(30_000)),
         open_for: millis(5000),
@@ -41,6 +46,8 @@ impl BreakerRule {
     };
     const RESILIENCE4J: Self = Self {
         failure_rate: 0.5,
+        slow_call: millis(60_000),
+        slow_rate: 1.0,
         min_calls: 100,
         window: Window::Calls(100),
         open_for: millis(60_000),
@@ -55,6 +62,8 @@ impl BreakerRule {
         let room = if let Window::Calls(calls) = window { calls } else { u64::MAX };
         Self {
             failure_rate: fields.failure_rate.map_or(preset.failure_rate, |rate| rate.0),
+            slow_call: fields.slow_call.unwrap_or(preset.slow_call),
+            slow_rate: fields.slow_rate.0,
             min_calls: fields.min_calls.unwrap_or(preset.min_calls).min(room),
             window,
             open_for: fields.open_for.unwrap_or(preset.open_for),
@@ -84,14 +93,43 @@ pub(crate) struct Breaker {
     probes_sent: u64,
     /// In a window that counts calls, each call has a bucket of its own.
     buckets: VecDeque<CallBucket>,
-    calls: u64,
-    failures: u64,
+    total: CallCounts,
 }
 
 struct CallBucket {
     start: SimTime,
+    counts: CallCounts,
+}
+
+#[derive(Clone, Copy, Default)]
+struct CallCounts {
     calls: u64,
     failures: u64,
+    slow: u64,
+}
+
+impl CallCounts {
+    fn add(&mut self, other: Self) {
+        *self = Self {
+            calls: self.calls + other.calls,
+            failures: self.failures + other.failures,
+            slow: self.slow + other.slow,
+        };
+    }
+
+    fn subtract(&mut self, other: Self) {
+        *self = Self {
+            calls: self.calls - other.calls,
+            failures: self.failures - other.failures,
+            slow: self.slow - other.slow,
+        };
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct CallResult {
+    pub has_failed: bool,
+    pub took: SimTime,
 }
 
 impl Breaker {
@@ -110,18 +148,23 @@ impl Breaker {
     }
 
     /// Records a call's result. Returns the number of calls in the window, or 0 if the permit is stale.
-    pub fn record(&mut self, rule: &BreakerRule, permit: Permit, has_failed: bool, now: SimTime) -> u64 {
+    pub fn record(&mut self, rule: &BreakerRule, permit: Permit, result: CallResult, now: SimTime) -> u64 {
         if permit != self.permit {
             return 0;
         }
+        let is_slow = result.took > rule.slow_call;
+        let call = CallCounts { calls: 1, failures: result.has_failed.into(), slow: is_slow.into() };
         if self.circuit == Circuit::Closed {
-            self.slide(rule.window, has_failed, now);
+            self.slide(rule.window, call, now);
         }
-        self.calls += 1;
-        self.failures += u64::from(has_failed);
-        let (calls, is_bad) = (self.calls, self.failures as f64 / self.calls as f64 >= rule.failure_rate);
+        self.total.add(call);
+        let CallCounts { calls, failures, slow } = self.total;
+        let is_bad =
+            failures as f64 / calls as f64 >= rule.failure_rate || slow as f64 / calls as f64 >= rule.slow_rate;
         match self.circuit {
-            Circuit::Closed if is_bad && calls >= rule.min_calls && (has_failed || rule.tests_successes) => {
+            Circuit::Closed
+                if is_bad && calls >= rule.min_calls && (result.has_failed || is_slow || rule.tests_successes) =>
+            {
                 self.enter(Circuit::Open, now);
             }
             Circuit::Probing if calls >= rule.probes => {
@@ -132,28 +175,24 @@ impl Breaker {
         calls
     }
 
-    fn slide(&mut self, window: Window, has_failed: bool, now: SimTime) {
+    fn slide(&mut self, window: Window, call: CallCounts, now: SimTime) {
         let is_old = |bucket: &CallBucket, calls: u64| match window {
             Window::Time(length) => now - bucket.start >= length,
             Window::Calls(most) => calls >= most,
         };
-        while let Some(old) = self.buckets.pop_front_if(|bucket| is_old(bucket, self.calls)) {
-            self.calls -= old.calls;
-            self.failures -= old.failures;
+        while let Some(old) = self.buckets.pop_front_if(|bucket| is_old(bucket, self.total.calls)) {
+            self.total.subtract(old.counts);
         }
         match (self.buckets.back_mut(), window) {
-            (Some(last), Window::Time(length)) if (now - last.start).0 < length.0 / BUCKETS => {
-                last.calls += 1;
-                last.failures += u64::from(has_failed);
-            }
-            _ => self.buckets.push_back(CallBucket { start: now, calls: 1, failures: has_failed.into() }),
+            (Some(last), Window::Time(length)) if (now - last.start).0 < length.0 / BUCKETS => last.counts.add(call),
+            _ => self.buckets.push_back(CallBucket { start: now, counts: call }),
         }
     }
 
     fn enter(&mut self, circuit: Circuit, now: SimTime) {
         self.buckets.clear();
         (self.circuit, self.since, self.permit) = (circuit, now, Permit(self.permit.0.wrapping_add(1)));
-        (self.probes_sent, self.calls, self.failures) = (0, 0, 0);
+        (self.probes_sent, self.total) = (0, CallCounts::default());
     }
 }
 
@@ -161,10 +200,12 @@ impl Breaker {
 mod tests {
     use super::*;
 
+    const PASS: CallResult = CallResult { has_failed: false, took: SimTime::ZERO };
+
     fn call(breaker: &mut Breaker, rule: &BreakerRule, count: u64, has_failed: bool, at: u64) -> Circuit {
         for _ in 0..count {
             let permit = breaker.admit(rule, millis(at)).unwrap();
-            breaker.record(rule, permit, has_failed, millis(at));
+            breaker.record(rule, permit, CallResult { has_failed, ..PASS }, millis(at));
         }
         breaker.circuit
     }
@@ -179,9 +220,9 @@ mod tests {
         assert_eq!(breaker.admit(rule, millis(4999)), None);
         let probe = breaker.admit(rule, millis(5000)).unwrap();
         assert_eq!(breaker.admit(rule, millis(5000)), None);
-        breaker.record(rule, slow, false, millis(5001));
+        breaker.record(rule, slow, PASS, millis(5001));
         assert_eq!(breaker.circuit, Circuit::Probing);
-        breaker.record(rule, probe, false, millis(5002));
+        breaker.record(rule, probe, PASS, millis(5002));
         assert_eq!(breaker.circuit, Circuit::Closed);
     }
 

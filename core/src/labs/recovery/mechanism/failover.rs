@@ -41,7 +41,7 @@ impl FailoverState {
         self.reached_at.is_some_and(|at| now >= at)
     }
 
-    /// Takes the next step if it can. `primary` is `None` while the primary is down.
+    /// Takes the next step if it can. `primary` is `None` while the primary is down, or cut off from its replica.
     pub fn advance(&mut self, primary: Option<LivePrimary>, switch_time: SimTime, now: SimTime) -> FailoverProgress {
         let Some(step) = self.next_step() else { return FailoverProgress::Idle };
         let is_drained = primary.is_some_and(|primary| primary.writes_in_flight == 0);

@@ -13,6 +13,10 @@ impl Lock {
         self.deliveries
     }
 
+    pub fn is_held(&self) -> bool {
+        self.is_held
+    }
+
     pub fn is_held_by(&self, delivery: u32) -> bool {
         self.is_held && self.deliveries == delivery
     }

@@ -2,7 +2,20 @@
 
 use super::{Budget, millis};
 use crate::base::SimTime;
-use crate::labs::recovery::scenario::{BudgetKind, ErrorKind, Jitter, RetryFields, RetryOn, RetryPreset};
+use crate::labs::recovery::scenario::{
+    BudgetKind, ErrorKind, Jitter, RetryFields, RetryInstance, RetryOn, RetryPreset,
+};
+
+/// How far a failed attempt got with its target.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Contact {
+    /// The connection was refused, or was never made.
+    None,
+    /// The request was sent, and the connection broke or timed out.
+    Unanswered,
+    /// The target, or the caller's own breaker or pool, gave an error.
+    Answered,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Retry {
@@ -11,13 +24,16 @@ pub(crate) struct Retry {
     backoff: f64,
     max_delay: SimTime,
     jitter: Jitter,
-    on: RetryOn,
+    pub on: RetryOn,
+    pub instance: RetryInstance,
+    pub resends_writes: bool,
     /// The initial budget, which each instance copies.
     pub budget: Budget,
 }
 
 impl Retry {
-    pub fn new(fields: &RetryFields) -> Self {
+    /// `instances` is the number that the target has.
+    pub fn new(fields: &RetryFields, instances: usize) -> Self {
         let (attempts, delay, backoff, max_delay, jitter, budget) = match fields.preset {
             None => (1, SimTime::ZERO, 1.0, SimTime::MAX, Jitter::None, BudgetKind::None),
             Some(RetryPreset::Polly) => (4, millis(2000), 1.0, SimTime::MAX, Jitter::None, BudgetKind::None),
@@ -25,21 +41,50 @@ impl Retry {
             Some(RetryPreset::Grpc) => (5, millis(100), 2.0, millis(1000), Jitter::Spread, BudgetKind::Grpc),
             Some(RetryPreset::Aws) => (3, millis(1000), 2.0, millis(20_000), Jitter::Full, BudgetKind::Aws),
             Some(RetryPreset::Aws2026) => (3, millis(50), 2.0, millis(20_000), Jitter::Full, BudgetKind::Aws2026),
+            Some(RetryPreset::Haproxy) => (4, millis(1000), 1.0, SimTime::MAX, Jitter::None, BudgetKind::None),
+            Some(RetryPreset::Nginx) => {
+                (instances as u64, SimTime::ZERO, 1.0, SimTime::MAX, Jitter::None, BudgetKind::None)
+            }
+            Some(RetryPreset::Envoy) => (2, millis(25), 2.0, millis(250), Jitter::Full, BudgetKind::None),
         };
-        let retries_every_exception = matches!(fields.preset, Some(RetryPreset::Polly | RetryPreset::Resilience4j));
+        let (on, instance) = match fields.preset {
+            Some(RetryPreset::Polly | RetryPreset::Resilience4j) => (RetryOn::Any, RetryInstance::Another),
+            Some(RetryPreset::Haproxy) => (RetryOn::Connect, RetryInstance::Same),
+            Some(RetryPreset::Nginx) => (RetryOn::NoAnswer, RetryInstance::Untried),
+            Some(RetryPreset::Envoy) => (RetryOn::Transient, RetryInstance::Any),
+            _ => (RetryOn::Transient, RetryInstance::Another),
+        };
         Self {
             attempts: fields.attempts.unwrap_or(attempts) as u32,
             delay: fields.delay.unwrap_or(delay),
             backoff: fields.backoff.unwrap_or(backoff),
             max_delay: fields.max_delay.unwrap_or(max_delay),
             jitter: fields.jitter.unwrap_or(jitter),
-            on: fields.on.unwrap_or(if retries_every_exception { RetryOn::Any } else { RetryOn::Transient }),
+            on: fields.on.unwrap_or(on),
+            instance: fields.instance.unwrap_or(instance),
+            resends_writes: fields.sent_writes.unwrap_or(fields.preset != Some(RetryPreset::Nginx)),
             budget: Budget::new(fields.budget.unwrap_or(budget), fields.tokens, fields.token_ratio),
         }
     }
 
-    pub fn covers(&self, error: ErrorKind) -> bool {
-        self.on == RetryOn::Any || error.is_transient()
+    pub fn covers(&self, error: ErrorKind, contact: Contact, is_write: bool) -> bool {
+        let is_wanted = match self.on {
+            RetryOn::Any => true,
+            RetryOn::Transient => error.is_transient(),
+            RetryOn::Connect => contact == Contact::None,
+            RetryOn::NoAnswer => contact != Contact::Answered,
+        };
+        is_wanted && (!is_write || self.resends_writes || contact == Contact::None)
+    }
+
+    /// The longest that the delays between all attempts can take.
+    pub fn longest_delays(&self) -> SimTime {
+        let (mut sum, mut last) = (SimTime::ZERO, SimTime::ZERO);
+        for tries in 1..self.attempts {
+            last = self.backoff_delay(tries, last, 1.0);
+            sum += last;
+        }
+        sum
     }
 
     /// The delay after `tries` tries, given the previous delay and a uniform random draw.
@@ -63,7 +108,7 @@ mod tests {
     use crate::scenario::{Node, Section};
 
     fn retry(fields: &str) -> Retry {
-        Retry::new(&RetryFields::from_node(&Node::parse(fields).unwrap()).unwrap())
+        Retry::new(&RetryFields::from_node(&Node::parse(fields).unwrap()).unwrap(), 1)
     }
 
     #[test]
@@ -85,6 +130,7 @@ mod tests {
 
     #[test]
     fn lasting_errors_are_retried_only_on_request() {
-        assert!(!retry("").covers(ErrorKind::Denied) && retry("on = 'any'").covers(ErrorKind::Denied));
+        let covers = |fields| retry(fields).covers(ErrorKind::Denied, Contact::Answered, false);
+        assert!(!covers("") && covers("on = 'any'"));
     }
 }

@@ -3,7 +3,7 @@
 use super::state::Instance;
 use super::{Engine, Event};
 use crate::base::SimTime;
-use crate::labs::recovery::design::{Command, Design};
+use crate::labs::recovery::design::{Command, Design, Fault};
 use crate::labs::recovery::mechanism::{FailoverProgress, LivePrimary};
 use crate::labs::recovery::scenario::{FailoverStep, FaultKind};
 use crate::labs::recovery::telemetry::LogEvent;
@@ -16,13 +16,14 @@ impl Engine {
         if matches!(action.command, Command::Failover(_)) && self.components[target].failover.has_begun {
             return;
         }
+        self.end_healthy_period(design);
         self.note(target, LogEvent::Acts(index));
         let state = &mut self.components[target];
         match &action.command {
             Command::Restart(takes) => self.restart(design, target, *takes),
             Command::Rollback => {
                 for (index, fault) in design.faults.iter().enumerate() {
-                    if (fault.target, fault.kind) == (target, FaultKind::BadRelease) {
+                    if fault.hits(target) && fault.kind == FaultKind::BadRelease {
                         self.end_fault(design, index);
                     }
                 }
@@ -31,7 +32,7 @@ impl Engine {
                 state.serving = instances.unwrap_or(state.serving);
                 state.workers = workers.unwrap_or(state.workers);
                 state.max_connections = max_connections.unwrap_or(state.max_connections);
-                let capacity = state.workers as f64 / design.components[target].work.mean_seconds();
+                let capacity = state.workers as f64 / design.components[target].mean_work_seconds;
                 let limits = state.instances.iter_mut().flat_map(|instance| &mut instance.limit);
                 limits.for_each(|limit| limit.capacity = capacity);
                 self.apply_faults(design, target);
@@ -71,8 +72,9 @@ impl Engine {
         let serving = self.components[component].serving;
         let instances = &mut self.components[component].instances;
         instances[index].is_restarting = false;
-        let cured: Vec<_> =
-            instances[index].faults.extract_if(.., |fault| design.faults[*fault].kind.is_cured_by_restart()).collect();
+        // An instance cannot start in a zone that is still down.
+        let is_cured = |fault: &Fault| fault.kind.is_cured_by_restart() && fault.zone.is_none();
+        let cured: Vec<_> = instances[index].faults.extract_if(.., |fault| is_cured(&design.faults[*fault])).collect();
         if !instances.iter().any(|instance| instance.is_restarting) {
             self.note(component, LogEvent::Restarted);
         }
@@ -91,8 +93,10 @@ impl Engine {
             let state = &mut self.components[database];
             let caught_up_at = state.replica.behind_until(self.now).unwrap_or(self.now);
             let primary = LivePrimary { writes_in_flight: state.writes_in_flight, caught_up_at };
-            let primary = (!state.instances[0].is_down).then_some(primary);
-            match state.failover.advance(primary, design.components[database].database().switch_time, self.now) {
+            let primary = (!state.replica.is_cut_off()).then_some(primary);
+            let settings = design.components[database].database();
+            let switch_time = state.replica.replay_left(settings.replay_lag, self.now) + settings.switch_time;
+            match state.failover.advance(primary, switch_time, self.now) {
                 FailoverProgress::Idle => return,
                 FailoverProgress::WaitsUntil(at) => {
                     return self.calendar.add(at, Event::Failover { component: database as u32 });

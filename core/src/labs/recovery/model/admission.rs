@@ -1,10 +1,11 @@
-//! Admission: which instance of a component receives an attempt, and whether that instance accepts it.
+//! Admission: whether the instance that receives an attempt accepts it.
 
-use super::state::{Attempt, Instance, Task, TaskKind, Verb};
+use super::network::HeldPacket;
+use super::state::{Attempt, Task, TaskKind, Verb};
 use super::{Engine, Immediate};
 use crate::base::SimTime;
 use crate::labs::recovery::design::Design;
-use crate::labs::recovery::scenario::{Balance, ErrorKind, Role};
+use crate::labs::recovery::scenario::{ErrorKind, Role};
 use crate::labs::recovery::slab::Handle;
 use crate::labs::recovery::telemetry::{AlarmSource, LogEvent};
 
@@ -15,46 +16,30 @@ impl Engine {
     pub(super) fn receive(&mut self, design: &Design, handle: Handle) {
         let Some(attempt) = self.attempts.get(handle) else { return };
         let Attempt { request, key, promise, verb, leg, .. } = *attempt;
-        let to = design.legs[leg].to;
-        let instance = if self.components[to].serving == 1 { 0 } else { self.choose(design, to, handle) };
-        self.attempts[handle].server = Some(instance);
-        if let Err(kind) = self.admit(design, to, instance, handle) {
-            let failure = self.error(kind, to);
-            return self.immediate.push_back(Immediate::Reply(handle, Err(failure)));
+        let (to, endpoint) = (design.legs[leg].to, design.legs[leg].endpoint as u32);
+        let tries = attempt
+            .earlier_tries
+            .wrapping_mul(2003)
+            .wrapping_add(2 * attempt.tries + u32::from(attempt.is_for_replica));
+        let instance = self.route(design, to, handle);
+        if self.network_cuts > 0 && self.holds_up(design, HeldPacket::Request(handle)) {
+            return;
         }
+        let instance = instance.ok_or(ErrorKind::Refused);
+        let instance = match instance.and_then(|instance| self.admit(design, to, instance, handle).map(|()| instance)) {
+            Ok(instance) => instance,
+            Err(kind) => {
+                let failure = self.error(kind, to);
+                return self.immediate.push_back(Immediate::Reply(handle, Err(failure)));
+            }
+        };
         // A message keeps its id in both queues of a standby pair. Writes to different targets get different ids.
         let key = if design.components[to].role == Role::Queue { key } else { key.then(to as u64) };
         self.components[to].writes_in_flight += usize::from(verb != Verb::Read);
         let task = Task::new(self.hold(request), key, to, instance, TaskKind::Attempt(handle), self.now);
-        let task = self.tasks.insert(Task { verb, promise, ..task });
+        let task = self.tasks.insert(Task { verb, promise, endpoint, tries, ..task });
         self.attempts[handle].served_by = Some(task);
         self.start_or_wait(design, task);
-    }
-
-    #[inline(never)]
-    fn choose(&mut self, design: &Design, to: usize, attempt: Handle) -> usize {
-        let (component, state, attempt) = (&design.components[to], &mut self.components[to], &self.attempts[attempt]);
-        let count = state.serving;
-        let balance = component.service().map_or(Balance::RoundRobin, |service| service.balance);
-        let start = match (component.role, balance) {
-            (Role::Database, _) => return usize::from(attempt.is_for_replica || state.failover.has_switched(self.now)),
-            (Role::Queue, _) if component.broker().duplicate_window.is_some() => return attempt.key.among(count),
-            (_, Balance::Random) => (state.chance.uniform() * count as f64) as usize,
-            _ => state.next_instance,
-        };
-        let is_usable = |instance: &Instance| match component.role {
-            Role::Queue => Self::is_reachable(design, instance),
-            _ => !instance.health.is_out,
-        };
-        let round = (start..start + count).map(|index| index % count);
-        let mut usable = round.filter(|index| is_usable(&state.instances[*index]) && Some(*index) != attempt.server);
-        let load = |index: &usize| state.instances[*index].busy + state.instances[*index].waiting;
-        let chosen = if balance == Balance::LeastBusy { usable.min_by_key(load) } else { usable.next() };
-        let chosen = chosen.or(attempt.server.filter(|last| *last < count && is_usable(&state.instances[*last])));
-        let chosen = chosen.unwrap_or(start % count);
-        // If retries advanced the round-robin position, every first try would go to the failing instance.
-        state.next_instance = if attempt.server.is_none() { chosen + 1 } else { state.next_instance };
-        chosen
     }
 
     #[inline(always)]

@@ -4,10 +4,22 @@ use super::state::{Attempt, Reply, Verb};
 use super::{Engine, Event, Immediate};
 use crate::base::SimTime;
 use crate::labs::recovery::design::{Design, Leg, RoleSettings};
-use crate::labs::recovery::mechanism::{BreakerRule, Circuit, Permit, Retry};
+use crate::labs::recovery::mechanism::{BreakerRule, CallResult, Circuit, Contact, Permit, Retry};
 use crate::labs::recovery::scenario::ErrorKind;
 use crate::labs::recovery::slab::Handle;
 use crate::labs::recovery::telemetry::{AlarmSource, Failure, LogEvent, TraceStep};
+
+impl Attempt {
+    /// How far its current try got, given the failure that ended it.
+    pub fn contact(&self, leg: &Leg, failure: Failure) -> Contact {
+        let is_silence = matches!(failure.kind, ErrorKind::Refused | ErrorKind::Reset | ErrorKind::Timeout);
+        match self.served_by {
+            _ if !is_silence || failure.origin != leg.to => Contact::Answered,
+            None => Contact::None,
+            Some(_) => Contact::Unanswered,
+        }
+    }
+}
 
 impl Engine {
     pub(super) fn open_leg(&mut self, design: &Design, caller: Handle, leg: usize) {
@@ -21,6 +33,9 @@ impl Engine {
             leg,
             verb: Self::verb(design, task),
             tries: 0,
+            earlier_tries: task.tries,
+            is_routed: false,
+            tried: 0,
             awaits_pool: false,
             is_for_replica: false,
             permit: Permit::default(),
@@ -38,10 +53,10 @@ impl Engine {
 
     #[inline(never)]
     pub(super) fn retry(&mut self, design: &Design, handle: Handle) {
-        let Some(attempt) = self.attempts.get(handle) else { return };
-        let leg = &design.legs[attempt.leg];
+        let Some(attempt) = self.attempts.get(handle).copied() else { return };
+        let (leg, is_abandoned) = (&design.legs[attempt.leg], self.ends_if_abandoned(design, attempt.caller));
         let instance = &mut self.components[leg.from].instances[attempt.instance];
-        if !self.tasks.holds(attempt.caller) && !design.calls[leg.call].sends_to_both {
+        if is_abandoned && !design.calls[leg.call].sends_to_both {
             self.drop_attempt(design, handle);
         } else if instance.clock.is_stopped() {
             instance.parked_retries.push(handle);
@@ -82,7 +97,7 @@ impl Engine {
     pub(super) fn send(&mut self, design: &Design, handle: Handle) {
         let attempt = &mut self.attempts[handle];
         let (leg, request) = (&design.legs[attempt.leg], attempt.request);
-        (attempt.sent_at, attempt.served_by) = (self.now, None);
+        (attempt.sent_at, attempt.served_by, attempt.is_routed) = (self.now, None, false);
         let gives_up_at = attempt.deadline.min(self.now + leg.timeout.unwrap_or(SimTime::NEVER));
         self.metrics.legs[attempt.leg].sent += 1;
         self.components[leg.to].meter.offered += 1;
@@ -92,7 +107,10 @@ impl Engine {
         };
         self.trace(request, leg.from, step);
         self.calendar.add(gives_up_at, Event::AttemptTimesOut(handle));
-        match leg.network {
+        if leg.is_zoned {
+            self.route(design, leg.to, handle);
+        }
+        match if leg.is_zoned { self.attempts[handle].network_time(design) } else { leg.network } {
             SimTime::ZERO => self.receive(design, handle),
             network => self.calendar.add(self.now + network, Event::AttemptArrives(handle)),
         }
@@ -112,7 +130,8 @@ impl Engine {
                 self.error(ErrorKind::Timeout, leg.to)
             }
         };
-        let (arrives_at, cancels) = (attempt.sent_at + leg.network, design.components[leg.to].overload.cancels);
+        let (arrives_at, cancels) =
+            (attempt.sent_at + attempt.network_time(design), design.components[leg.to].overload.cancels);
         if !attempt.awaits_pool && arrives_at > self.now && !cancels {
             self.hold(attempt.request);
             self.calendar.add(arrives_at, Event::AbandonedArrives(self.attempts.insert(attempt)));
@@ -147,6 +166,12 @@ impl Engine {
         if !is_held_back {
             if !awaits_pool {
                 self.components[leg.to].record(reply.is_ok(), self.now - sent_at);
+                if leg.informs_ejection {
+                    self.inform_ejection(design, leg, &{ self.attempts[handle] }, reply.err());
+                }
+                if design.times_legs && reply.is_ok() {
+                    self.metrics.legs[index].latency.add(self.now - sent_at);
+                }
                 if reply.is_err() && self.turn_to_replica(design, handle) {
                     return;
                 }
@@ -154,7 +179,7 @@ impl Engine {
             }
             leg.breaker.iter().for_each(|rule| self.inform_breaker(handle, leg, rule, reply.is_err()));
         }
-        if !leg.retry.as_ref().is_some_and(|retry| self.retries(handle, retry, reply)) {
+        if !leg.retry.as_ref().is_some_and(|retry| self.retries(handle, leg, retry, reply)) {
             self.close_leg(design, handle, reply);
         }
     }
@@ -193,10 +218,11 @@ impl Engine {
 
     #[inline(never)]
     fn inform_breaker(&mut self, handle: Handle, leg: &Leg, rule: &BreakerRule, has_failed: bool) {
-        let Attempt { leg: index, instance, permit, .. } = self.attempts[handle];
+        let Attempt { leg: index, instance, permit, sent_at, awaits_pool, .. } = self.attempts[handle];
+        let result = CallResult { has_failed, took: if awaits_pool { SimTime::ZERO } else { self.now - sent_at } };
         let (breaker, tally) = (&mut self.legs[index][instance].breaker, &mut self.metrics.legs[index]);
         let before = breaker.circuit;
-        tally.most_in_window = tally.most_in_window.max(breaker.record(rule, permit, has_failed, self.now));
+        tally.most_in_window = tally.most_in_window.max(breaker.record(rule, permit, result, self.now));
         tally.failed += u64::from(has_failed);
         match (before, breaker.circuit) {
             (Circuit::Closed, Circuit::Open) => self.note(leg.to, LogEvent::Alarm(AlarmSource::Breaker(index))),
@@ -206,14 +232,15 @@ impl Engine {
     }
 
     #[inline(never)]
-    fn retries(&mut self, handle: Handle, retry: &Retry, reply: Result<Reply, Failure>) -> bool {
+    fn retries(&mut self, handle: Handle, leg: &Leg, retry: &Retry, reply: Result<Reply, Failure>) -> bool {
         let attempt = &mut self.attempts[handle];
         let Some(budget) = &mut self.legs[attempt.leg][attempt.instance].budget else { return false };
-        let Err(Failure { kind, .. }) = reply else {
+        let Err(failure @ Failure { kind, .. }) = reply else {
             budget.succeed(attempt.last_error);
             return false;
         };
-        if self.now >= attempt.deadline || !retry.covers(kind) || !budget.fail(kind, attempt.tries < retry.attempts) {
+        let is_covered = retry.covers(kind, attempt.contact(leg, failure), attempt.verb != Verb::Read);
+        if self.now >= attempt.deadline || !is_covered || !budget.fail(kind, attempt.tries < retry.attempts) {
             return false;
         }
         attempt.last_delay = retry.backoff_delay(attempt.tries, attempt.last_delay, self.jitter[attempt.leg].uniform());

@@ -1,5 +1,6 @@
 //! The message broker: storing, locking, expiring and dead-lettering messages.
 
+use super::partitions::Reader;
 use super::state::{Phase, QueuedMessage, Task};
 use super::{Engine, Event};
 use crate::base::SimTime;
@@ -54,9 +55,12 @@ impl Engine {
     }
 
     /// Takes the next message of a subscription, round-robin over the reachable partitions.
-    pub(super) fn dequeue(&mut self, design: &Design, source: Subscription) -> Option<Handle> {
+    pub(super) fn dequeue(&mut self, design: &Design, source: Subscription, reader: Reader) -> Option<Handle> {
         let (count, start) = (self.components[source.queue].serving, self.components[source.queue].next_source);
         for index in (start..start + count).map(|index| index % count) {
+            if self.log_of(source, index).is_some() && !self.claims(design, source.queue, index, reader) {
+                continue;
+            }
             while let partition = &mut self.components[source.queue].instances[index]
                 && Self::is_reachable(design, partition)
                 && !partition.clock.is_stopped()
@@ -95,7 +99,7 @@ impl Engine {
 
     pub(super) fn await_unlock(&mut self, design: &Design, handle: Handle, delivery: u32) {
         let message = &mut self.messages[handle];
-        message.unlocks_at = self.now + design.components[message.source.queue].broker().lock;
+        message.unlocks_at = self.now + design.components[message.source.queue].queue().lock;
         self.calendar.add(message.unlocks_at, Event::MessageUnlocks { message: handle, delivery });
     }
 
@@ -121,8 +125,8 @@ impl Engine {
 
     /// Whether a lock expires only because its message was prefetched before a worker was free.
     fn blames_prefetch(&self, design: &Design, message: &QueuedMessage, task: &Task) -> bool {
-        let lock = design.components[message.source.queue].broker().lock;
-        let (consumer, work) = (design.components[task.component].consumer(), design.components[task.component].work);
+        let lock = design.components[message.source.queue].queue().lock;
+        let (consumer, work) = (design.components[task.component].consumer(), task.endpoint(design).work);
         let has_waited = matches!(task.phase, Phase::Waiting) || task.since + lock > message.unlocks_at;
         let would_last = consumer.renews_locks || work.mean_seconds() <= lock.seconds();
         consumer.prefetch > 0 && has_waited && would_last && !self.is_stalled(task)
@@ -137,7 +141,9 @@ impl Engine {
         let message = &mut self.messages[handle];
         message.lock.release();
         let QueuedMessage { request, source, partition, lock, expires_at, .. } = *message;
-        if u64::from(lock.deliveries) >= design.components[source.queue].broker().max_deliveries {
+        self.stop_reading(source, partition);
+        if design.components[source.queue].queue().max_deliveries.is_some_and(|most| u64::from(lock.deliveries) >= most)
+        {
             self.dead_letter(design, handle);
         } else if expires_at <= self.now {
             self.expire(design, handle);

@@ -4,7 +4,7 @@ use super::state::{Buffered, Phase, Task, TaskKind};
 use super::{Engine, Event};
 use crate::base::SimTime;
 use crate::labs::recovery::design::{Call, Design, Store};
-use crate::labs::recovery::scenario::ErrorKind;
+use crate::labs::recovery::scenario::{ErrorKind, Probe};
 use crate::labs::recovery::slab::Handle;
 use crate::labs::recovery::telemetry::{Failure, LedgerRecord, LogEvent, TraceStep, WriteState};
 
@@ -47,7 +47,7 @@ impl Engine {
 
     fn store_failure(&mut self, design: &Design, call: &Call) -> Option<Failure> {
         let Some(Store::Cache(cache)) = call.store else { return None };
-        Some(Failure { kind: self.failure_now(design, cache, 0)?, origin: cache })
+        Some(Failure { kind: self.failure_now(design, cache, 0, Probe::Request)?, origin: cache })
     }
 
     pub(super) fn forward_after(&mut self, wait: SimTime, call: usize, owner: usize) {
@@ -65,7 +65,9 @@ impl Engine {
             return self.forward_after(SimTime::SECOND, index, owner);
         };
         let task = Task::new(self.hold(request), key, call.from, sender, TaskKind::Buffer(owner), self.now);
-        let task = self.tasks.insert(Task { phase: Phase::Calling, call: index, ..task });
+        // Each forwarding is a new try, which meets everyday errors afresh.
+        let (endpoint, tries) = (call.endpoint as u32, self.events as u32);
+        let task = self.tasks.insert(Task { phase: Phase::Calling, call: index, endpoint, tries, ..task });
         self.proceed(design, task);
     }
 

@@ -13,19 +13,40 @@ pub(super) enum Event {
     FaultStarts(u32),
     FaultEnds(u32),
     Action(u32),
-    Restarted { component: u32, instance: u32 },
-    Failover { component: u32 },
+    Restarted {
+        component: u32,
+        instance: u32,
+    },
+    Failover {
+        component: u32,
+    },
+    /// An ordered queue reviews which consumers own its partitions, or commits their offsets.
+    Rebalance(u32),
+    Commit(u32),
     Detector(u32),
-    HealthCheck { component: u32, instance: u32, round: u32 },
+    HealthCheck {
+        component: u32,
+        instance: u32,
+        round: u32,
+    },
     TaskDone(Handle),
     AttemptArrives(Handle),
     AbandonedArrives(Handle),
     AttemptTimesOut(Handle),
-    MessageUnlocks { message: Handle, delivery: u32 },
+    MessageUnlocks {
+        message: Handle,
+        delivery: u32,
+    },
     MessageExpires(Handle),
     RetryDue(Handle),
-    Forward { call: u32, instance: u32 },
-    Arrival { client: u32, epoch: u32 },
+    Forward {
+        call: u32,
+        instance: u32,
+    },
+    Arrival {
+        client: u32,
+        epoch: u32,
+    },
 }
 
 impl Event {
@@ -35,7 +56,9 @@ impl Event {
             // A fault that takes over from another leaves no gap.
             Self::FaultStarts(_) => 1,
             Self::FaultEnds(_) => 2,
-            Self::Action(_) | Self::Restarted { .. } | Self::Failover { .. } => 3,
+            Self::Action(_) | Self::Restarted { .. } | Self::Failover { .. } | Self::Rebalance(_) | Self::Commit(_) => {
+                3
+            }
             Self::Detector(_) | Self::HealthCheck { .. } => 4,
             Self::TaskDone(_) | Self::AttemptArrives(_) | Self::AbandonedArrives(_) => 5,
             Self::AttemptTimesOut(_) | Self::MessageUnlocks { .. } | Self::MessageExpires(_) => 6,

@@ -1,4 +1,4 @@
-//! A task's calls, one after another, through the outer stages: fallback or buffer, and standby.
+//! A task's calls, through the outer stages: fallback or buffer, and standby.
 
 use super::state::{Phase, Reply, Task, TaskKind, Verb};
 use super::{Engine, Immediate};
@@ -17,7 +17,7 @@ impl Engine {
         if instance.clock.is_stopped() {
             return instance.parked.push(handle);
         }
-        if matches!(task.phase, Phase::Calling) && task.call == design.components[task.component].calls.end {
+        if matches!(task.phase, Phase::Calling) && task.call == task.endpoint(design).calls.end {
             return self.end_task(design, handle, Ok(Reply::Done));
         }
         self.make_call(design, handle);
@@ -26,14 +26,21 @@ impl Engine {
     fn make_call(&mut self, design: &Design, handle: Handle) {
         let task = &self.tasks[handle];
         if let Phase::Undoing(failure) = task.phase {
-            let calls = &design.components[task.component].calls;
-            let Some(call) = (calls.start..task.call).rfind(|call| design.calls[*call].is_write) else {
+            let made = task.endpoint(design).calls.start..task.call;
+            let Some(call) = made.filter(|_| !task.kind.is_one_call()).rfind(|call| design.calls[*call].is_write)
+            else {
                 return self.end_task(design, handle, failure.map_or(Ok(Reply::Done), Err));
             };
             self.tasks[handle].call = call;
-            return self.open_leg(design, handle, design.calls[call].first);
+            return match design.calls[call].shape.is_plain {
+                true => self.open_leg(design, handle, design.calls[call].first),
+                false => self.undo_branches(design, handle),
+            };
         }
         let call = &design.calls[task.call];
+        if !call.shape.is_plain && !task.kind.is_one_call() {
+            return self.branch_out(design, handle);
+        }
         if call.store.is_some() && !matches!(task.kind, TaskKind::Buffer(_)) && self.has_backlog(design, task) {
             let kept = self.keep(design, handle);
             return self.end_call(design, handle, kept);
@@ -110,25 +117,30 @@ impl Engine {
 
     #[inline(always)]
     fn end_call(&mut self, design: &Design, handle: Handle, result: Result<(), Failure>) {
+        if result.is_err() && matches!(self.tasks[handle].kind, TaskKind::Detached) {
+            self.drop_detached(design, &{ self.tasks[handle] });
+        }
         let task = &mut self.tasks[handle];
         (task.call, task.refill) = (task.call + 1, SimTime::ZERO);
         match result {
-            _ if matches!(task.kind, TaskKind::Buffer(_)) => {
-                self.end_task(design, handle, result.map(|()| Reply::Done))
-            }
+            _ if task.kind.is_one_call() => self.end_task(design, handle, result.map(|()| Reply::Done)),
             Ok(()) => self.proceed(design, handle),
-            // The call that failed may have had its effect, so it is undone too.
             Err(failure) => {
-                let component = &design.components[task.component];
-                task.phase = Phase::Undoing(Some(failure));
-                if component.compensates {
-                    let Task { request, promise, .. } = *task;
-                    self.note_write(request, promise, WriteState::NotDone);
-                } else {
-                    task.call = component.calls.start;
-                }
+                self.start_undoing(design, handle, failure);
                 self.proceed(design, handle);
             }
+        }
+    }
+
+    /// Prepares the task to end with this failure. The call that failed may have had its effect, so it is undone too.
+    pub(super) fn start_undoing(&mut self, design: &Design, handle: Handle, failure: Failure) {
+        let task = &mut self.tasks[handle];
+        task.phase = Phase::Undoing(Some(failure));
+        if design.components[task.component].compensates {
+            let Task { request, promise, .. } = *task;
+            self.note_write(request, promise, WriteState::NotDone);
+        } else {
+            task.call = task.endpoint(design).calls.start;
         }
     }
 

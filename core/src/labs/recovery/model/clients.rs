@@ -4,9 +4,9 @@ use super::state::{ClientRequest, Phase, Task, TaskKind};
 use super::{Engine, Event};
 use crate::base::SimTime;
 use crate::labs::recovery::design::Design;
-use crate::labs::recovery::scenario::FaultKind;
+use crate::labs::recovery::scenario::{ErrorKind, FaultKind};
 use crate::labs::recovery::slab::{Handle, WorkKey};
-use crate::labs::recovery::telemetry::{Answered, ExampleKind, Failure, TraceStep};
+use crate::labs::recovery::telemetry::{Answered, ExampleKind, Failure, RequestId, TraceStep};
 
 impl Engine {
     pub(super) fn start_client(&mut self, design: &Design, client: usize) {
@@ -68,8 +68,7 @@ impl Engine {
         self.metrics.cohorts[client].arrive(self.now);
         let (number, none) = (self.metrics.requests, WorkKey::default());
         let request = self.requests.insert(ClientRequest {
-            number,
-            client,
+            id: RequestId { number, client },
             arrived: self.now,
             planned_wait: SimTime::ZERO,
             holders: 1,
@@ -90,7 +89,11 @@ impl Engine {
         self.components[task.component].record(failure.is_none(), latency);
         let answer = match failure {
             None => Answered::Success { wait: latency - self.requests[task.request].planned_wait },
-            Some(_) if self.metrics.banned.contains(&self.requests[task.request].user(design)) => Answered::Banned,
+            Some(Failure { kind: ErrorKind::Everyday, .. }) => {
+                self.metrics.everyday_failures[task.component] += 1;
+                Answered::Excused
+            }
+            Some(_) if self.metrics.banned.contains(&self.requests[task.request].user(design)) => Answered::Excused,
             Some(_) => Answered::Failure,
         };
         self.metrics.cohorts[task.component].finish(task.since, self.now, answer);
@@ -98,9 +101,12 @@ impl Engine {
             let request = &mut self.requests[task.request];
             request.has_failed = true;
             self.metrics.last_failure = Some(self.now);
-            self.metrics.ledger.totals.note(ExampleKind::Failed, request.number);
+            self.metrics.ledger.totals.note(ExampleKind::Failed, request.id);
         } else {
             self.metrics.latency.add(latency);
+            if let Some(own) = self.metrics.client_latency.get_mut(task.component) {
+                own.add(latency);
+            }
         }
         self.think(design, task.component, self.now, false);
     }
@@ -120,7 +126,7 @@ impl Engine {
                 self.close_records(&request);
                 self.dedup.forget(request.dedup);
             }
-            if let Some(trace) = self.trace.as_mut().filter(|trace| trace.request == request.number) {
+            if let Some(trace) = self.trace.as_mut().filter(|trace| trace.request == request.id.number) {
                 // With a database, the trace must go on, because a later failover can lose the request's writes.
                 trace.is_over = design.scenario.database.is_empty();
             }
@@ -131,14 +137,14 @@ impl Engine {
     fn close_records(&mut self, request: &ClientRequest) {
         let ledger = &mut self.metrics.ledger;
         let (completed, discarded) = (ledger.totals.completed, ledger.totals.discarded());
-        ledger.close(request.records, request.number, request.has_failed, |commit| {
+        ledger.close(request.records, request.id, request.has_failed, |commit| {
             let replica = &mut self.components[commit.database].replica;
-            replica.acknowledge(commit.due, request.number, true);
+            replica.acknowledge(commit.due, request.id, true);
             replica.never_receives(commit.due)
         });
         let are_completed = ledger.totals.discarded() == discarded;
         if !are_completed || ledger.totals.completed > completed {
-            self.metrics.cohorts[request.client].settle_messages(request.arrived, are_completed);
+            self.metrics.cohorts[request.id.client].settle_messages(request.arrived, are_completed);
         }
     }
 }

@@ -1,8 +1,9 @@
 //! A consumer: taking messages while it has room, and settling each when its task ends.
 
+use super::partitions::Reader;
 use super::state::{Delivery, FaultEffect, QueuedMessage, Reply, Task, TaskKind};
 use super::{Engine, Immediate};
-use crate::labs::recovery::design::Design;
+use crate::labs::recovery::design::{Design, Subscription};
 use crate::labs::recovery::mechanism::IdState;
 use crate::labs::recovery::scenario::{ErrorKind, FaultKind};
 use crate::labs::recovery::slab::Handle;
@@ -20,22 +21,27 @@ impl Engine {
     pub(super) fn pull(&mut self, design: &Design, consumer: usize) {
         let (settings, state) = (design.components[consumer].consumer(), &mut self.components[consumer]);
         state.is_pull_due = false;
-        let has_room = |index: &usize| {
-            let instance = &state.instances[*index];
-            let is_running = Self::is_reachable(design, instance) && !instance.clock.is_stopped();
-            is_running && instance.busy + instance.waiting < state.workers + settings.prefetch
-        };
+        let is_ordered = |source: &Subscription| design.components[source.queue].is_ordered();
         let (count, start) = (state.serving, state.next_instance);
-        let mut instances = (start..start + count).map(|index| index % count);
-        let Some(instance) = instances.find(has_room) else { return };
-        let (count, start) = (settings.sources.len(), state.next_source);
-        let mut round = (start..start + count).map(|index| index % count);
-        let found = round.find_map(|index| Some((index, self.dequeue(design, settings.sources[index])?)));
-        if let Some((source, message)) = found {
-            let state = &mut self.components[consumer];
-            (state.next_instance, state.next_source) = (instance + 1, source + 1);
-            self.deliver(design, consumer, instance, message);
-            self.wake(consumer);
+        for instance in (start..start + count).map(|index| index % count) {
+            let (reader, state) = (Reader { consumer, instance }, &self.components[consumer]);
+            let taken = state.instances[instance].busy + state.instances[instance].waiting;
+            if taken >= state.workers + settings.prefetch || !self.is_running(design, reader) {
+                continue;
+            }
+            let (count, start) = (settings.sources.len(), state.next_source);
+            let mut round = (start..start + count).map(|index| index % count);
+            let found = round.find_map(|index| Some((index, self.dequeue(design, settings.sources[index], reader)?)));
+            if let Some((source, message)) = found {
+                let state = &mut self.components[consumer];
+                (state.next_instance, state.next_source) = (instance + 1, source + 1);
+                self.deliver(design, consumer, instance, message);
+                return self.wake(consumer);
+            }
+            // Only in an ordered queue can another instance find what this one did not.
+            if !settings.sources.iter().any(is_ordered) {
+                return;
+            }
         }
     }
 
@@ -48,7 +54,8 @@ impl Engine {
         self.trace(request, consumer, TraceStep::Delivered { delivery });
         let effect = if is_poison { FaultEffect::Fails(ErrorKind::Invalid) } else { FaultEffect::None };
         let kind = TaskKind::Delivery(Delivery { message: handle, number: delivery });
-        let task = Task { effect, ..Task::new(self.hold(request), key, consumer, instance, kind, self.now) };
+        let task =
+            Task { effect, tries: delivery, ..Task::new(self.hold(request), key, consumer, instance, kind, self.now) };
         if design.components[consumer].consumer().peek_locks {
             self.await_unlock(design, handle, delivery);
         } else {
@@ -63,6 +70,7 @@ impl Engine {
                 .then(|| self.error(ErrorKind::Error, source.queue)),
         };
         let task = self.tasks.insert(task);
+        self.start_reading(source, partition, handle, task);
         if self.messages.holds(handle) {
             self.messages[handle].holder = Some(task);
         }
@@ -94,8 +102,12 @@ impl Engine {
             return self.drop_only_copy(task, reply.is_ok());
         }
         let can_settle = |message: &&QueuedMessage| {
-            let is_queue_up = !self.components[message.source.queue].instances[message.partition].is_down;
-            message.lock.is_held_by(held.number) && task.effect != FaultEffect::Unanswered && is_queue_up
+            let partition = &self.components[message.source.queue].instances[message.partition];
+            let is_cut_off =
+                partition.is_cut_off_from(&self.components[task.component].instances[task.instance], design);
+            let is_heard = task.effect != FaultEffect::Unanswered && !partition.is_down && !is_cut_off;
+            // The reader of an ordered queue keeps its own position, and tells the broker later.
+            message.lock.is_held_by(held.number) && (is_heard || design.components[message.source.queue].is_ordered())
         };
         let Some(queue) = self.messages.get(handle).filter(can_settle).map(|message| message.source.queue) else {
             return self.trace(request, task.component, TraceStep::Silent);
@@ -104,6 +116,7 @@ impl Engine {
             Ok(_) => {
                 self.record(request, task.key).is_completed = true;
                 self.trace(request, queue, TraceStep::Completed);
+                self.await_commit(design, self.messages[handle]);
                 self.delete(design, handle);
             }
             Err(failure) if consumer.consumer().dead_letters_lasting && !failure.kind.is_transient() => {

@@ -72,9 +72,12 @@ impl Engine {
                 || writers.iter().any(|writer| reach.leads(component, *writer))
         };
         let may_write: Vec<_> = (0..design.components.len()).map(may_write).collect();
-        let is_stranded_write = |task: &Task| {
-            matches!(task.kind, TaskKind::Attempt(_) | TaskKind::Delivery(..))
-                && (task.verb != Verb::Read || may_write[task.component])
+        let is_stranded_write = |task: &Task| match task.kind {
+            TaskKind::Attempt(_) | TaskKind::Delivery(..) => task.verb != Verb::Read || may_write[task.component],
+            TaskKind::Detached => {
+                design.leads_to_write(&design.calls[task.call]) || design.sends_message(&design.calls[task.call])
+            }
+            _ => false,
         };
         let stranded = |component: usize| (self.components[component].stored + self.buffered(design, component)) as u64;
         let stranded_messages = (0..design.components.len()).map(stranded).collect();

@@ -4,7 +4,7 @@
 //! the promise on with its last write. The component that does the write updates the record, even if no reply arrives.
 
 use super::Engine;
-use super::state::{Task, Verb};
+use super::state::{Phase, Task, Verb};
 use crate::labs::recovery::design::{Call, Design};
 use crate::labs::recovery::scenario::Role;
 use crate::labs::recovery::slab::{Handle, WorkKey};
@@ -15,7 +15,7 @@ impl Task {
     #[inline(always)]
     pub fn call_promise(&self, design: &Design) -> Option<WorkKey> {
         let call = &design.calls[self.call];
-        let inherited = self.promise.filter(|_| design.components[self.component].last_write == Some(self.call));
+        let inherited = self.promise.filter(|_| self.endpoint(design).last_write == Some(self.call));
         inherited
             .or_else(|| (call.has_default_answer && design.leads_to_write(call)).then(|| self.call_key().then(PROMISE)))
     }
@@ -39,12 +39,20 @@ impl Engine {
         }
     }
 
+    /// Records that a call which nothing waits for has ended with no answer. Its caller went on as if it had one.
+    #[inline(never)]
+    pub(super) fn drop_detached(&mut self, design: &Design, task: &Task) {
+        if let Phase::Calling = task.phase {
+            self.answer_with_default(design, task, &design.calls[task.call]);
+        }
+    }
+
     /// Updates the promise of a task that has taken effect. `commit` is the write's state if this component applies it.
     pub(super) fn keep_promise(&mut self, design: &Design, task: &Task, commit: WriteState) {
         let component = &design.components[task.component];
         let write = match task.verb {
             _ if component.role == Role::Queue => WriteState::Message(task.key),
-            Verb::Write if component.last_write.is_none() => commit,
+            Verb::Write if task.endpoint(design).last_write.is_none() => commit,
             Verb::Undo => WriteState::NotDone,
             Verb::Read | Verb::Write => return,
         };

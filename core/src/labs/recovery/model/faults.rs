@@ -5,7 +5,7 @@ use super::{Engine, Event, Immediate};
 use crate::base::SimTime;
 use crate::labs::recovery::design::{Design, Store, Subscription};
 use crate::labs::recovery::mechanism::{Pool, StandbyState};
-use crate::labs::recovery::scenario::{ErrorKind, FaultKind, Role};
+use crate::labs::recovery::scenario::{ErrorKind, FaultKind, Probe, Role};
 use crate::labs::recovery::telemetry::{LogEvent, TraceStep};
 
 impl Engine {
@@ -13,29 +13,37 @@ impl Engine {
     pub(super) fn start_fault(&mut self, design: &Design, index: usize) {
         let fault = &design.faults[index];
         self.faults[index].is_active = true;
-        self.note(fault.target, LogEvent::FaultStarts(index));
+        self.network_cuts += usize::from(fault.kind == FaultKind::Partition);
+        self.end_healthy_period(design);
+        self.note(fault.components[0], LogEvent::FaultStarts(index));
         if fault.kind == FaultKind::BadRelease {
-            self.note(fault.target, LogEvent::Release);
+            self.note(fault.components[0], LogEvent::Release);
         }
-        let instances = self.components[fault.target].instances.iter_mut();
-        for instance in instances.take(fault.instances.end).skip(fault.instances.start) {
-            instance.faults.push(index);
-            instance.faults.sort_by_key(|fault| design.faults[*fault].kind);
+        // Every instance of a zone has the fault before any of them reacts to it.
+        for &component in &fault.components {
+            for (number, instance) in self.components[component].instances.iter_mut().enumerate() {
+                instance.faults.extend(fault.covers(&design.components[component], number).then_some(index));
+                instance.faults.sort_by_key(|fault| design.faults[*fault].kind);
+            }
+            self.follow_zones(design, component);
         }
-        if fault.kind == FaultKind::HostLoss && fault.instances.contains(&0) {
-            let lost = self.components[fault.target].replica.lose_primary(self.now);
-            lost.into_iter().for_each(|request| self.lose_write(fault.target, request));
-        }
-        self.apply_faults(design, fault.target);
-        if fault.kind == FaultKind::HostLoss {
+        for &component in &fault.components {
+            let loses_host =
+                |instance: &Instance| fault.kind == FaultKind::HostLoss && instance.faults.contains(&index);
+            let instances = self.components[component].instances.iter().enumerate();
+            let lost: Vec<_> =
+                instances.filter_map(|(number, instance)| loses_host(instance).then_some(number)).collect();
+            if lost.contains(&0) {
+                let writes = self.components[component].replica.lose_primary(self.now);
+                writes.into_iter().for_each(|request| self.lose_write(component, request));
+            }
+            self.apply_faults(design, component);
             for (call, fields) in design.calls.iter().enumerate() {
-                let owners = match fields.store {
-                    Some(Store::Disk) if fields.from == fault.target => fault.instances.clone(),
-                    Some(Store::Cache(cache)) if cache == fault.target => 0..1,
-                    _ => continue,
+                let is_stored_here = match fields.store {
+                    Some(Store::Disk) => fields.from == component,
+                    store => store == Some(Store::Cache(component)),
                 };
-                let owners = owners.start..owners.end.min(self.calls[call].len());
-                owners.for_each(|owner| self.lose_buffer(design, call, owner));
+                lost.iter().filter(|_| is_stored_here).for_each(|owner| self.lose_buffer(design, call, *owner));
             }
         }
     }
@@ -43,15 +51,42 @@ impl Engine {
     #[inline(never)]
     pub(super) fn end_fault(&mut self, design: &Design, index: usize) {
         let fault = &design.faults[index];
-        if std::mem::take(&mut self.faults[index].is_active) {
-            self.metrics.fault_ends[index] = Some(self.now);
-            self.note(fault.target, LogEvent::FaultEnds(index));
-            let state = &mut self.components[fault.target];
+        if !std::mem::take(&mut self.faults[index].is_active) {
+            return;
+        }
+        self.metrics.fault_ends[index] = Some(self.now);
+        self.note(fault.components[0], LogEvent::FaultEnds(index));
+        for &component in &fault.components {
+            let state = &mut self.components[component];
+            let was_hit = fault.zone.is_none() || state.instances[0].faults.contains(&index);
             state.instances.iter_mut().for_each(|instance| instance.faults.retain(|other| *other != index));
-            if fault.kind == FaultKind::HostLoss {
+            if fault.kind == FaultKind::HostLoss && was_hit {
                 state.cache.empty();
             }
-            self.apply_faults(design, fault.target);
+            self.follow_zones(design, component);
+        }
+        fault.components.iter().for_each(|component| self.apply_faults(design, *component));
+        if fault.kind == FaultKind::Partition {
+            self.network_cuts -= 1;
+            self.release_packets(design);
+        }
+    }
+
+    /// A replicated cache or queue has the faults of its zones only while every one of them has a fault.
+    fn follow_zones(&mut self, design: &Design, component: usize) {
+        let fields = &design.components[component];
+        if !fields.is_replicated() {
+            return;
+        }
+        let zone = |fault: &usize| design.faults[*fault].zone;
+        let is_active = |fault: &usize| self.faults[*fault].is_active && design.faults[*fault].hits(component);
+        let active: Vec<_> =
+            (0..design.faults.len()).filter(|fault| zone(fault).is_some() && is_active(fault)).collect();
+        let are_all_hit = fields.zones.iter().all(|own| active.iter().any(|fault| zone(fault) == Some(*own)));
+        for instance in &mut self.components[component].instances {
+            instance.faults.retain(|fault| zone(fault).is_none());
+            instance.faults.extend(active.iter().filter(|_| are_all_hit));
+            instance.faults.sort_by_key(|fault| design.faults[*fault].kind);
         }
     }
 
@@ -92,9 +127,12 @@ impl Engine {
         self.wake_readers(design, Subscription { queue: component, is_dead_letters: true });
         if design.components[component].role == Role::Database {
             let state = &mut self.components[component];
-            state.replica.set_cut_off(state.instances[0].is_down, self.now);
+            let [primary, replica] = [0, 1].map(|index| &state.instances[index]);
+            let is_cut_off = primary.is_down || replica.is_down || primary.is_cut_off_from(replica, design);
+            state.replica.set_cut_off(is_cut_off, self.now);
             self.fail_over(design, component);
         }
+        design.components[component].sources().iter().for_each(|source| self.rebalance(design, source.queue));
     }
 
     /// Fails the work in progress on the crashed instances, and resets their in-memory state.
@@ -116,6 +154,7 @@ impl Engine {
                     self.drop_only_copy(&task, false)
                 }
                 TaskKind::Buffer(owner) => self.forward_after(SimTime::SECOND, task.call, owner),
+                TaskKind::Detached => self.drop_detached(design, &task),
                 _ => {}
             }
             self.leave(design, &task, false);
@@ -138,7 +177,8 @@ impl Engine {
 
     pub(super) fn is_reachable(design: &Design, instance: &Instance) -> bool {
         let mut faults = instance.faults.iter().map(|fault| &design.faults[*fault]);
-        !instance.is_down && !faults.any(|fault| fault.kind == FaultKind::Refuse && fault.probability == 1.0)
+        let refuses = faults.any(|fault| fault.kind == FaultKind::Refuse && fault.probability == 1.0);
+        !instance.is_down && !refuses && !instance.is_partitioned(design)
     }
 
     /// Whether a fault of this kind is active on the instance and hits this time. Draws from the fault's stream.
@@ -185,9 +225,19 @@ impl Engine {
     }
 
     /// How a call that takes no time and no worker would fail: a health check, or a buffer's use of its cache.
-    pub(super) fn failure_now(&mut self, design: &Design, component: usize, instance: usize) -> Option<ErrorKind> {
-        if let Some(kind) = self.refusal(design, component, instance) {
-            return Some(kind);
+    pub(super) fn failure_now(
+        &mut self,
+        design: &Design,
+        component: usize,
+        instance: usize,
+        probe: Probe,
+    ) -> Option<ErrorKind> {
+        if self.components[component].instances[instance].is_partitioned(design) {
+            return Some(ErrorKind::Timeout);
+        }
+        let refusal = self.refusal(design, component, instance);
+        if probe == Probe::Connect || refusal.is_some() {
+            return refusal.filter(|kind| probe == Probe::Request || *kind == ErrorKind::Refused);
         }
         let (effect, _) = self.draw_effect(design, component, instance);
         match effect {

@@ -1,4 +1,4 @@
-//! Health checks. Each instance is checked on its own, one interval after its previous check ended.
+//! Health checks. Each instance is checked on its own. A check takes no worker.
 
 use super::{Engine, Event};
 use crate::base::SimTime;
@@ -21,9 +21,16 @@ impl Engine {
         let health = &mut self.components[component].instances[instance].health;
         let Some(rule) = design.components[component].health().filter(|_| health.round == round) else { return };
         let has_timed_out = std::mem::take(&mut health.awaits_answer);
+        if !has_timed_out {
+            health.started = self.now;
+        }
+        let next = rule.next_check(health.started, self.now);
         if instance < self.components[component].serving {
-            let failure =
-                if has_timed_out { Some(ErrorKind::Timeout) } else { self.failure_now(design, component, instance) };
+            let failure = if has_timed_out {
+                Some(ErrorKind::Timeout)
+            } else {
+                self.failure_now(design, component, instance, rule.probe)
+            };
             let (state, has_passed) = (&mut self.components[component], failure.is_none());
             let health = &mut state.instances[instance].health;
             if failure == Some(ErrorKind::Timeout) && !has_timed_out {
@@ -31,13 +38,13 @@ impl Engine {
                 return self.await_check(self.now + rule.timeout, component, instance);
             }
             // Instances that change at the same instant raise one alarm.
-            if health.check(has_passed, rule.failures)
+            if health.check(has_passed, &rule)
                 && state.health_changed_at[usize::from(has_passed)].replace(self.now) != Some(self.now)
             {
                 self.note(component, if has_passed { LogEvent::Healthy } else { LogEvent::Alarm(AlarmSource::Health) });
             }
         }
-        self.await_check(self.now + rule.every, component, instance);
+        self.await_check(next, component, instance);
     }
 
     /// Ends the wait of an unanswered check, because its instance has resumed or crashed.

@@ -8,7 +8,8 @@
 //!         standby            pool, timeout, deadline
 //! ```
 //!
-//! A *task* is work in one instance: a client's request, a call being served, a delivery, or a buffer's forwarder.
+//! A *task* is work in one instance: a client's request, a call being served, a delivery, a buffer's forwarder, or a
+//! *branch*, which makes one call for a task that makes several at once or in turn.
 //! A *leg* is one route of a call, such as its fallback, and an *attempt* is a leg in progress. Tasks, attempts and
 //! messages each hold a reference to their request, whose ledger records close when the last reference is released.
 //!
@@ -20,7 +21,7 @@
 //!
 //! - The system starts empty and healthy, with warm caches. The same scenario and seed always give the same run.
 //! - An instance serves tasks in arrival order with a set number of workers, which do not slow each other down.
-//! - A task does its own work first, and then makes its calls one at a time. It keeps its worker until they end.
+//! - A task does its own work first, and then makes its calls. It keeps its worker until they end.
 //! - The network adds a fixed time to each attempt, and has no bandwidth limit.
 //! - A database has one primary and one replica with a fixed lag, and fails over at most once.
 //! - Work goes on after its caller times out, unless the component is set to cancel it.
@@ -28,6 +29,8 @@
 mod actions;
 mod admission;
 mod attempts;
+mod balancer;
+mod branches;
 mod broker;
 mod buffers;
 mod calendar;
@@ -38,17 +41,20 @@ mod cooldown;
 mod defaults;
 mod faults;
 mod health;
+mod network;
 mod outcome;
+mod partitions;
 mod signals;
 mod state;
 mod work;
 
 use std::collections::VecDeque;
 
-pub(crate) use outcome::{Metrics, Outcome, PendingFailover};
+pub(crate) use outcome::{ClientResults, Metrics, Outcome, PendingFailover};
 
 use self::calendar::{Calendar, Event};
 use self::cooldown::CooldownProgress;
+use self::network::HeldPacket;
 use self::outcome::FinalState;
 use self::state::{
     Attempt, CallState, ClientRequest, ComponentState, DetectorState, FaultState, LegState, QueuedMessage, Reply, Task,
@@ -122,6 +128,8 @@ enum Immediate {
     Proceed(Handle),
     /// An attempt has obtained a pooled connection.
     Send(Handle),
+    /// An attempt that a partition held goes on to its target.
+    Receive(Handle),
     /// A consumer looks for messages.
     Pull(usize),
 }
@@ -137,7 +145,7 @@ struct Engine {
     tasks: Slab<Task>,
     attempts: Slab<Attempt>,
     messages: Slab<QueuedMessage>,
-    /// The number of messages in buffers, and of writes that replicas lacked at the last sample.
+    /// The number of messages that are in buffers or await a commit, and of writes that replicas lacked at the last sample.
     buffered: usize,
     unreplicated: usize,
     components: Vec<ComponentState>,
@@ -148,6 +156,9 @@ struct Engine {
     jitter: Vec<Stream>,
     faults: Vec<FaultState>,
     detectors: Vec<DetectorState>,
+    /// The number of partition faults that are on, and the requests and replies that they hold up.
+    network_cuts: usize,
+    held: Vec<HeldPacket>,
     dedup: DedupStore,
     metrics: Metrics,
     trace: Option<TraceLog>,
@@ -190,6 +201,7 @@ impl Engine {
                 (0..fields.most_instances).for_each(|instance| self.await_check(rule.every, component, instance));
             }
             self.start_client(design, component);
+            self.rebalance(design, component);
         }
     }
 
@@ -199,6 +211,7 @@ impl Engine {
             Immediate::Reply(attempt, reply) => self.end_try(design, attempt, reply),
             Immediate::Proceed(task) => self.proceed(design, task),
             Immediate::Send(attempt) => self.send(design, attempt),
+            Immediate::Receive(attempt) => self.receive(design, attempt),
             Immediate::Pull(consumer) => self.pull(design, consumer),
         }
     }
@@ -229,6 +242,8 @@ impl Engine {
                 self.finish_restart(design, component as usize, instance as usize)
             }
             Event::Failover { component } => self.fail_over(design, component as usize),
+            Event::Rebalance(queue) => self.rebalance(design, queue as usize),
+            Event::Commit(queue) => self.commit_offsets(design, queue as usize),
             Event::Detector(detector) => self.read_detector(design, detector as usize),
             Event::HealthCheck { component, instance, round } => {
                 self.check_health(design, component as usize, instance as usize, round)
@@ -295,10 +310,10 @@ impl Engine {
     fn error(&mut self, kind: ErrorKind, origin: usize) -> Failure {
         let count = &mut self.components[origin].meter.errors[kind as usize];
         *count += 1;
-        if *count == 1 {
+        if *count == 1 && kind != ErrorKind::Everyday {
             self.note(origin, LogEvent::Error(kind));
         }
-        if !kind.is_protective() {
+        if !kind.is_expected() {
             self.metrics.journal.last_error = Some(self.now);
         }
         Failure { kind, origin }
@@ -313,7 +328,7 @@ impl Engine {
     fn trace(&mut self, request: Handle, component: usize, step: TraceStep) {
         if let Some(trace) = &mut self.trace {
             std::hint::cold_path();
-            trace.add(self.requests[request].number, self.now, component, step);
+            trace.add(self.requests[request].id.number, self.now, component, step);
         }
     }
 }

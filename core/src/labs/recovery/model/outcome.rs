@@ -22,6 +22,12 @@ pub(crate) struct Metrics {
     pub requests: u64,
     pub last_failure: Option<SimTime>,
     pub latency: Histogram,
+    /// By client, unless there is only one. Read it through `latency_of`.
+    pub(super) client_latency: Vec<Histogram>,
+    /// By client: the requests that an everyday error ended.
+    pub everyday_failures: Vec<u64>,
+    /// By client: the results when the first fault or action came. It is kept only for a model of real traces.
+    pub before_changes: Option<Vec<ClientResults>>,
     /// By client. Unlike the other metrics, these include what happens during the cooldown.
     pub cohorts: Vec<Cohorts>,
     /// The users whom any service has banned.
@@ -41,8 +47,16 @@ pub(crate) struct Metrics {
     pub samples: Vec<Vec<StepSample>>,
 }
 
+#[derive(Clone)]
+pub(crate) struct ClientResults {
+    pub latency: Histogram,
+    pub failed: u64,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct LegMetrics {
+    /// Of successful attempts, if the design asks for it.
+    pub latency: Histogram,
     pub calls: u64,
     pub sent: u64,
     pub default_answers: u64,
@@ -57,8 +71,11 @@ impl Metrics {
     pub(super) fn new(design: &Design) -> Self {
         let steps = (MOST_SAMPLES / design.components.len().max(1) as u64).min(MOST_STEPS);
         let sending = design.with_role(Role::Client).map(|client| design.sending_of(client));
+        let clients = design.scenario.client.len();
         Self {
-            cohorts: sending.map(|span| Cohorts::new(span.end - span.start, design.scenario.client.len())).collect(),
+            client_latency: vec![Histogram::default(); if clients > 1 { clients } else { 0 }],
+            everyday_failures: vec![0; clients],
+            cohorts: sending.map(|span| Cohorts::new(span.end - span.start, clients)).collect(),
             prefetch_expiries: vec![0; design.components.len()],
             fault_ends: vec![None; design.faults.len()],
             legs: vec![LegMetrics::default(); design.legs.len()],
@@ -66,6 +83,10 @@ impl Metrics {
             samples: vec![Vec::new(); design.components.len()],
             ..Self::default()
         }
+    }
+
+    pub fn latency_of(&self, client: usize) -> &Histogram {
+        self.client_latency.get(client).unwrap_or(&self.latency)
     }
 }
 
@@ -97,9 +118,22 @@ pub(super) struct FinalState {
 }
 
 impl Engine {
+    pub(super) fn end_healthy_period(&mut self, design: &Design) {
+        let clients = design.with_role(Role::Client);
+        if self.metrics.before_changes.is_none() && clients.clone().any(|client| design.components[client].is_imported)
+        {
+            let results = |client: usize| ClientResults {
+                latency: self.metrics.latency_of(client).clone(),
+                failed: self.components[client].meter.failed,
+            };
+            self.metrics.before_changes = Some(clients.map(results).collect());
+        }
+    }
+
     #[inline(never)]
     pub(super) fn end(&mut self, design: &Design) -> FinalState {
         self.now = design.duration();
+        self.end_healthy_period(design);
         self.sample(design);
         self.metrics.cohorts.iter_mut().for_each(Cohorts::end);
         let cohorts = std::mem::take(&mut self.metrics.cohorts);
@@ -108,13 +142,13 @@ impl Engine {
         self.close(&mut metrics);
 
         let mut unanswered = self.tasks.find_all(|task| matches!(task.kind, TaskKind::Client));
-        unanswered.sort_by_key(|task| self.requests[self.tasks[*task].request].number);
+        unanswered.sort_by_key(|task| self.requests[self.tasks[*task].request].id.number);
         let last_tenth = self.now - SimTime(self.now.0 / 10);
         for task in unanswered.iter().map(|task| &self.tasks[*task]).filter(|task| task.since < last_tenth) {
-            metrics.ledger.totals.note(ExampleKind::Unanswered, self.requests[task.request].number);
+            metrics.ledger.totals.note(ExampleKind::Unanswered, self.requests[task.request].id);
         }
         let pending = |state: &ComponentState| {
-            Some(PendingFailover { step: state.failover.next_step()?, is_primary_down: state.instances[0].is_down })
+            Some(PendingFailover { step: state.failover.next_step()?, is_primary_down: state.replica.is_cut_off() })
         };
         let unfinished = self.components.iter().map(pending).collect();
         let in_flight = unanswered.len() as u64;
@@ -129,7 +163,7 @@ impl Engine {
     /// Adds up the records of the requests that are still live.
     pub(super) fn close(&self, metrics: &mut Metrics) {
         for request in self.requests.find_all(|_| true).into_iter().map(|request| &self.requests[request]) {
-            metrics.ledger.close(request.records, request.number, request.has_failed, |commit| {
+            metrics.ledger.close(request.records, request.id, request.has_failed, |commit| {
                 self.components[commit.database].replica.never_receives(commit.due)
             });
         }

@@ -68,7 +68,7 @@ impl Engine {
         let instances = state.instances[in_use.clone()].iter();
         let (sum, count) = match fields.signal {
             Signal::Down => (instances.filter(|instance| instance.is_down).count() as f64, 1.0),
-            Signal::Unhealthy => (instances.filter(|instance| instance.health.is_out).count() as f64, 1.0),
+            Signal::Unhealthy => (instances.filter(|instance| instance.is_out(self.now)).count() as f64, 1.0),
             Signal::ErrorRate => (meter.failed as f64, (meter.failed + meter.succeeded) as f64),
             Signal::Errors => {
                 (meter.errors_where(|kind| fields.error.is_none_or(|wanted| kind == wanted)) as f64, seconds)

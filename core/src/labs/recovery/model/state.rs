@@ -2,22 +2,21 @@
 
 use std::collections::VecDeque;
 
+use super::partitions::PartitionLog;
 use crate::base::SimTime;
 use crate::base::random::Stream;
-use crate::labs::recovery::design::{Component, Design, Fault, Leg, Subscription};
+use crate::labs::recovery::design::{Component, Design, Endpoint, Leg, Subscription};
 use crate::labs::recovery::mechanism::{
-    AdaptiveLimit, Breaker, Budget, Buffer, CacheFill, Clock, DetectorWindow, FailoverState, HealthState, Lock, Permit,
-    Replica, Shed, StandbyState, Users,
+    AdaptiveLimit, Breaker, Budget, Buffer, CacheFill, Clock, DetectorWindow, Ejection, FailoverState, HealthState,
+    Lock, Permit, Replica, Shed, StandbyState, Users,
 };
 use crate::labs::recovery::scenario::{ErrorKind, Role};
 use crate::labs::recovery::slab::{Handle, WorkKey};
-use crate::labs::recovery::telemetry::{Failure, Meter};
+use crate::labs::recovery::telemetry::{Failure, Meter, RequestId};
 
 #[derive(Clone, Copy)]
 pub(super) struct ClientRequest {
-    /// Requests are numbered from 1, in order of arrival.
-    pub number: u64,
-    pub client: usize,
+    pub id: RequestId,
     pub arrived: SimTime,
     /// The time spent on tries that timed out and on retry delays. The design intends these waits.
     pub planned_wait: SimTime,
@@ -31,8 +30,8 @@ pub(super) struct ClientRequest {
 
 impl ClientRequest {
     pub fn user(&self, design: &Design) -> u32 {
-        let users = design.components[self.client].client().map_or(0..1, |client| client.users.clone());
-        users.start + WorkKey::default().then(design.scenario.seed).then(self.number).among(users.len()) as u32
+        let users = design.components[self.id.client].client().map_or(0..1, |client| client.users.clone());
+        users.start + WorkKey::default().then(design.scenario.seed).then(self.id.number).among(users.len()) as u32
     }
 }
 
@@ -44,6 +43,12 @@ pub(super) struct Task {
     pub promise: Option<WorkKey>,
     pub component: usize,
     pub instance: usize,
+    pub endpoint: u32,
+    /// A hash of which try of each call led here. With the key, it decides an everyday error.
+    pub tries: u32,
+    /// Of the current call's branches: how many were started, and how many of those are still awaited.
+    pub started: u32,
+    pub awaited: u32,
     pub kind: TaskKind,
     pub verb: Verb,
     pub phase: Phase,
@@ -62,6 +67,7 @@ pub(super) struct Task {
 }
 
 impl Task {
+    /// A task of the component's own endpoint.
     pub fn new(request: Handle, key: WorkKey, component: usize, instance: usize, kind: TaskKind, now: SimTime) -> Self {
         Self {
             request,
@@ -69,6 +75,10 @@ impl Task {
             promise: None,
             component,
             instance,
+            endpoint: component as u32,
+            tries: 0,
+            started: 0,
+            awaited: 0,
             kind,
             verb: Verb::Read,
             phase: Phase::Waiting,
@@ -80,6 +90,10 @@ impl Task {
             legs_left: 0,
             refill: SimTime::ZERO,
         }
+    }
+
+    pub fn endpoint<'a>(&self, design: &'a Design) -> &'a Endpoint {
+        &design.endpoints[self.endpoint as usize]
     }
 
     /// The id of the write or message that the current call sends. A forwarder reuses the buffered message's id.
@@ -95,6 +109,17 @@ pub(super) enum TaskKind {
     Delivery(Delivery),
     /// The task forwards a message from this instance's buffer.
     Buffer(usize),
+    /// The task makes one call for its parent, which waits for it.
+    Branch(Handle),
+    /// The task makes one call that nothing waits for.
+    Detached,
+}
+
+impl TaskKind {
+    /// Whether the task makes a single call, and has no work or worker of its own.
+    pub fn is_one_call(self) -> bool {
+        matches!(self, Self::Buffer(_) | Self::Branch(_) | Self::Detached)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -116,6 +141,8 @@ pub(super) enum Phase {
     Waiting,
     Working,
     Calling,
+    /// A branch has failed, and the task waits for the others before it fails too.
+    Failing(Failure),
     /// The task undoes its writes in reverse order, and then ends with this failure, if any.
     Undoing(Option<Failure>),
 }
@@ -148,6 +175,12 @@ pub(super) struct Attempt {
     pub leg: usize,
     pub verb: Verb,
     pub tries: u32,
+    /// The caller's `Task::tries`.
+    pub earlier_tries: u32,
+    /// The current try has been given its instance, which is `server`.
+    pub is_routed: bool,
+    /// One bit for each instance that was tried, modulo 64.
+    pub tried: u64,
     pub awaits_pool: bool,
     pub is_for_replica: bool,
     pub permit: Permit,
@@ -156,8 +189,14 @@ pub(super) struct Attempt {
     pub last_delay: SimTime,
     pub last_error: Option<ErrorKind>,
     /// The instance that received the last try, and the task that serves it.
-    pub server: Option<usize>,
+    pub server: Option<u32>,
     pub served_by: Option<Handle>,
+}
+
+impl Attempt {
+    pub fn server(&self) -> Option<usize> {
+        self.server.map(|server| server as usize)
+    }
 }
 
 /// One copy of a message, in one queue.
@@ -221,9 +260,9 @@ pub(super) struct FaultState {
 impl FaultState {
     /// The stream is named after the fault's target and kind, so adding another fault does not change its draws.
     pub fn new(design: &Design, index: usize) -> Self {
-        let Fault { target, kind, .. } = design.faults[index];
-        let twins = design.faults[..index].iter().filter(|other| (other.target, other.kind) == (target, kind));
-        let names = ["fault", &design.components[target].name, kind.choice().word, &twins.count().to_string()];
+        let (target, kind) = (&design.faults[index].target, design.faults[index].kind);
+        let twins = design.faults[..index].iter().filter(|other| (&other.target, other.kind) == (target, kind));
+        let names = ["fault", target, kind.choice().word, &twins.count().to_string()];
         Self { stream: Stream::new(design.scenario.seed, &names), is_active: false }
     }
 }
@@ -243,6 +282,7 @@ pub(super) struct Instance {
     pub is_restarting: bool,
     pub is_down: bool,
     pub health: HealthState,
+    pub ejection: Ejection,
     pub shed: Option<Shed>,
     pub limit: Option<AdaptiveLimit>,
     /// In a queue's partition, the messages and the dead letters that can be delivered.
@@ -251,6 +291,11 @@ pub(super) struct Instance {
 }
 
 impl Instance {
+    /// Whether health checks or passive ejection have taken it out of service.
+    pub fn is_out(&self, now: SimTime) -> bool {
+        self.health.is_out || self.ejection.is_out(now)
+    }
+
     pub fn deliverable(&mut self, source: Subscription) -> &mut VecDeque<Handle> {
         if source.is_dead_letters { &mut self.dead_letters } else { &mut self.ready }
     }
@@ -278,12 +323,17 @@ pub(super) struct ComponentState {
     pub health_changed_at: [Option<SimTime>; 2],
     pub arrivals: ArrivalRate,
     pub cache: CacheFill,
-    pub replica: Replica,
+    pub replica: Replica<RequestId>,
     pub failover: FailoverState,
     pub writes_in_flight: usize,
     pub stored: usize,
     pub dead_letters: u64,
     pub is_pull_due: bool,
+    /// A call may have to be refused or sent elsewhere, even while there is one instance.
+    pub is_balanced: bool,
+    /// For an ordered queue, one for each partition.
+    pub logs: Vec<PartitionLog>,
+    pub is_commit_due: bool,
 }
 
 /// A client's rate since it last changed.
@@ -301,7 +351,7 @@ pub(super) struct ArrivalRate {
 impl ComponentState {
     pub fn new(component: &Component, seed: u64) -> Self {
         let workers = component.workers.unwrap_or(u64::MAX);
-        let (rules, capacity) = (&component.overload, workers as f64 / component.work.mean_seconds());
+        let (rules, capacity) = (&component.overload, workers as f64 / component.mean_work_seconds);
         let instance = |_| Instance {
             shed: rules.shed.map(Shed::new),
             limit: rules.limit.map(|delay| AdaptiveLimit::new(delay, capacity)),
@@ -332,6 +382,12 @@ impl ComponentState {
             stored: 0,
             dead_letters: 0,
             is_pull_due: false,
+            is_balanced: component.most_instances > 1 || component.service().is_some_and(|it| it.panic_below.is_some()),
+            logs: (0..component.instances)
+                .filter(|_| component.is_ordered())
+                .map(|_| PartitionLog::default())
+                .collect(),
+            is_commit_due: false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! A task in its instance: waiting, working, having its effect, and leaving.
 
 use super::clients::nanoseconds;
+use super::network::HeldPacket;
 use super::state::{FaultEffect, Phase, Reply, Task, TaskKind, Verb};
 use super::{Engine, Event, Immediate};
 use crate::base::SimTime;
@@ -9,8 +10,16 @@ use crate::labs::recovery::mechanism::IdState;
 use crate::labs::recovery::scenario::{ErrorKind, FailoverStep, Role};
 use crate::labs::recovery::slab::{Handle, WorkKey};
 use crate::labs::recovery::telemetry::{
-    AlarmSource, Commit, ExampleKind, Failure, LedgerRecord, TraceStep, WriteState,
+    AlarmSource, Commit, ExampleKind, Failure, LedgerRecord, RequestId, TraceStep, WriteState,
 };
+
+impl Task {
+    /// A draw from [0, 1) that depends only on the request and its tries, so that a fault elsewhere leaves it alone.
+    #[inline(never)]
+    fn luck(&self, design: &Design) -> f64 {
+        self.key.then(design.scenario.seed).then(1 << 42 | u64::from(self.tries)).uniform()
+    }
+}
 
 impl Engine {
     #[inline(always)]
@@ -50,6 +59,7 @@ impl Engine {
     #[inline(always)]
     fn start(&mut self, design: &Design, handle: Handle) {
         let Task { request, component, instance: index, kind, since, .. } = self.tasks[handle];
+        let endpoint = self.tasks[handle].endpoint(design);
         let (wait, instance) = (self.now - since, &mut self.components[component].instances[index]);
         instance.limit.iter_mut().for_each(|limit| limit.started(wait));
         if instance.shed.as_mut().is_some_and(|shed| shed.drops(wait, self.now)) {
@@ -63,12 +73,20 @@ impl Engine {
         if let TaskKind::Delivery(..) = kind {
             effect = Some(self.tasks[handle].effect).filter(|effect| *effect != FaultEffect::None).unwrap_or(effect);
         }
+        if endpoint.error_rate > 0.0
+            && effect == FaultEffect::None
+            && self.tasks[handle].luck(design) < endpoint.error_rate
+        {
+            effect = FaultEffect::Fails(ErrorKind::Everyday);
+        }
         let state = &mut self.components[component];
-        let work = nanoseconds(design.components[component].work.draw(&mut state.timing) * factor);
+        let drawn = endpoint.work.draw(&mut state.timing) * factor;
+        let work = nanoseconds(drawn);
         state.meter.started += 1;
         state.meter.waited += u128::from(wait.0);
         state.meter.work += u128::from(work.0);
-        state.meter.work_factors += factor;
+        state.meter.even_work += drawn * endpoint.inverse_scale;
+        state.meter.work_factors += factor * endpoint.work_scale;
         let task = &mut self.tasks[handle];
         (task.phase, task.effect, task.since, task.work_ends) = (Phase::Working, effect, self.now, clock + work);
         self.calendar.add(self.now + work, Event::TaskDone(handle));
@@ -111,10 +129,11 @@ impl Engine {
             return self.end_task(design, handle, Err(failure));
         }
         let task = &mut self.tasks[handle];
+        let calls = &task.endpoint(design).calls;
         task.has_claim = checks_id;
         (task.phase, task.call) = match verb {
-            Verb::Undo => (Phase::Undoing(None), component.calls.end),
-            _ => (Phase::Calling, component.calls.start),
+            Verb::Undo => (Phase::Undoing(None), calls.end),
+            _ => (Phase::Calling, calls.start),
         };
         self.proceed(design, handle);
     }
@@ -124,14 +143,16 @@ impl Engine {
         match task.kind {
             TaskKind::Client => self.end_request(design, &task, reply.err()),
             TaskKind::Buffer(instance) => self.end_forwarding(design, &task, instance, reply.is_ok()),
+            TaskKind::Branch(parent) => self.end_branch(design, parent, reply.err()),
+            TaskKind::Detached => {}
             TaskKind::Delivery(delivery) => self.end_delivery(design, &task, delivery, reply),
             TaskKind::Attempt(attempt) => {
                 let is_heard = task.effect != FaultEffect::Unanswered && self.attempts.holds(attempt);
                 let reply = reply.and_then(|reply| self.take_effect(design, &task, reply, is_heard));
-                if is_heard {
-                    self.immediate.push_back(Immediate::Reply(attempt, reply));
-                } else {
+                if !is_heard {
                     self.trace(task.request, task.component, TraceStep::Silent);
+                } else if self.network_cuts == 0 || !self.holds_up(design, HeldPacket::Reply(attempt, reply)) {
+                    self.immediate.push_back(Immediate::Reply(attempt, reply));
                 }
             }
         }
@@ -163,7 +184,7 @@ impl Engine {
             self.dedup.set(&mut self.requests[task.request].dedup, task.key, claim);
         }
         self.release(design, task.request);
-        if let TaskKind::Client | TaskKind::Buffer(_) = task.kind {
+        if !matches!(task.kind, TaskKind::Attempt(_) | TaskKind::Delivery(_)) {
             return;
         }
         let state = &mut self.components[task.component];
@@ -194,8 +215,10 @@ impl Engine {
                 let miss = state.cache.read(cache.hit_rate, cache.warm_up, state.chance.uniform(), self.now);
                 return Ok(miss.map_or(reply, Reply::Miss));
             }
-            (RoleSettings::Database(_), Verb::Read) if task.instance == 1 => {
-                self.metrics.ledger.totals.stale_reads += u64::from(state.replica.behind_until(self.now).is_some());
+            (RoleSettings::Database(database), Verb::Read) if task.instance == 1 => {
+                let is_replaying = state.replica.replay_left(database.replay_lag, self.now) > SimTime::ZERO;
+                let is_stale = is_replaying || state.replica.behind_until(self.now).is_some();
+                self.metrics.ledger.totals.stale_reads += u64::from(is_stale);
             }
             (RoleSettings::Database(_), Verb::Write) => write = self.commit(design, task, reply, is_heard),
             _ => {}
@@ -203,7 +226,7 @@ impl Engine {
         if task.promise.is_some() {
             self.keep_promise(design, task, write);
         }
-        if component.keeps_writes && task.verb != Verb::Read && reply == Reply::Done {
+        if task.verb != Verb::Read && task.endpoint(design).keeps_writes && reply == Reply::Done {
             let record = self.record(task.request, task.key);
             (record.is_write, record.effects) = (true, if task.verb == Verb::Undo { 0 } else { record.effects + 1 });
             self.trace(task.request, task.component, TraceStep::TakesEffect);
@@ -214,25 +237,25 @@ impl Engine {
     #[inline(never)]
     fn commit(&mut self, design: &Design, task: &Task, reply: Reply, is_heard: bool) -> WriteState {
         let first_done = (reply == Reply::Repeat).then(|| self.done_at(task.request, task.key)).flatten();
-        let (state, number) = (&mut self.components[task.component], self.requests[task.request].number);
+        let (state, request) = (&mut self.components[task.component], self.requests[task.request].id);
         let due = first_done.unwrap_or(self.now) + design.components[task.component].database().replica_lag;
         self.metrics.ledger.totals.writes_acknowledged += u64::from(is_heard);
         let is_promoted = state.failover.reached_at.is_some();
         match is_promoted {
             _ if task.instance == 1 => return WriteState::Done,
-            _ if reply == Reply::Repeat => state.replica.acknowledge(due, number, is_heard),
-            false => state.replica.commit(due, number, is_heard, self.now),
-            true if is_heard => self.lose_write(task.component, number),
+            _ if reply == Reply::Repeat => state.replica.acknowledge(due, request, is_heard),
+            false => state.replica.commit(due, request, is_heard, self.now),
+            true if is_heard => self.lose_write(task.component, request),
             true => {}
         }
         let due = if is_promoted && reply != Reply::Repeat { SimTime::NEVER } else { due };
         if is_heard { WriteState::Done } else { WriteState::Unheard(Commit { database: task.component, due }) }
     }
 
-    pub(super) fn lose_write(&mut self, database: usize, request: u64) {
+    pub(super) fn lose_write(&mut self, database: usize, request: RequestId) {
         self.metrics.ledger.totals.writes_lost += 1;
         self.metrics.ledger.totals.note(ExampleKind::Lost, request);
-        self.trace.iter_mut().for_each(|trace| trace.add(request, self.now, database, TraceStep::WriteLost));
+        self.trace.iter_mut().for_each(|trace| trace.add(request.number, self.now, database, TraceStep::WriteLost));
     }
 
     #[inline(never)]

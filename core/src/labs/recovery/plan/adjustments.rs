@@ -19,8 +19,8 @@ pub(super) struct Adjustment {
 pub(super) fn adjustments(design: &Design) -> Vec<Adjustment> {
     let mut found = Adjustments { adjustments: Vec::new(), path: Path::default(), place: Message::default() };
     for call in &design.calls {
-        let leg = &design.legs[call.first];
-        let [from, to] = [leg.from, leg.to].map(|component| &design.components[component].name);
+        let ends = [call.endpoint, design.legs[call.first].endpoint];
+        let [from, to] = ends.map(|endpoint| design.endpoints[endpoint].label(&design.components));
         (found.path, found.place) = (call.path.clone(), say!("{from} → {to}", "{from} → {to}", from, to));
         found.of_call(design, call);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{EndState, Planner, Rerun};
 use crate::base::{Message, Problem, Share, Stress, Text};
-use crate::labs::recovery::design::{Command, Design};
+use crate::labs::recovery::design::{Command, Component, Design};
 use crate::report::chart::{Across, Dot, Plot, Scale};
 use crate::report::{Amount, Exhibit, Unit};
 use crate::scenario::Patch;
@@ -13,7 +13,8 @@ const TITLE: Text = Text("The load that it can heal under", "能自愈的负载�
 const LADDER: [u32; 12] = [10, 25, 50, 75, 100, 125, 150, 200, 300, 400, 600, 800];
 
 pub(super) fn rate(design: &Design) -> Option<f64> {
-    design.scenario.client.iter().filter_map(|client| Some(client.rate?.0)).reduce(|sum, rate| sum + rate)
+    let open_loops = design.components.iter().filter_map(Component::client).filter(|load| load.closed_loop.is_none());
+    open_loops.map(|load| load.rate).reduce(|sum, rate| sum + rate)
 }
 
 fn changes(design: &Design, percent: u32) -> Vec<Patch> {

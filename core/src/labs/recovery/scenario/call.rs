@@ -2,7 +2,7 @@
 
 use super::CALLED;
 use crate::base::{Share, SimTime, Text};
-use crate::scenario::{Choice, choice, field, section};
+use crate::scenario::{Choice, OrNone, choice, field, section};
 
 const STORES: &[Choice] = &[
     Choice { word: "none", label: Text("no buffer", "不缓冲") },
@@ -21,6 +21,12 @@ const RETRY_SOURCES: &[Text] = &[
         "共 3 次；全抖动，1 秒起、上限 20 秒；500 个令牌，每次重试 5 个，超时后 10 个。来源：botocore 1.40 的 standard 模式。"),
     Text("3 calls; full jitter from 50 ms to 20 s; 500 tokens, 14 a retry. Source: botocore 1.45's standard mode.",
         "共 3 次；全抖动，50 毫秒起、上限 20 秒；500 个令牌，每次重试 14 个。来源：botocore 1.45 的 standard 模式。"),
+    Text("4 attempts to connect to the same instance, 1 s apart. Source: HAProxy's retries, without redispatch.",
+        "对同一实例最多建连 4 次，间隔 1 秒。来源：HAProxy 的 retries（未开启 redispatch）。"),
+    Text("Each instance once, when no answer comes; a write only if it was not sent. Source: nginx's proxy_next_upstream.",
+        "没有应答时逐个尝试各实例；写请求只在尚未发出时重试。来源：nginx 的 proxy_next_upstream。"),
+    Text("2 calls, to any instance; full jitter from 25 ms to 250 ms. Source: Envoy's retry policy, with retry_on 5xx.",
+        "共 2 次，可能落到任一实例；全抖动，25 毫秒起、上限 250 毫秒。来源：Envoy 的重试策略（retry_on 为 5xx）。"),
 ];
 #[rustfmt::skip]
 const BREAKER_SOURCES: &[Text] = &[
@@ -38,13 +44,25 @@ const POOL_SOURCES: &[Text] = &[
 
 section! {
     struct CallFields {
-        to: String = field("To", "调用对象", "A call to a queue sends a message.", "调用队列即发送消息。").main().about(CALLED),
+        to: String = field("To", "调用对象", "A call to a queue sends a message.", "调用队列即发送消息。").main().about(CALLED).excludes(&["endpoint"]),
+        endpoint: Option<String> = field("Endpoint", "接口", "Which of the target's endpoints is called.", "调用对方的哪个接口。").part().brief("{}", "{}"),
         op: Op = field("Operation", "操作", "Only a write can be lost or done twice.", "只有写操作才会丢失或重复执行。").or("read").main().brief("{}", "{}"),
-        timeout: Option<SimTime> = field("Timeout", "超时", "For each attempt. Under the gRPC retry preset it is the deadline, unless that is set.", "每次尝试的超时时间。选用 gRPC 重试预设且未设总时限时，它就是总时限。")
+        timeout: Option<OrNone<SimTime>> = field("Timeout", "超时", "For each attempt, or none. Under the gRPC retry preset it is the deadline, unless that is set.", "每次尝试的超时时间，可填 none。选用 gRPC 重试预设且未设总时限时，它就是总时限。")
             .least("1 ns").main().brief("timeout {}", "超时 {}"),
         deadline: Option<SimTime> = field("Deadline", "总时限",
             "For all attempts together, with the waits between them. A standby queue gets the same again.", "所有尝试及其间等待的总时长上限；备用队列另行计时。")
             .least("1 ns").brief("deadline {}", "总时限 {}"),
+        probability: Share = field("Probability", "调用概率", "The share of requests that make this call.", "发起此调用的请求所占的比例。").or("100%").brief("{}", "{}"),
+        branch: Option<String> = field("Branch", "分支",
+            "Calls with the same word share one random draw, so the same requests make them.", "填写相同名称的调用共用一次随机抽取，因此由同一批请求发起。"),
+        count: Vec<u64> = field("Count", "调用次数",
+            "Made one after another or, in a group, all at once. From a list, each request picks one at random.", "依次发起；在并行组中则同时发起。填写多个值时，每个请求随机取一个。")
+            .or("1").range("0", "1000").brief("× {}", "× {}"),
+        group: Option<String> = field("Parallel group", "并行组",
+            "Calls with the same word start together, at the place of the first. The request waits for all of them.", "填写相同名称的调用在其中第一个的位置同时发起，请求等待它们全部结束。")
+            .brief("in parallel", "并行"),
+        wait: bool = field("Wait for the answer", "等待应答",
+            "Without it the request goes on at once, and a write that then fails is lost.", "关闭后请求立即继续；此后失败的写入即告丢失。").or("true"),
         network: SimTime = field("Network time", "网络耗时", "There and back.", "往返一次的耗时。").or("0 s"),
         fallback: Option<String> = field("Fallback", "降级", "Where to turn when the call has failed.", "调用失败后的去处。")
             .refers(CALLED).or_one_of(DEFAULT_ANSWER).brief("fallback", "降级"),
@@ -78,18 +96,25 @@ section! {
         jitter: Option<Jitter> = field("Jitter", "抖动", "Keeps callers from retrying together.", "避免各调用方同时重试。"),
         on: Option<RetryOn> = field("Retry on", "重试条件",
             "Any error includes lasting ones, and a call that an open breaker refused.", "“任何错误”包括非瞬时错误，以及被熔断器拒绝的调用。")
-            .absent("transient; any under Polly and Resilience4j", "仅瞬时错误（Polly 和 Resilience4j 为任何错误）"),
+            .absent("the preset's, or transient", "同预设，或仅瞬时错误"),
+        instance: Option<RetryInstance> = field("Retry goes to", "重试的实例", "Which instance of a service gets the retry.", "重试发给服务的哪个实例。")
+            .absent("the preset's, or another", "同预设，或另一个实例"),
+        sent_writes: Option<bool> = field("Retry sent writes", "重试已发出的写请求",
+            "A write that reached its target may have taken effect.", "已到达对方的写请求可能已经生效。").absent("yes; nginx: no", "是（nginx 为否）"),
         budget: Option<BudgetKind> = field("Budget", "重试预算", "Stops retries while most calls fail.", "多数调用失败时停止重试。").brief("budget", "有预算"),
         tokens: Option<u64> = field("Budget's tokens", "预算令牌数", "When it is full.", "令牌的上限。").range("1", "1000000").absent("10, or AWS's 500", "10（AWS 为 500）"),
-        token_ratio: f64 = field("Tokens a success", "每次成功返还的令牌", "For gRPC's budget.", "用于 gRPC 预算。").or("0.1").range("0", "1000"),
+        token_ratio: f64 = field("Tokens per success", "每次成功返还的令牌", "For gRPC's budget.", "用于 gRPC 预算。").or("0.1").range("0", "1000"),
     }
 
     struct BreakerFields {
         preset: Option<BreakerPreset> = field("Preset", "预设", "A library's defaults.", "某个库的默认值。").notes(BREAKER_SOURCES).brief("{} breaker", "{} 熔断"),
         failure_rate: Option<Share> = field("Opens at", "熔断错误率", "This share of the window's calls.", "窗口内失败调用的比例。").least("0.001").absent("preset", "同预设").brief("opens at {}", "{} 时熔断"),
-        min_calls: Option<u64> = field("Least calls", "最少调用数", "With fewer in its window, it never opens.", "窗口内调用数不足时不会熔断。").least("1").absent("preset", "同预设"),
+        min_calls: Option<u64> = field("Minimum calls", "最少调用数", "With fewer in its window, it never opens.", "窗口内调用数不足时不会熔断。").least("1").absent("preset", "同预设"),
         window: Option<SimTime> = field("Window in time", "时间窗口", "Kept in ten buckets.", "分十个桶滚动统计。").least("1 ms").absent("preset", "同预设").excludes(&["window_calls"]),
         window_calls: Option<u64> = field("Window in calls", "次数窗口", "The last so many calls.", "最近的这么多次调用。").range("1", "10000").absent("preset", "同预设").excludes(&["window"]),
+        slow_call: Option<SimTime> = field("Slow call", "慢调用阈值", "A call that takes longer is slow, even if it succeeds.", "耗时超过此值即为慢调用，无论是否成功。")
+            .absent("none; Resilience4j: 60 s", "无（Resilience4j 为 60 秒）"),
+        slow_rate: Share = field("Opens at slow calls", "熔断的慢调用比例", "This share of the window's calls.", "窗口内慢调用的比例。").or("100%").least("0.001"),
         open_for: Option<SimTime> = field("Stays open", "断开时长", "Then it lets probes through.", "之后放行试探调用。").absent("preset", "同预设"),
         probes: Option<u64> = field("Probes", "试探次数", "They decide whether it closes.", "由它们决定是否恢复。").range("1", "10000").absent("preset", "同预设"),
     }
@@ -124,6 +149,9 @@ choice! {
         Grpc = "grpc", "gRPC 1.x (A6)", "gRPC 1.x（A6）";
         Aws = "aws", "AWS SDK (botocore 1.40)", "AWS SDK（botocore 1.40）";
         Aws2026 = "aws-2026", "AWS SDK, 2026 (botocore 1.45)", "AWS SDK 2026 版（botocore 1.45）";
+        Haproxy = "haproxy", "HAProxy", "HAProxy";
+        Nginx = "nginx", "nginx", "nginx";
+        Envoy = "envoy", "Envoy", "Envoy";
     }
 }
 
@@ -141,6 +169,17 @@ choice! {
     enum RetryOn {
         Transient = "transient", "Transient errors", "仅瞬时错误";
         Any = "any", "Any error", "任何错误";
+        Connect = "connect", "A failure to connect", "建连失败";
+        NoAnswer = "no-answer", "A failure to connect, a reset or a timeout", "建连失败、连接中断或超时";
+    }
+}
+
+choice! {
+    enum RetryInstance {
+        Another = "another", "Another than the last", "换一个实例";
+        Same = "same", "The same", "同一个实例";
+        Untried = "untried", "One that was not tried", "尚未尝试过的实例";
+        Any = "any", "Whichever is next", "按负载均衡重新选择";
     }
 }
 

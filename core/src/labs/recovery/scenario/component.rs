@@ -1,17 +1,13 @@
 //! The fields of components.
 
-use super::CallFields;
+use super::balancer::{Balance, EjectFields, HealthFields};
+use super::endpoint::{CALLS, ERROR_RATE, EndpointFields, OperationFields, WORK, WorkFields};
+use super::observed::{OBSERVED, ObservedClient, ObservedComponent};
+use super::{CallFields, GoalFields};
 use crate::base::{EventRate, Lower, Share, SimTime};
-use crate::scenario::{Field, Name, choice, field, section};
+use crate::scenario::{Field, Name, Stated, choice, field, section};
 
 const NAME: Field = field("Name", "名称", "No two components may share one.", "各组件的名称不能重复。").identity();
-const CALLS: Field = field(
-    "Calls",
-    "调用",
-    "Made in order. The first that fails ends the request.",
-    "按顺序发起；任何一个失败，请求即告失败。",
-)
-.fresh("Add call", "添加调用", "{ to = @ }");
 const WORKERS: Field = field(
     "Workers",
     "工作线程",
@@ -21,6 +17,7 @@ const WORKERS: Field = field(
 .or("10")
 .range("1", "10000000")
 .slider("1", "512")
+.confirmed()
 .brief("{} workers", "{} 线程");
 const INSTANCES: Field = field(
     "Instances",
@@ -30,15 +27,20 @@ const INSTANCES: Field = field(
 )
 .or("1")
 .range("1", "1000")
+.confirmed()
 .brief("× {}", "× {}");
-const WORK: Field = field(
-    "Work",
-    "处理耗时",
-    "Its own time for one request: fixed, exponential, or log-normal through two percentiles.",
-    "自身处理一个请求的耗时：固定、指数分布，或由两个分位数确定的对数正态分布。",
-);
+const ZONES: Field =
+    field("Zones", "可用区", "Instances are placed in these zones in turn.", "各实例依次部署到这些可用区。")
+        .refers(&["zone"]);
+const REPLICATED_ZONES: Field = field(
+    "Zones",
+    "可用区",
+    "In several zones it is replicated, and fails only while all of them do.",
+    "填写多个可用区表示跨区多副本，只有全部故障时才不可用。",
+)
+.refers(&["zone"]);
 const QUEUE_LIMIT: Field = field(
-    "Waiting room",
+    "Queue limit",
     "排队上限",
     "The most that may wait in an instance. More are rejected.",
     "每个实例最多排队的请求数，超出即拒绝。",
@@ -79,11 +81,21 @@ const COMPENSATE: Field = field(
 const LATENCY: Field = field("Latency", "时延", "For each call.", "每次调用的耗时。").or("0 s");
 
 section! {
+    struct ZoneFields {
+        name: Name = NAME,
+        latency: SimTime = field("Time to other zones", "跨区耗时",
+            "Added to each call between this zone and another, there and back. Of the two zones' times, the longer applies.",
+            "与其他可用区之间每次调用增加的往返耗时；两个可用区取较大的值。").or("1 ms").main().brief("{}", "{}"),
+    }
+
     struct ClientFields {
         name: Name = NAME,
         rate: Option<EventRate> = field("Requests", "请求速率",
             "They arrive whether or not earlier ones were answered.", "无论之前的请求是否完成，新请求都照常到达。")
-            .range("0/s", "10000000/s").slider("1/s", "10000/s").excludes(&["concurrency"]).brief("{}", "{}").shared(),
+            .range("0/s", "10000000/s").slider("1/s", "10000/s").excludes(&["concurrency"]).confirmed().brief("{}", "{}").shared(),
+        weight: f64 = field("Business weight", "业务权重",
+            "How much an outage of this client matters beside the others, whatever its rate.", "该客户端中断时相对于其他客户端的重要程度，与请求量无关。")
+            .or("1").range("0", "1000000").brief("weight {}", "权重 {}").shared(),
         arrivals: Arrivals = field("Arrivals", "到达方式", "Even arrivals start at once.", "均匀到达时，第一个请求立即发出。").or("poisson").shared(),
         concurrency: Option<u64> = field("Closed loop", "闭环并发数",
             "In place of a rate: so many users, who each wait for an answer and then think.", "代替请求速率：这么多用户各自等到应答、思考之后再发下一个请求。")
@@ -94,25 +106,40 @@ section! {
         from: SimTime = field("From", "开始", "No request comes before it.", "此前没有请求。").or("0 s").shared(),
         until: Option<SimTime> = field("Until", "结束", "No request comes at or after it.", "从此刻起不再有请求。").absent("the end", "直到结束").shared(),
         call: Vec<CallFields> = CALLS,
+        _goal: GoalFields = field("Goal", "目标", "Limits on this client's own figures.", "针对该客户端自身指标的目标。").shared(),
+        observed: Option<ObservedClient> = OBSERVED.shared(),
     }
 
     struct ServiceFields {
         name: Name = NAME,
-        workers: u64 = WORKERS,
-        instances: u64 = INSTANCES,
-        balance: Balance = field("Balancing", "负载均衡", "A retry goes to another instance, if there is one.", "只要有其他实例，重试就会换一个实例。")
+        workers: Stated<u64> = WORKERS,
+        instances: Stated<u64> = INSTANCES,
+        zones: Option<Vec<String>> = ZONES,
+        balance: Balance = field("Balancing", "负载均衡", "How a first attempt picks its instance.", "首次尝试如何选择实例。")
             .or("round-robin"),
+        panic_below: Option<Share> = field("Panic threshold", "恐慌阈值",
+            "With fewer than this share of instances in service, all get requests. At 0%, calls are refused while none is in service.",
+            "可用实例低于此比例时，请求发给所有实例；设为 0% 时，没有可用实例就拒绝调用。")
+            .absent("the preset's, or else when none is left", "同预设；无预设时为全部摘除后"),
         queue_limit: Option<u64> = QUEUE_LIMIT,
         cancel: bool = CANCEL,
         idempotent: bool = IDEMPOTENT,
         compensate: bool = COMPENSATE,
+        error_rate: Share = ERROR_RATE,
         work: WorkFields = WORK,
         call: Vec<CallFields> = CALLS,
+        endpoint: Vec<EndpointFields> = field("Endpoints", "接口",
+            "Each has its own work and calls. All share the service's workers.", "每个接口有各自的耗时和调用，共用该服务的工作线程。")
+            .fresh("Add endpoint", "添加接口", r#"{ name = "endpoint_#" }"#),
         shed: QueueDelayFields = SHED,
         limit: QueueDelayFields = LIMIT,
         throttle: Throttle = field("Per-user throttle", "按用户限流", "A token bucket for each user.", "每个用户一个令牌桶。"),
         health: HealthFields = field("Health checks", "健康检查",
-            "An instance that fails them gets no requests, unless all do.", "未通过检查的实例不再接收请求，除非所有实例都未通过。"),
+            "An instance that fails them is taken out of service.", "未通过检查的实例会被摘除。"),
+        eject: Option<EjectFields> = field("Passive ejection", "被动摘除",
+            "Failed requests take an instance out for a while. Setting any field switches it on. The rest come from the preset, or else from nginx.",
+            "请求失败后暂时摘除实例。填写任一字段即开启；其余取自预设，未选预设则取 nginx 的值。"),
+        observed: Option<ObservedComponent> = OBSERVED,
     }
 
     struct CacheFields {
@@ -121,13 +148,19 @@ section! {
         warm_up: SimTime = field("Warm-up", "预热时间",
             "The time to refill it when every miss is answered. A miss that fails refills nothing.", "每次未命中都能回源成功时，缓存重新填满所需的时间；回源失败则不会回填。").or("0 s"),
         latency: SimTime = LATENCY,
+        zones: Option<Vec<String>> = REPLICATED_ZONES,
+        observed: Option<ObservedComponent> = OBSERVED,
     }
 
     struct DatabaseFields {
         name: Name = NAME,
-        workers: u64 = WORKERS,
-        replica_lag: SimTime = field("Replica lag", "复制延迟", "From a commit until the replica has it.", "从主库提交到备库收到的时间。")
-            .or("0 s").main().brief("lag {}", "延迟 {}"),
+        workers: Stated<u64> = WORKERS,
+        replica_lag: Stated<SimTime> = field("Replica lag", "复制延迟",
+            "From a commit until the replica has received it. A forced failover loses these writes.", "从主库提交到备库收到的时间；强制切换会丢失这段时间内的写入。")
+            .or("0 s").main().confirmed().brief("lag {}", "延迟 {}"),
+        replay_lag: SimTime = field("Replay lag", "回放延迟",
+            "From receiving a write until the replica has applied it. It delays promotion, and loses nothing.", "从备库收到写入到回放完成的时间；它会推迟升主，但不会丢数据。").or("0 s"),
+        zones: Option<Vec<String>> = field("Zones", "可用区", "The primary's zone, and then the replica's.", "先填主库所在的可用区，再填备库的。").refers(&["zone"]),
         switch_time: SimTime = field("Switch time", "切换耗时", "From promotion until callers reach the new primary.", "从备库升主到调用方连上新主库的时间。").or("30 s"),
         read_failover: bool = field("Reads fail over", "读请求自动切换",
             "A read that the primary fails is sent to the replica.", "主库读失败时改读备库。").or("false"),
@@ -136,27 +169,45 @@ section! {
         queue_limit: Option<u64> = QUEUE_LIMIT,
         cancel: bool = CANCEL,
         idempotent: bool = IDEMPOTENT,
+        error_rate: Share = ERROR_RATE,
         work: WorkFields = WORK,
+        endpoint: Vec<OperationFields> = field("Operations", "操作类型",
+            "Kinds of statement, each with its own work. A call picks one as its endpoint.", "耗时各不相同的几类语句，调用时通过“接口”选择。")
+            .fresh("Add operation", "添加操作类型", r#"{ name = "operation_#" }"#),
         shed: QueueDelayFields = SHED,
         limit: QueueDelayFields = LIMIT,
+        observed: Option<ObservedComponent> = OBSERVED,
     }
 
     #[derive(Clone)]
     struct QueueFields {
         name: Name = NAME,
-        lock: SimTime = field("Lock", "锁定时长", "A message that is not completed within it is delivered again. Service Bus allows up to 5 min.", "消息未在此时间内完成，就会重新投递。Service Bus 最长允许 5 分钟。")
-            .or("60 s").least("1 ns").main().brief("lock {}", "锁定 {}"),
-        max_deliveries: u64 = field("Most deliveries", "最大投递次数", "Then the message is dead-lettered.", "用完后消息进入死信队列。")
-            .or("10").range("1", "1000").main().brief("{} deliveries", "投递 {} 次"),
+        broker: Broker = field("Kind of queue", "队列类型",
+            "In Kafka, each partition is read in order by one consumer instance, so a message that keeps failing blocks it.",
+            "Kafka 的每个分区由一个消费者实例按顺序读取，反复失败的消息会堵住整个分区。").or("service-bus").main(),
+        lock: Option<SimTime> = field("Lock", "锁定时长",
+            "A message that is not completed within it is delivered again. Service Bus allows up to 5 min. In Kafka it is max.poll.interval.ms.",
+            "消息未在此时间内完成，就会重新投递。Service Bus 最长允许 5 分钟；在 Kafka 中即 max.poll.interval.ms。")
+            .absent("60 s; Kafka: 5 min", "60 秒（Kafka 为 5 分钟）").least("1 ns").main().brief("lock {}", "锁定 {}"),
+        max_deliveries: Option<u64> = field("Delivery limit", "最大投递次数", "Then the message is dead-lettered.", "用完后消息进入死信队列。")
+            .absent("10; Kafka: no limit", "10（Kafka 不限）").range("1", "1000").main().brief("{} deliveries", "投递 {} 次"),
+        commit_every: SimTime = field("Commit offsets every", "位点提交间隔",
+            "After a consumer is lost, the messages since its last commit are read again.", "消费者失联后，上次提交之后的消息会被重新消费。")
+            .or("5 s").only_when("broker", &["kafka"]),
+        session_timeout: SimTime = field("Session timeout", "会话超时",
+            "A lost consumer's partitions wait this long for a new owner.", "消费者失联后，它的分区要等这么久才会重新分配。")
+            .or("45 s").only_when("broker", &["kafka"]),
         ttl: Option<SimTime> = field("Time to live", "消息有效期", "A message that is older expires.", "超过有效期的消息即过期。").least("1 ns"),
         dead_letter_expired: bool = field("Dead-letter on expiry", "过期后转入死信", "Otherwise it is dropped.", "否则直接丢弃。").or("false"),
         quota: Option<u64> = field("Quota", "配额", "In messages, dead letters included. Further sends fail.", "消息条数上限（含死信），满后发送失败。").least("1"),
         partitions: u64 = field("Partitions", "分区数",
-            "A send avoids one that is down, unless the duplicate window ties its id to it.", "发送会避开不可用的分区；开启重复检测后消息按 id 固定分区，无法避开。")
+            "A send avoids one that is down, unless Kafka or the duplicate window ties its id to it.", "发送会避开不可用的分区；使用 Kafka 或开启重复检测后消息按 id 固定分区，无法避开。")
             .or("1").range("1", "1000"),
         duplicate_window: Option<SimTime> = field("Duplicate window", "重复检测窗口",
             "A second send of an id within it is dropped. Service Bus allows 20 s to 7 d.", "窗口内再次发送同一 id 的消息会被丢弃。Service Bus 允许 20 秒到 7 天。"),
         latency: SimTime = LATENCY,
+        zones: Option<Vec<String>> = REPLICATED_ZONES,
+        observed: Option<ObservedComponent> = OBSERVED,
     }
 
     struct ConsumerFields {
@@ -164,8 +215,9 @@ section! {
         queues: Option<Vec<String>> = field("Reads", "读取的队列",
             "Queues, taken in turn. NAME/dead-letter is a queue's dead letters.", "轮流读取的队列；“名称/dead-letter”表示该队列的死信。")
             .main().refers(&["queue"]),
-        workers: u64 = WORKERS,
-        instances: u64 = INSTANCES,
+        workers: Stated<u64> = WORKERS,
+        instances: Stated<u64> = INSTANCES,
+        zones: Option<Vec<String>> = ZONES,
         deduplicate: bool = field("Drop duplicates", "去重",
             "Keep the ids of finished messages, in a store that consumers share.", "在各消费者共用的存储中记录已处理消息的 id。").or("false"),
         peek_lock: bool = field("Peek-lock", "先锁定后确认",
@@ -176,19 +228,10 @@ section! {
         prefetch: u64 = field("Prefetch", "预取条数", "Messages taken ahead of a free worker. Their locks run.", "线程空闲前提前取出的消息数，其锁定照常计时。")
             .or("0").range("0", "100000"),
         compensate: bool = COMPENSATE,
+        error_rate: Share = ERROR_RATE,
         work: WorkFields = WORK,
         call: Vec<CallFields> = CALLS,
-    }
-
-    struct WorkFields {
-        fixed: Option<SimTime> = field("Always", "固定耗时", "Every request takes this long.", "每个请求耗时相同。")
-            .excludes(&["exponential", "p50", "p99"]).brief("{}", "{}"),
-        exponential: Option<SimTime> = field("Exponential, with mean", "指数分布的均值", "As in queueing theory's M.", "即排队论中的 M。")
-            .excludes(&["fixed", "p50", "p99"]).brief("about {}", "约 {}"),
-        p50: Option<SimTime> = field("Median", "中位数", "Give the 99th percentile too.", "须同时给出 99 分位。")
-            .least("1 ns").excludes(&["fixed", "exponential"]).brief("median {}", "中位数 {}"),
-        p99: Option<SimTime> = field("99th percentile", "99 分位", "Give the median too.", "须同时给出中位数。")
-            .excludes(&["fixed", "exponential"]),
+        observed: Option<ObservedComponent> = OBSERVED,
     }
 
     struct QueueDelayFields {
@@ -199,14 +242,6 @@ section! {
     struct Throttle {
         rate: Option<EventRate> = field("For each user", "每个用户的速率", "A second's worth may come at once.", "允许一秒额度的突发。")
             .absent("off", "关闭").brief("throttle {}", "限流 {}"),
-    }
-
-    struct HealthFields {
-        every: Option<SimTime> = field("Check every", "检查间隔", "From the end of one check to the start of the next. A check fails if a request would.", "从上一次检查结束到下一次检查开始的时间。请求会失败时，检查即不通过。")
-            .absent("off", "关闭").least("1 ms").brief("checked every {}", "每 {}检查"),
-        timeout: Option<SimTime> = field("Check timeout", "检查超时", "A check of a frozen instance fails only after this time.", "实例卡死时，检查要等这么久才算失败。")
-            .absent("the interval", "同检查间隔").least("1 ms"),
-        failures: u64 = field("Failures in a row", "连续失败次数", "They take it out. One pass brings it back.", "达到后摘除实例，通过一次即恢复。").or("3").least("1"),
     }
 }
 
@@ -244,9 +279,8 @@ choice! {
 }
 
 choice! {
-    enum Balance {
-        RoundRobin = "round-robin", "Round-robin", "轮询";
-        Random = "random", "Random", "随机";
-        LeastBusy = "least-busy", "Least busy", "最空闲优先";
+    enum Broker {
+        ServiceBus = "service-bus", "Service Bus: consumers compete", "Service Bus：消费者竞争消费";
+        Kafka = "kafka", "Kafka: ordered partitions", "Kafka：分区内有序";
     }
 }

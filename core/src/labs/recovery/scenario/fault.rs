@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ANY, Role};
+use super::{BREAKABLE, Role};
 use crate::base::{Share, SimTime};
 use crate::scenario::{choice, field, section};
 
 section! {
     struct FaultFields {
-        target: String = field("Component", "组件", "In a database, the first primary.", "对数据库而言是最初的主库。").main().about(ANY),
+        target: String = field("Component or zone", "组件或可用区", "In a database, the first primary. In a zone, every instance that is placed there.", "对数据库而言是最初的主库；对可用区而言是部署在其中的所有实例。")
+            .main().about(BREAKABLE),
         kind: FaultKind = field("Failure", "故障类型", "How it fails.", "故障的方式。").main().brief("{}", "{}"),
         from: SimTime = field("From", "开始", "When it starts.", "故障开始的时刻。").or("0 s").main().brief("from {}", "{}起"),
         until: Option<SimTime> = field("Until", "结束", "A restart or a rollback may end it sooner.", "重启或回滚可以使它提前结束。")
@@ -30,7 +31,8 @@ choice! {
     enum FaultKind {
         Crash = "crash", "Crashes", "崩溃";
         HostLoss = "host-loss", "Loses its host", "宿主机丢失";
-        Refuse = "refuse", "Cannot be reached", "无法连接";
+        Partition = "partition", "Is cut off", "网络隔离";
+        Refuse = "refuse", "Refuses connections", "拒绝连接";
         Denied = "denied", "Denies access", "拒绝授权";
         Missing = "missing", "Is not deployed", "未部署";
         Stall = "stall", "Freezes", "卡死";
@@ -54,6 +56,15 @@ impl FaultKind {
             Self::HostLoss => !matches!(role, Role::Client | Role::Queue),
             _ => role != Role::Client,
         }
+    }
+
+    pub fn can_hit_zone(self) -> bool {
+        self.takes_down() || matches!(self, Self::Partition | Self::Refuse | Self::Stall | Self::Error | Self::Slow)
+    }
+
+    /// Whether callers wait with no answer for as long as the fault lasts.
+    pub fn holds_calls(self) -> bool {
+        matches!(self, Self::Stall | Self::Partition)
     }
 
     pub fn takes_down(self) -> bool {
@@ -85,7 +96,7 @@ choice! {
         WritesClosed = "writes-closed", "writes closed", "已禁写";
         Timeout = "timeout", "timeout", "超时";
         LockLost = "lock-lost", "lock expired", "锁已过期";
-        QueueFull = "queue-full", "waiting room full", "排队已满";
+        QueueFull = "queue-full", "queue full", "排队已满";
         Connections = "connections", "connection limit", "连接数超限";
         PoolEmpty = "pool-empty", "no pooled connection", "连接池耗尽";
         Quota = "quota", "quota exceeded", "配额已满";
@@ -96,6 +107,7 @@ choice! {
         Throttled = "throttled", "user throttled", "用户被限流";
         Banned = "banned", "user banned", "用户被封禁";
         BreakerOpen = "breaker-open", "breaker open", "已熔断";
+        Everyday = "everyday", "everyday error", "日常错误";
     }
 }
 
@@ -109,7 +121,8 @@ impl ErrorKind {
         self <= Self::WritesClosed
     }
 
-    pub fn is_protective(self) -> bool {
+    /// Whether a healthy system gives the error too.
+    pub fn is_expected(self) -> bool {
         self >= Self::Conflict
     }
 }

@@ -1,31 +1,36 @@
 //! The fields of a recovery scenario.
 
 mod action;
+mod balancer;
 mod call;
 mod component;
 mod detector;
+mod endpoint;
 mod fault;
+mod observed;
 
 pub(super) use action::{ActionKind, Details, FailoverStep, Mode};
+pub(super) use balancer::{Balance, EjectFields, EjectPreset, HealthFields, HealthPreset, Probe};
 pub(super) use call::{BreakerFields, BreakerPreset, BudgetKind, CallFields, Jitter, Op, PoolFields, PoolPreset};
-pub(super) use call::{RetryFields, RetryOn, RetryPreset, Sending};
-pub(super) use component::{
-    Arrivals, Balance, ClientFields, DatabaseFields, QueueFields, Role, ServiceFields, WorkFields,
-};
+pub(super) use call::{RetryFields, RetryInstance, RetryOn, RetryPreset, Sending};
+pub(super) use component::{Arrivals, Broker, ClientFields, DatabaseFields, QueueFields, Role, ServiceFields};
 pub(super) use detector::{DetectorFields, Signal, Statistic};
+pub(super) use endpoint::WorkFields;
 pub(super) use fault::{ErrorKind, FaultFields, FaultKind, Likelihood};
+pub(super) use observed::ObservedComponent;
 
 use self::action::EventFields;
-use self::component::{CacheFields, ConsumerFields};
+use self::component::{CacheFields, ConsumerFields, ZoneFields};
 use crate::base::SimTime;
 use crate::report::cost::{self, Prices};
 use crate::report::{Bounds, goal};
 use crate::scenario::option::{self, OptionFields};
 use crate::scenario::{Name, field, header, section};
 
-/// The lists whose items can be called, and those whose items can be broken or watched.
+/// The lists whose items can be called, watched, and broken.
 const CALLED: &[&str] = &["service", "database", "cache", "queue"];
 const ANY: &[&str] = &["service", "database", "cache", "queue", "consumer", "client"];
+const BREAKABLE: &[&str] = &["service", "database", "cache", "queue", "consumer", "client", "zone"];
 
 /// The suffix that turns a queue's name into the name of its dead-letter queue.
 pub(super) const DEAD_LETTERS: &str = "/dead-letter";
@@ -51,6 +56,8 @@ section! {
             .drawn().fresh("Queue", "队列", r#"{ name = "queue_#" }"#),
         consumer: Vec<ConsumerFields> = field("Consumer", "消费者", "Takes messages from queues.", "从队列取消息并处理。")
             .drawn().fresh("Consumer", "消费者", r#"{ name = "consumer_#", workers = 10, work = { exponential = "20ms" } }"#),
+        zone: Vec<ZoneFields> = field("Zones", "可用区", "Places that can fail as a whole.", "可能整体故障的部署位置。")
+            .fresh("Add zone", "添加可用区", r#"{ name = "zone_#" }"#),
         fault: Vec<FaultFields> = field("Fault", "故障", "What breaks, and when.", "什么坏了，何时坏。").drawn().shared(),
         detector: Vec<DetectorFields> = field("Detectors", "探测器",
             "Each watches one signal, and may start a recovery when it fires.", "各自监视一个信号，触发时可启动恢复动作。")
@@ -85,7 +92,7 @@ section! {
     }
 
     struct Rating {
-        target: String = field("Component", "组件", "The part that fails.", "发生故障的组件。").about(ANY),
+        target: String = field("Component", "组件", "The part or the zone that fails.", "发生故障的组件或可用区。").about(BREAKABLE),
         kind: FaultKind = field("Failure", "故障类型", "How it fails.", "故障的方式。"),
         #[expect(dead_code, reason = "a worksheet reads it anew whenever the user rates a row")]
         one_instance: bool = field("One instance", "单个实例", "The failure hits one instance of several.", "故障只发生在多个实例中的一个上。").or("false"),

@@ -62,13 +62,17 @@ impl Diagram {
         let span = |(fault, end): (&Fault, Option<SimTime>)| {
             (fault.from, end.unwrap_or(SimTime::NEVER), Message::of(&fault.kind.choice().label))
         };
+        let is_hit = |fault: &Fault, component: usize| {
+            let fields = &run.design.components[component];
+            fault.hits(component) && (0..fields.most_instances).any(|instance| fault.covers(fields, instance))
+        };
         let station = |component: usize| Station {
             name: run.name(component).into(),
             role: Message::of(&run.design.components[component].role.choice().label),
             layer: layers[component],
             lane: lanes[component],
             readings: readings(run, component),
-            faults: run.faults().filter(|(fault, _)| fault.target == component).map(span).collect(),
+            faults: run.faults().filter(|(fault, _)| is_hit(fault, component)).map(span).collect(),
         };
         let stations = (0..layers.len()).map(station).collect();
         Self { stations, edges, layers: rows.len(), lanes: width, step: run.metrics.step }

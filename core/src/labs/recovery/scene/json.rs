@@ -7,8 +7,10 @@ use serde::ser::SerializeMap;
 
 use super::{RecoveryScene, Stage, error_counts};
 use crate::base::Lang;
-use crate::labs::recovery::Analysis;
+use crate::labs::recovery::figures::Until;
 use crate::labs::recovery::telemetry::to_seconds;
+use crate::labs::recovery::{Analysis, clients};
+use crate::report::Flat;
 
 #[derive(Serialize)]
 struct JsonComponent<'a> {
@@ -22,6 +24,13 @@ struct JsonComponent<'a> {
     amplification: Option<f64>,
     latency_mean_s: Option<f64>,
     depth_max: usize,
+}
+
+#[derive(Serialize)]
+struct JsonClient<'a> {
+    name: &'a str,
+    weight: f64,
+    summary: Flat<'a>,
 }
 
 #[derive(Serialize)]
@@ -80,6 +89,13 @@ impl Analysis {
             }
         });
         report.serialize_entry("components", &components.collect::<Vec<_>>())?;
+
+        let summaries: Vec<_> =
+            (0..run.design.scenario.client.len()).map(|own| clients::summary(self, own, Until::End)).collect();
+        let clients = run.design.scenario.client.iter().zip(&summaries);
+        let clients =
+            clients.map(|(client, own)| JsonClient { name: &client.name.0, weight: client.weight, summary: Flat(own) });
+        report.serialize_entry("clients", &clients.collect::<Vec<_>>())?;
 
         let outages = self.availability.outages.iter().map(|outage| JsonOutage {
             from_s: outage.from.seconds(),

@@ -146,7 +146,7 @@ fn components(analysis: &Analysis) -> Vec<Vec<Message>> {
         say!("Offered", "请求量"),
         say!("Succeeded", "成功"),
         say!("Failed", "失败"),
-        say!("Attempts a call", "放大倍数"),
+        say!("Attempts per call", "放大倍数"),
         say!("Mean latency", "平均延迟"),
         say!("Most waiting", "最大积压"),
     ];

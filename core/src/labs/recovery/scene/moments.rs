@@ -70,7 +70,7 @@ impl Moments {
 /// Names a fault, such as "api (crashes)".
 pub(crate) fn fault_name(run: &Outcome, index: usize) -> Message {
     let fault = &run.design.faults[index];
-    let (name, kind) = (run.name(fault.target), Lower(fault.kind.choice().label));
+    let (name, kind) = (&fault.target, Lower(fault.kind.choice().label));
     say!("{name} ({kind})", "{name}（{kind}）", name, kind)
 }
 

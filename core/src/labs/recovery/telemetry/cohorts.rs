@@ -28,12 +28,12 @@ pub(crate) struct Cohort {
     pub last_answer: SimTime,
 }
 
-/// How a request ended. The failure of a banned user's request says nothing about availability.
+/// How a request ended. An everyday error, or a failure of a banned user, says nothing about availability.
 #[derive(Clone, Copy)]
 pub(crate) enum Answered {
     Success { wait: SimTime },
     Failure,
-    Banned,
+    Excused,
 }
 
 #[derive(Clone)]
@@ -69,7 +69,7 @@ impl Cohorts {
                 (cohort.longest_wait, cohort.total_wait) = (cohort.longest_wait.max(wait), cohort.total_wait + wait);
             }
             Answered::Failure => (cohort.failed, cohort.last_failure) = (cohort.failed + 1, now),
-            Answered::Banned => {}
+            Answered::Excused => {}
         }
     }
 

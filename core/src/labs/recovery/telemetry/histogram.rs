@@ -1,13 +1,14 @@
-//! Percentiles of latency, in fixed memory.
+//! Percentiles of latency, in bounded memory.
 
 use crate::base::SimTime;
 
 /// Each doubling of time has 2^7 buckets, so values in one bucket differ by under 0.8%.
 const BITS: u32 = 7;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Histogram {
-    buckets: Vec<LatencyBucket>,
+    /// One row of buckets for each doubling. A row is empty until a value falls in it.
+    rows: Vec<Vec<LatencyBucket>>,
     count: u64,
     sum: u128,
 }
@@ -19,29 +20,47 @@ struct LatencyBucket {
     last: SimTime,
 }
 
-impl Default for Histogram {
-    fn default() -> Self {
-        Self { buckets: vec![LatencyBucket::default(); (65 - BITS as usize) << BITS], count: 0, sum: 0 }
-    }
-}
-
 impl Histogram {
     pub fn add(&mut self, time: SimTime) {
         let shift = (time.0 | 1 << BITS).ilog2() - BITS;
-        let bucket = &mut self.buckets[(shift << BITS) as usize + (time.0 >> shift) as usize];
+        let index = (shift << BITS) as usize + (time.0 >> shift) as usize;
+        let (row, column) = (index >> BITS, index % (1 << BITS));
+        let bucket = match self.rows.get_mut(row).and_then(|row| row.get_mut(column)) {
+            Some(bucket) => bucket,
+            None => &mut self.open_row(row)[column],
+        };
         *bucket = LatencyBucket { count: bucket.count + 1, last: time };
         self.count += 1;
         self.sum += u128::from(time.0);
+    }
+
+    #[cold]
+    fn open_row(&mut self, row: usize) -> &mut [LatencyBucket] {
+        self.rows.resize(self.rows.len().max(row + 1), Vec::new());
+        self.rows[row] = vec![LatencyBucket::default(); 1 << BITS];
+        &mut self.rows[row]
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn count_above(&self, time: SimTime) -> u64 {
+        self.rows.iter().flatten().filter(|bucket| bucket.last > time).map(|bucket| bucket.count).sum()
     }
 
     pub fn mean_seconds(&self) -> Option<f64> {
         (self.count > 0).then(|| self.sum as f64 / self.count as f64 / 1e9)
     }
 
-    /// Uses the nearest-rank method.
     pub fn percentile(&self, percent: u64) -> Option<SimTime> {
-        let (rank, mut below) = ((self.count * percent).div_ceil(100).max(1), 0);
-        self.buckets.iter().find_map(|bucket| {
+        self.per_mille(10 * percent)
+    }
+
+    /// Uses the nearest-rank method.
+    pub fn per_mille(&self, thousandths: u64) -> Option<SimTime> {
+        let (rank, mut below) = ((self.count * thousandths).div_ceil(1000).max(1), 0);
+        self.rows.iter().flatten().find_map(|bucket| {
             below += bucket.count;
             (below >= rank).then_some(bucket.last)
         })

@@ -17,6 +17,7 @@ pub(crate) enum AlarmSource {
     Shed,
     Limit,
     Health,
+    Ejection,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

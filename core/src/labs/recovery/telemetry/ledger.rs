@@ -7,6 +7,13 @@ use crate::labs::recovery::slab::{Chained, WorkKey};
 
 const EXAMPLES: usize = 5;
 
+/// A client's request. Requests are numbered from 1, in order of arrival.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct RequestId {
+    pub number: u64,
+    pub client: usize,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct LedgerRecord {
     pub is_write: bool,
@@ -72,14 +79,22 @@ pub(crate) struct Totals {
     pub degraded: u64,
     /// For each `ExampleKind`, the numbers of the first requests that had that outcome.
     pub examples: [Vec<u64>; 6],
+    /// By client and then by `ExampleKind`, how often that outcome occurred.
+    pub by_client: Vec<[u64; 6]>,
 }
 
 impl Totals {
-    pub fn note(&mut self, kind: ExampleKind, request: u64) {
+    pub fn note(&mut self, kind: ExampleKind, RequestId { number: request, client }: RequestId) {
+        self.by_client.resize(self.by_client.len().max(client + 1), [0; 6]);
+        self.by_client[client][kind as usize] += 1;
         let examples = &mut self.examples[kind as usize];
         if examples.len() < EXAMPLES && !examples.contains(&request) {
             examples.insert(examples.partition_point(|other| *other < request), request);
         }
+    }
+
+    pub fn count_of(&self, client: usize, kind: ExampleKind) -> u64 {
+        self.by_client.get(client).map_or(0, |counts| counts[kind as usize])
     }
 
     /// The acknowledged messages that no consumer will complete.
@@ -87,7 +102,13 @@ impl Totals {
         self.dead_lettered + self.expired + self.lost
     }
 
-    fn add(&mut self, record: &LedgerRecord, request: u64, has_failed: bool, is_gone: impl FnOnce(Commit) -> bool) {
+    fn add(
+        &mut self,
+        record: &LedgerRecord,
+        request: RequestId,
+        has_failed: bool,
+        is_gone: impl FnOnce(Commit) -> bool,
+    ) {
         let repeats = record.effects.saturating_sub(1);
         *if record.is_write { &mut self.writes_duplicated } else { &mut self.duplicated } += repeats;
         if repeats > 0 {
@@ -141,7 +162,13 @@ impl Ledger {
 
     /// `is_gone` is asked whether a failover has lost a commit that a default answer acknowledges.
     #[inline(never)]
-    pub fn close(&mut self, chain: WorkKey, request: u64, has_failed: bool, mut is_gone: impl FnMut(Commit) -> bool) {
+    pub fn close(
+        &mut self,
+        chain: WorkKey,
+        request: RequestId,
+        has_failed: bool,
+        mut is_gone: impl FnMut(Commit) -> bool,
+    ) {
         self.records.drain(chain, |record| self.totals.add(&record, request, has_failed, &mut is_gone));
     }
 
@@ -167,7 +194,7 @@ mod tests {
             LedgerRecord { is_dead: false, is_expired: false, ..every() },
             LedgerRecord { is_acknowledged: false, ..every() },
         ];
-        records.iter().for_each(|record| totals.add(record, 1, false, |_| false));
+        records.iter().for_each(|record| totals.add(record, RequestId::default(), false, |_| false));
         let Totals { acknowledged, completed, waiting, dead_lettered, expired, lost, duplicated, .. } = totals;
         assert_eq!([acknowledged, completed, waiting, dead_lettered, expired, lost, duplicated], [5, 1, 1, 1, 1, 1, 2]);
     }

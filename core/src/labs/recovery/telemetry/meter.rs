@@ -24,7 +24,10 @@ pub(crate) struct Meter {
     pub waited: u128,
     /// The component's own processing time, as drawn when each request started.
     pub work: u128,
-    /// The sum of the factors by which faults multiplied that work, each 1 with no fault.
+    /// That work, with each request's rescaled from its endpoint's mean to the component's. A change in the mix of
+    /// endpoints does not move it.
+    pub even_work: f64,
+    /// The work that those requests were expected to take, as a multiple of the component's mean. Faults count.
     pub work_factors: f64,
     pub released: u64,
     /// The time for which workers were held, including their downstream calls.
@@ -43,6 +46,7 @@ impl Meter {
             started: self.started - earlier.started,
             waited: self.waited - earlier.waited,
             work: self.work - earlier.work,
+            even_work: self.even_work - earlier.even_work,
             work_factors: self.work_factors - earlier.work_factors,
             released: self.released - earlier.released,
             held: self.held - earlier.held,

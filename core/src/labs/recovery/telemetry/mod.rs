@@ -10,6 +10,6 @@ mod trace;
 pub(super) use cohorts::{Answered, Cohort, Cohorts, LATEST_COHORTS};
 pub(super) use histogram::Histogram;
 pub(super) use journal::{Alarm, AlarmSource, Journal, LogEntry, LogEvent};
-pub(super) use ledger::{Commit, ExampleKind, Ledger, LedgerRecord, Totals, WriteState};
+pub(super) use ledger::{Commit, ExampleKind, Ledger, LedgerRecord, RequestId, Totals, WriteState};
 pub(super) use meter::{Failure, Meter, StepSample, to_seconds};
 pub(super) use trace::{TraceEntry, TraceLog, TraceStep};

@@ -129,7 +129,7 @@ fn cases(design: &Design) -> Vec<Case> {
         kind.can_hit(fields.role)
             && match kind {
                 FaultKind::HostLoss => has_buffer || fields.role == Role::Cache,
-                FaultKind::Slow => fields.work.mean_seconds() > 0.0,
+                FaultKind::Slow => fields.mean_work_seconds > 0.0,
                 FaultKind::Surge => fields.closed_loop().is_none(),
                 // To a caller, `Missing` has the same effect as `Denied`.
                 FaultKind::Missing => false,

@@ -1,0 +1,82 @@
+//! Each client's own figures and goal.
+
+use super::Analysis;
+use super::availability::Outage;
+use super::figures::{FIGURES, Until, count, ratio};
+use super::scenario::Role;
+use super::telemetry::Meter;
+use crate::base::{Message, Path, Problem, SimTime, list};
+use crate::report::{Bound, Breakdown, Finding, Summary, Value};
+use crate::scenario::Node;
+
+/// The figures that a client has: those that its table shows first, and the rest.
+const MAIN: [&str; 6] = ["success_rate", "downtime_s", "requests", "latency_p50_s", "latency_p95_s", "latency_p99_s"];
+const OTHERS: [&str; 5] = ["succeeded", "failed", "latency_mean_s", "recover_s", "recovered"];
+
+pub(super) fn bounds(root: &Node) -> Result<Vec<Bound>, Problem> {
+    let (bounds, names) = (Bound::of_parts(root, &FIGURES)?, MAIN.iter().chain(&OTHERS).copied());
+    match bounds.iter().find(|bound| names.clone().all(|name| name != bound.figure_name())) {
+        Some(bound) => Err(problem!("A client has no such figure of its own.", "单个客户端没有这项指标。")
+            .hint(say!("It has: {names}.", "可用的指标：{names}。", names = list(names)))
+            .at(bound.path().clone())),
+        None => Ok(bounds),
+    }
+}
+
+/// The client whose goal holds this bound.
+pub(super) fn bounded(analysis: &Analysis, bound: &Bound) -> Option<usize> {
+    analysis.run.design.scenario.client.iter().position(|client| Some(&client.name.0) == bound.part.as_ref())
+}
+
+pub(super) fn missed_goals(analysis: &Analysis) -> impl Iterator<Item = Finding> {
+    let missed = |bound: &Bound| bound.missed(&summary(analysis, bounded(analysis, bound)?, Until::End), &[]);
+    analysis.run.design.client_bounds.iter().filter_map(missed)
+}
+
+pub(super) fn summary(analysis: &Analysis, client: usize, until: Until) -> Summary {
+    let (metrics, meters) = analysis.run.counts(until);
+    let (meter, latency) = (&meters[client], metrics.latency_of(client));
+    let lengths = analysis.availability.of_client(client).map(|service| service.outages.iter().map(Outage::length));
+    let has_recovered = analysis.availability.has_client_recovered(client);
+    let longest = lengths.clone().filter(|_| has_recovered == Some(true)).map(|all| all.max().unwrap_or_default());
+    let values = [
+        ratio(meter.succeeded, meter.succeeded + meter.failed),
+        lengths.map(|all| all.fold(SimTime::ZERO, |sum, length| sum + length)).into(),
+        count(meter.offered),
+        latency.percentile(50).into(),
+        latency.percentile(95).into(),
+        latency.percentile(99).into(),
+        count(meter.succeeded),
+        count(meter.failed),
+        latency.mean_seconds().into(),
+        longest.into(),
+        has_recovered.map_or(Value::Null, Value::Flag),
+    ];
+    Summary(MAIN.iter().chain(&OTHERS).map(|name| (*name).into()).zip(values).collect())
+}
+
+/// A client that has sent requests and had none answered counts as failing.
+pub(super) fn weighted_success(analysis: &Analysis, meters: &[Meter]) -> Option<f64> {
+    let (mut sum, mut weights) = (0.0, 0.0);
+    for (client, meter) in analysis.run.design.scenario.client.iter().zip(meters).filter(|(_, meter)| meter.offered > 0)
+    {
+        sum += client.weight * meter.succeeded as f64 / (meter.succeeded + meter.failed).max(1) as f64;
+        weights += client.weight;
+    }
+    (weights > 0.0).then(|| sum / weights)
+}
+
+/// The clients with the lowest success rate come first. With one client, the whole system's figures are its own.
+pub(super) fn breakdown(analysis: &Analysis) -> Option<Breakdown> {
+    let row = |client| (Message::of(analysis.run.name(client)), summary(analysis, client, Until::End));
+    let mut rows: Vec<_> = analysis.run.design.with_role(Role::Client).map(row).collect();
+    rows.sort_by_key(|(_, summary)| summary.get("success_rate").number().map(f64::to_bits));
+    (rows.len() > 1).then(|| Breakdown {
+        title: say!("By client", "按客户端"),
+        list: Path::of("client"),
+        part: say!("Client", "客户端"),
+        columns: [&MAIN[..], &OTHERS].map(|names| names.iter().map(|name| (*name).into()).collect()),
+        total: rows.len(),
+        rows,
+    })
+}

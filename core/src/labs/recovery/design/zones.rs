@@ -1,0 +1,55 @@
+//! Where instances are placed, and what a call between two places costs.
+
+use super::{Component, Design};
+use crate::base::{Path, Problem, SimTime, excerpt, limits};
+use crate::labs::recovery::scenario::{Role, Scenario};
+
+/// Resolves a component's `zones`.
+pub(super) fn find(scenario: &Scenario, names: Option<&Vec<String>>) -> Result<Vec<usize>, Problem> {
+    let known = || scenario.zone.iter().map(|zone| zone.name.0.as_str());
+    let find = |name: &String| {
+        known().position(|zone| zone == name).ok_or_else(|| {
+            problem!("There is no zone “{name}”.", "没有“{name}”这个可用区。", name = excerpt(name))
+                .hint(say!("Add it to the zones first.", "请先添加该可用区。"))
+                .suggest(name, known())
+                .within("zones")
+        })
+    };
+    names.into_iter().flatten().map(find).collect()
+}
+
+pub(super) fn check(scenario: &Scenario, components: &[Component]) -> Result<(), Problem> {
+    limits::ZONES.check(scenario.zone.len() as f64).map_err(|problem| problem.within("zone"))?;
+    for (index, zone) in scenario.zone.iter().enumerate() {
+        if components.iter().any(|component| component.name == zone.name.0) {
+            return Err(super::names::used_twice(&zone.name.0).at(Path::of("zone").join(index).join("name")));
+        }
+    }
+    match components.iter().find(|component| component.role == Role::Database && component.zones.len() > 2) {
+        Some(database) => Err(problem!(
+            "A database has one primary and one replica, so it takes at most two zones.",
+            "数据库只有一主一备，最多填写两个可用区。"
+        )
+        .at(database.path.join("zones"))),
+        None => Ok(()),
+    }
+}
+
+impl Component {
+    /// A cache or a queue in several zones has a copy in each.
+    pub fn is_replicated(&self) -> bool {
+        matches!(self.role, Role::Cache | Role::Queue) && self.zones.iter().any(|zone| *zone != self.zones[0])
+    }
+
+    pub fn zone_of(&self, instance: usize) -> Option<usize> {
+        (!self.zones.is_empty() && !self.is_replicated()).then(|| self.zones[instance % self.zones.len()])
+    }
+}
+
+impl Design {
+    /// The time that a call between two zones adds.
+    pub(in crate::labs::recovery) fn crossing(&self, from: Option<usize>, to: Option<usize>) -> SimTime {
+        let latency = |zone: usize| self.scenario.zone[zone].latency;
+        from.zip(to).filter(|(from, to)| from != to).map_or(SimTime::ZERO, |(from, to)| latency(from).max(latency(to)))
+    }
+}

@@ -1,0 +1,89 @@
+//! Load balancing: which instance of a component receives an attempt.
+
+use super::Engine;
+use super::state::{Attempt, Instance};
+use crate::labs::recovery::design::{Design, Leg};
+use crate::labs::recovery::mechanism::Contact;
+use crate::labs::recovery::scenario::{Balance, RetryInstance, Role};
+use crate::labs::recovery::slab::Handle;
+use crate::labs::recovery::telemetry::{AlarmSource, Failure, LogEvent};
+
+impl Engine {
+    /// The instance that the attempt's current try goes to. There is none if the load balancer has none in service.
+    #[inline(always)]
+    pub(super) fn route(&mut self, design: &Design, to: usize, handle: Handle) -> Option<usize> {
+        if !self.attempts[handle].is_routed {
+            let server = if self.components[to].is_balanced { self.choose(design, to, handle) } else { Some(0) };
+            let attempt = &mut self.attempts[handle];
+            (attempt.server, attempt.is_routed) = (server.map(|server| server as u32), true);
+        }
+        self.attempts[handle].server()
+    }
+
+    #[inline(never)]
+    fn choose(&mut self, design: &Design, to: usize, handle: Handle) -> Option<usize> {
+        let (component, state, attempt) =
+            (&design.components[to], &mut self.components[to], &mut self.attempts[handle]);
+        let (count, service, now) = (state.serving, component.service(), self.now);
+        let last = attempt.server().filter(|last| *last < count);
+        let retried_at = design.legs[attempt.leg].retry.map_or(RetryInstance::Another, |retry| retry.instance);
+        let balance = service.map_or(Balance::RoundRobin, |service| service.balance);
+        let start = match (component.role, balance) {
+            (Role::Database, _) => {
+                return Some(usize::from(attempt.is_for_replica || state.failover.has_switched(now)));
+            }
+            (Role::Queue, _) if component.is_ordered() || component.broker().duplicate_window.is_some() => {
+                return Some(attempt.key.among(count));
+            }
+            _ if last.is_some() && retried_at == RetryInstance::Same => return last,
+            (_, Balance::Random) => (state.chance.uniform() * count as f64) as usize,
+            _ => state.next_instance,
+        };
+        let is_in_service = |instance: &Instance| match component.role {
+            Role::Queue => Self::is_reachable(design, instance),
+            _ => !instance.is_out(now),
+        };
+        let panic_below = service.and_then(|service| service.panic_below);
+        let in_service = || state.instances[..count].iter().filter(|instance| is_in_service(instance)).count();
+        let panics = panic_below.is_some_and(|least| least > 0.0 && (in_service() as f64) < least * count as f64);
+        let is_usable = |index: &usize| panics || is_in_service(&state.instances[*index]);
+        let is_new = |index: &usize| match retried_at {
+            RetryInstance::Another => Some(*index) != last,
+            RetryInstance::Untried => attempt.tried >> (index % 64) & 1 == 0,
+            RetryInstance::Same | RetryInstance::Any => true,
+        };
+        let mut usable = (start..start + count).map(|index| index % count).filter(is_usable).filter(is_new);
+        let load = |index: &usize| state.instances[*index].busy + state.instances[*index].waiting;
+        let chosen = if balance == Balance::LeastBusy { usable.min_by_key(load) } else { usable.next() };
+        let chosen = chosen.or(last.filter(|last| retried_at != RetryInstance::Untried && is_usable(last)));
+        let chosen = chosen.or(panic_below.is_none().then_some(start % count))?;
+        // If every retry advanced the round-robin position, every first try would go to the failing instance.
+        if attempt.tries == 1 || retried_at == RetryInstance::Any {
+            state.next_instance = chosen + 1;
+        }
+        attempt.tried |= 1 << (chosen % 64);
+        if let Some(rule) = service.and_then(|service| service.ejection.as_ref()) {
+            state.instances[chosen].ejection.send(rule, now);
+        }
+        Some(chosen)
+    }
+
+    /// Tells passive ejection how the attempt's current try ended.
+    #[inline(never)]
+    pub(super) fn inform_ejection(&mut self, design: &Design, leg: &Leg, attempt: &Attempt, failure: Option<Failure>) {
+        let rule = design.components[leg.to].service().and_then(|service| service.ejection);
+        let (Some(rule), Some(server)) = (rule, attempt.server().filter(|_| attempt.is_routed)) else { return };
+        let counts = |failure: Failure| match attempt.contact(leg, failure) {
+            Contact::Answered => rule.counts_answers() && failure.kind.is_transient(),
+            Contact::None | Contact::Unanswered => true,
+        };
+        let state = &mut self.components[leg.to];
+        if !failure.is_some_and(counts) {
+            return state.instances[server].ejection.succeed(&rule, attempt.sent_at);
+        }
+        let out = state.instances[..state.serving].iter().filter(|instance| instance.ejection.is_out(self.now)).count();
+        if state.instances[server].ejection.fail(&rule, rule.has_room(out, state.serving), self.now) {
+            self.note(leg.to, LogEvent::Alarm(AlarmSource::Ejection));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The network between instances: the time between zones, and partitions.
+//!
+//! A partition holds requests and replies up, as TCP does. They go on when it heals, unless the caller has given up.
+
+use super::state::{Attempt, Instance, Reply};
+use super::{Engine, Immediate};
+use crate::base::SimTime;
+use crate::labs::recovery::design::Design;
+use crate::labs::recovery::scenario::FaultKind;
+use crate::labs::recovery::slab::Handle;
+use crate::labs::recovery::telemetry::Failure;
+
+#[derive(Clone, Copy)]
+pub(super) enum HeldPacket {
+    Request(Handle),
+    Reply(Handle, Result<Reply, Failure>),
+}
+
+impl HeldPacket {
+    fn attempt(self) -> Handle {
+        let (Self::Request(attempt) | Self::Reply(attempt, _)) = self;
+        attempt
+    }
+}
+
+impl Instance {
+    fn partitions(&self, design: &Design) -> impl Iterator<Item = usize> {
+        self.faults.iter().copied().filter(|fault| design.faults[*fault].kind == FaultKind::Partition)
+    }
+
+    pub fn is_partitioned(&self, design: &Design) -> bool {
+        self.partitions(design).next().is_some()
+    }
+
+    /// Instances behind the same partition, as in one zone, still reach each other.
+    pub fn is_cut_off_from(&self, other: &Self, design: &Design) -> bool {
+        !self.partitions(design).eq(other.partitions(design))
+    }
+}
+
+impl Attempt {
+    /// The time that its current try spends on the network.
+    pub fn network_time(&self, design: &Design) -> SimTime {
+        let leg = &design.legs[self.leg];
+        let to = self.server().and_then(|server| design.components[leg.to].zone_of(server));
+        leg.network + design.crossing(design.components[leg.from].zone_of(self.instance), to)
+    }
+}
+
+impl Engine {
+    /// Keeps the packet if a partition lies between the two ends of its attempt, and returns whether it did.
+    #[inline(never)]
+    pub(super) fn holds_up(&mut self, design: &Design, packet: HeldPacket) -> bool {
+        let attempt = &self.attempts[packet.attempt()];
+        let leg = &design.legs[attempt.leg];
+        let caller = &self.components[leg.from].instances[attempt.instance];
+        let is_cut_off = |server: usize| caller.is_cut_off_from(&self.components[leg.to].instances[server], design);
+        let is_held = attempt.server().is_some_and(is_cut_off);
+        if is_held && self.held.len() == self.held.capacity() {
+            self.held.retain(|packet| self.attempts.holds(packet.attempt()));
+            self.held.reserve(self.held.len());
+        }
+        self.held.extend(is_held.then_some(packet));
+        is_held
+    }
+
+    /// Sends on the packets that no partition holds up any more.
+    pub(super) fn release_packets(&mut self, design: &Design) {
+        for packet in std::mem::take(&mut self.held) {
+            if self.attempts.holds(packet.attempt()) && !self.holds_up(design, packet) {
+                self.immediate.push_back(match packet {
+                    HeldPacket::Request(attempt) => Immediate::Receive(attempt),
+                    HeldPacket::Reply(attempt, reply) => Immediate::Reply(attempt, reply),
+                });
+            }
+        }
+    }
+}
