@@ -6,7 +6,7 @@ use drillboard_core::catalog::{Exports, ImportOptions, Scene};
 use drillboard_core::import::Source;
 use drillboard_core::lab::Example;
 use drillboard_core::labs::join::KeyOptions;
-use drillboard_core::{Document, Problem, run};
+use drillboard_core::{Document, Lang, Problem, run};
 use serde_json::{Value, json};
 
 use crate::import::import_into;
@@ -254,6 +254,20 @@ fn a_split_proves_only_a_goal_that_holds_if_one_map_task_wrote_only_the_hot_key(
     let is_met = |most| is_met(&study(&[HOT_KEY]), &["adaptive.enabled=true", most]);
     let goals = ["goal.at_most.busiest_thread_rows=45000", "goal.at_most.busiest_thread_rows=55000"];
     assert_eq!(goals.map(is_met), [false, true]);
+}
+
+#[test]
+fn a_split_is_called_balanced_only_if_its_worst_case_is() {
+    // One map task wrote 50,000 of the 650,000 rows. That is 2.46 times the mean of 32 partitions, and 1.23 of 16.
+    let split = changed(study(&[HOT_KEY]), &["adaptive.enabled=true", "adaptive.factor=2"]);
+    for (nodes, label, severity) in [(32, "May be skewed", "warning"), (16, "Balanced", "info")] {
+        let document = changed(split.clone(), &[&format!("cluster.nodes={nodes}")]);
+        assert_eq!(run(&document).unwrap().overview().answers.last().unwrap().label.get(Lang::En), label);
+        assert_eq!(finding(&document, "split-assumed")["severity"], severity);
+        let worst = 50_000.0 * f64::from(nodes) / 650_000.0;
+        let goals = [0.95, 1.05].map(|share| format!("goal.at_most.imbalance={}", share * worst));
+        assert_eq!(goals.map(|goal| is_met(&document, &[&goal])), [false, true], "{nodes}");
+    }
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn balance(run: &Outcome) -> Answer {
         None if run.is_too_optimistic() => {
             skewed(say!("The real run was less even than its simulation.", "实际运行的负载不如模拟结果均衡。"))
         }
-        None => Answer {
+        None => doubtful_split(run).unwrap_or_else(|| Answer {
             label: say!("Balanced", "均衡"),
             severity: None,
             sentence: say!(
@@ -135,8 +135,21 @@ fn balance(run: &Outcome) -> Answer {
                 node = if executed.plan.splits.is_empty() { run.design().node_word() } else { Text("task", "任务") },
                 times = Stress(Amount(Unit::Times, executed.imbalance)),
             ),
-        },
+        }),
     }
+}
+
+/// The answer for a split that is balanced as predicted, but skewed in its worst case.
+fn doubtful_split(run: &Outcome) -> Option<Answer> {
+    let worst = run.worst_split().filter(|worst| worst.is_skewed())?;
+    let sentence = say!(
+        "The load may be skewed: the busiest task has {times} the mean if the hot key is spread over the files of {table}, and up to {worst} if it lies in only a few.",
+        "负载可能倾斜：如果倾斜值分散在 {table} 的各个文件中，最忙的任务是平均值的 {times}；如果只集中在少数文件里，最高可达 {worst}。",
+        times = Amount(Unit::Times, run.chosen().imbalance),
+        table = run.design().name(worst.side),
+        worst = Stress(Amount(Unit::Times, worst.skew())),
+    );
+    Some(Answer { label: say!("May be skewed", "可能倾斜"), severity: Some(Severity::Warning), sentence })
 }
 
 pub(super) fn thread_load(thread: Thread) -> Message {

@@ -1,14 +1,11 @@
 //! Findings about an imported run, and about what it leaves unknown.
 
 use crate::base::{Bytes, Few, Lower, Path, Stress, excerpt, rows};
-use crate::labs::join::model::{Method, Outcome, QueryPlan, TimeRange};
+use crate::labs::join::model::{MOST_ERROR, Method, Outcome, QueryPlan, TimeRange};
 use crate::labs::join::observed::{Identity, Observation, ObservedKey, WRONG_ESTIMATE};
 use crate::labs::join::verdict::HotSpot;
 use crate::labs::join::{Side, key, timing};
 use crate::report::{Amount, Finding, Severity, Unit};
-
-/// The simulation of the plan that ran may have this much less in its largest task.
-const MOST_ERROR: f64 = 0.15;
 
 pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
     let checks = [
@@ -96,20 +93,15 @@ fn moved_skew(run: &Outcome, _: &Observation) -> Option<Finding> {
     run.chosen().only_moves_skew(run.design()).then(|| finding.unproven())
 }
 
-/// A log does not show how a hot key is spread over the map tasks. At worst, one of them wrote little else.
-fn assumed_split(run: &Outcome, observed: &Observation) -> Option<Finding> {
-    let (design, executed) = (run.design(), run.chosen());
-    let side = Side::each().find(|side| executed.plan.is_split(*side)).filter(|_| !executed.is_as_observed(design))?;
-    let (input, whole) = (&observed.join().inputs[side], run.plain().busiest.rows as f64);
-    let bytes = || input.map_bytes.iter().map(|bytes| *bytes as f64);
-    let worst = (input.rows as f64 * bytes().fold(0.0, f64::max) / bytes().sum::<f64>().max(1.0)).min(whole);
-    let growth = Some(worst / executed.busiest_thread.max(1) as f64).filter(|growth| *growth > 1.0 + MOST_ERROR)?;
-    let longer = run.plain().times.map_or(0.0, |times| times.join.likely) * (worst - worst / growth) / whole;
+fn assumed_split(run: &Outcome, _: &Observation) -> Option<Finding> {
+    let (design, executed, worst) = (run.design(), run.chosen(), run.worst_split()?);
+    let added_share = (worst.rows - executed.busiest_thread as f64) / run.plain().busiest.rows as f64;
+    let longer = run.plain().times.map_or(0.0, |times| times.join.likely) * added_share;
     let at_worst = [
-        ("busiest_thread_rows", worst),
-        ("imbalance", executed.imbalance * growth),
-        ("work_imbalance", executed.work_imbalance * growth),
-        ("relative_cost", run.relative_cost(executed) * growth),
+        ("busiest_thread_rows", worst.rows),
+        ("imbalance", worst.imbalance),
+        ("work_imbalance", worst.work_imbalance),
+        ("relative_cost", run.relative_cost(executed) * worst.growth),
         ("time_s", executed.times.map_or(0.0, |times| times.join.likely + longer)),
         ("query_time_s", executed.times.map_or(0.0, |times| times.query.likely + longer)),
     ];
@@ -119,11 +111,13 @@ fn assumed_split(run: &Outcome, observed: &Observation) -> Option<Finding> {
     let message = say!(
         "The split assumes that the hot key is spread over the files of {table}. If it lies in only a few, the largest task could have about {rows}.",
         "这里假定倾斜值分散在 {table} 的各个文件中。如果它只集中在少数文件里，最大的任务可能达到约 {rows}。",
-        table = design.name(side),
-        rows = Stress(rows(worst as u64))
+        table = design.name(worst.side),
+        rows = Stress(rows(worst.rows as u64))
     );
-    let finding = |severity| Finding::new("split-assumed", severity, side.path("map_tasks"), message);
-    Some(if at_worst.iter().any(is_at_risk) { finding(Severity::Warning).unproven() } else { finding(Severity::Info) })
+    let misses_goal = at_worst.iter().any(is_at_risk);
+    let severity = if misses_goal || worst.is_skewed() { Severity::Warning } else { Severity::Info };
+    let finding = Finding::new("split-assumed", severity, worst.side.path("map_tasks"), message);
+    Some(if misses_goal { finding.unproven() } else { finding })
 }
 
 /// The spill is reported for as long as the plan that runs would still have one.

@@ -5,12 +5,35 @@ use crate::labs::join::observed::Movement;
 use crate::labs::join::scenario::{Distribution, Scenario};
 use crate::labs::join::{Design, Side};
 
+/// The simulation's largest task may be off by this share.
+pub(crate) const MOST_ERROR: f64 = 0.15;
+
 pub(crate) struct Fit {
     /// The input rows of the largest task or node.
     pub observed: u128,
     pub simulated: u128,
     /// The largest difference in that task or in any partition, as a share of the observed largest.
     pub error: f64,
+}
+
+/// The largest task of a split if one map task wrote little but the hot key. Spark cannot cut that task's block.
+pub(crate) struct WorstSplit {
+    pub side: Side,
+    pub rows: f64,
+    /// Those rows over the rows of the predicted largest task.
+    pub growth: f64,
+    pub imbalance: f64,
+    pub work_imbalance: f64,
+}
+
+impl WorstSplit {
+    pub fn skew(&self) -> f64 {
+        self.imbalance.max(self.work_imbalance)
+    }
+
+    pub fn is_skewed(&self) -> bool {
+        self.skew() > MOST_IMBALANCE
+    }
 }
 
 impl ExecutedPlan {
@@ -74,6 +97,27 @@ impl ExecutedPlan {
 }
 
 impl Outcome {
+    /// A log does not show how a hot key is spread over the map tasks, so a split that did not run has a worst case.
+    /// `None` if that is no worse than the prediction.
+    pub(crate) fn worst_split(&self) -> Option<WorstSplit> {
+        let (design, executed) = (self.design(), self.chosen());
+        let observed = design.observed.as_ref().filter(|_| !executed.is_as_observed(design))?;
+        let side = Side::each().find(|side| executed.plan.is_split(*side))?;
+        let input = &observed.join().inputs[side];
+        let bytes = || input.map_bytes.iter().map(|bytes| *bytes as f64);
+        let of_one_map_task = input.rows as f64 * bytes().fold(0.0, f64::max) / bytes().sum::<f64>().max(1.0);
+        let rows = of_one_map_task.min(self.plain().busiest.rows as f64);
+        let growth = Some(rows / executed.busiest_thread.max(1) as f64).filter(|growth| *growth > 1.0 + MOST_ERROR)?;
+        let work = rows * executed.busiest_work.rows as f64 / executed.busiest.rows.max(1) as f64;
+        Some(WorstSplit {
+            side,
+            rows,
+            growth,
+            imbalance: (rows / executed.mean_rows).max(1.0),
+            work_imbalance: (work / executed.mean_work).max(1.0),
+        })
+    }
+
     /// `None` if another plan runs now, or if the run has no rows per partition.
     pub(crate) fn fit(&self) -> Option<Fit> {
         let (design, executed) = (self.design(), self.chosen());

@@ -66,6 +66,9 @@ pub(crate) struct ExecutedPlan {
     /// The node with the most input and result rows together.
     pub busiest_work: NodeLoad,
     pub work_imbalance: f64,
+    /// The means that the two imbalances compare with.
+    pub(super) mean_rows: f64,
+    pub(super) mean_work: f64,
     /// The busiest thread by input rows if those are skewed, or else by all work. `None` if a node has one thread.
     pub thread: Option<Thread>,
     pub moved_rows: u128,
@@ -136,6 +139,8 @@ impl ExecutedPlan {
         Self {
             imbalance: imbalance(busiest.rows, all_rows, partitions),
             work_imbalance: imbalance(busiest_work.rows, all_rows + all_produced, partitions),
+            mean_rows: all_rows.max(1) as f64 / f64::from(partitions),
+            mean_work: (all_rows + all_produced).max(1) as f64 / f64::from(partitions),
             thread,
             busiest_work,
             moved_rows: moved[0] + moved[1],

@@ -50,6 +50,7 @@ pub(super) use aggregation::Aggregation;
 pub(super) use clock::{TimeRange, Times};
 pub(super) use detect::{DetectionBasis, HotKey, SkewDetector, SkewSource};
 pub(super) use execute::KeyReplay;
+pub(super) use fit::MOST_ERROR;
 pub(super) use measure::{ExecutedPlan, MOST_IMBALANCE, Oversize, Thread, busiest};
 pub(super) use placement::{NodeCounts, RowPlacement};
 pub(super) use plan::{Method, QueryPlan, Route, StreamType};
