@@ -6,6 +6,13 @@ use super::number::{Number, small_number};
 use super::time::{UNIX, Y2K, days_since, micros_since};
 use super::{Digits, KeyType, NULL_TEXT, Type};
 
+const SPARK_SEED: i32 = 42;
+
+/// The partition that Spark sends a NULL key to. Its hash of NULL is the seed.
+pub(crate) fn spark_null_partition(partitions: u32) -> usize {
+    (SPARK_SEED as u32 % partitions) as usize
+}
+
 /// `ignores_blanks` is GaussDB's setting `string_hash_compatible`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Hasher {
@@ -16,7 +23,7 @@ pub enum Hasher {
 impl Hasher {
     /// The hash of a key whose columns have these types.
     pub(crate) fn key(self, types: &KeyType, key: &str) -> i32 {
-        let start = if self == Self::Spark { 42 } else { 0 };
+        let start = if self == Self::Spark { SPARK_SEED } else { 0 };
         match types.0[..] {
             [only] => self.add(start, only, (key != NULL_TEXT).then_some(key)),
             _ => types.columns(key).fold(start, |hash, (column, value)| self.add(hash, column, value)),

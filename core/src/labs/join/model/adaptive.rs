@@ -16,7 +16,7 @@ const MOST_MAP_TASKS: u128 = 10_000_000;
 /// A block's size is reported as the next power of this.
 const SIZE_STEP: f64 = 1.1;
 /// With more partitions than this, blocks under `ACCURATE_BYTES` are all reported as their mean.
-const MOST_ACCURATE_PARTITIONS: u32 = 2000;
+pub(super) const MOST_ACCURATE_PARTITIONS: u32 = 2000;
 const ACCURATE_BYTES: f64 = (100 << 20) as f64;
 
 /// How one side of a partition is split into pieces.

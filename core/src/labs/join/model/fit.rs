@@ -75,7 +75,7 @@ impl ExecutedPlan {
         let plan = &self.plan;
         let is_spread = !plan.hot.is_empty() || !plan.splits.is_empty() || plan.separates_nulls;
         design.observed.as_ref().is_some_and(|observed| {
-            let (join, is_copied) = (observed.join(), plan.routes.iter().any(|route| route.is_everywhere()));
+            let (join, is_copied) = (observed.join(), plan.copied_side().is_some());
             let is_skewed = || observed.query().imbalance(observed.stage()) > MOST_IMBALANCE;
             (is_spread || is_copied)
                 && join.is_placed_by_key()
@@ -88,7 +88,7 @@ impl ExecutedPlan {
     /// Whether the plan's load depends on something that the run does not show: the keys, or where rows are stored.
     pub fn rests_on_unknown_keys(&self, design: &Design) -> bool {
         design.observed.as_ref().is_some_and(|observed| {
-            let (join, is_copied) = (observed.join(), self.plan.routes.iter().any(|route| route.is_everywhere()));
+            let (join, is_copied) = (observed.join(), self.plan.copied_side().is_some());
             let has_rows_per_node = !join.partitions.is_empty() || !join.tasks.is_empty();
             let is_observed = has_rows_per_node && self.is_as_observed(design);
             !observed.keys.is_measured && !is_observed && (!is_copied || !has_rows_per_node)

@@ -114,7 +114,7 @@ impl ExecutedPlan {
             partitions = design.nodes;
         }
         // A partition with no task is idle only if a core is.
-        if let Some(cores) = design.cores().filter(|_| plan.routes.iter().any(|route| route.is_everywhere())) {
+        if let Some(cores) = design.cores().filter(|_| plan.copied_side().is_some()) {
             partitions = partitions.min(cores.max(tasks.iter().filter(|task| task.work > 0).count() as u32));
         }
         let (all_rows, all_produced) = (rows.iter().flatten().sum(), run.traffic.produced.iter().sum::<u128>());
@@ -131,7 +131,7 @@ impl ExecutedPlan {
         let moved_bytes = moved[0] * width(Side::Left) + moved[1] * width(Side::Right);
         let bytes = |side: Side| rows[side].iter().sum::<u128>() * width(side);
         let smaller = if bytes(Side::Left) < bytes(Side::Right) { Side::Left } else { Side::Right };
-        let built = Side::each().find(|side| plan.routes[*side].is_everywhere()).unwrap_or(smaller);
+        let built = plan.copied_side().unwrap_or(smaller);
         let seconds_on_the_wire =
             moved_bytes as f64 * 8.0 / f64::from(design.nodes) / design.scenario.cluster.network.0 as f64;
         let network_rows = seconds_on_the_wire * design.scenario.assumptions.rows_a_second as f64;

@@ -89,7 +89,7 @@ impl OrdinaryKeys {
 /// A pair's result is produced where both are hashed to, or else where the side that is not copied is stored.
 fn count_results(input: &JoinInput, plan: &QueryPlan, [lefts, rights]: [&[Group]; 2], produced: &mut Produced) {
     let (design, mut spans) = (&input.design, Vec::new());
-    let staying = Side::each().find(|side| plan.routes[side.other()].is_everywhere());
+    let staying = plan.copied_side().map(Side::other);
     for pair in lefts.iter().zip(rights).map(<[&Group; 2]>::from) {
         let keys = input.data.keys_in(pair[0].class);
         match staying {

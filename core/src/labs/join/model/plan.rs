@@ -195,6 +195,11 @@ impl QueryPlan {
         self.splits.iter().any(|splits| splits[side].pieces > 1)
     }
 
+    /// The side that every node has in full, because it is broadcast or replicated.
+    pub fn copied_side(&self) -> Option<Side> {
+        Side::each().find(|side| self.routes[*side].is_everywhere())
+    }
+
     pub fn broadcast_side(&self) -> Option<Side> {
         Side::each().find(|side| self.routes[*side] == Route::ToAll)
     }

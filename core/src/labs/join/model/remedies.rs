@@ -1,15 +1,12 @@
 //! Fixes that change the tables, the query or Spark's settings, and not only the plan. Each is a run of its own.
 
-use super::adaptive::ShuffleSizes;
+use super::adaptive::{MOST_ACCURATE_PARTITIONS, ShuffleSizes};
 use super::plan::Route;
 use super::{MOST_IMBALANCE, Outcome};
 use crate::base::Bytes;
 use crate::labs::join::scenario::{Distribution, JoinStrategy};
 use crate::labs::join::{Side, key};
 use crate::scenario::Patch;
-
-/// With more partitions than this, Spark no longer sees which are skewed.
-const MOST_USEFUL_PARTITIONS: u32 = 2000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum RemedyKind {
@@ -90,7 +87,8 @@ fn partitions(run: &Outcome, task_bytes: Option<f64>) -> Option<Proposal> {
     let too_large = task_bytes.map_or(0.0, |capacity| sizes[(sizes.len() - 1) / 2] / capacity);
     let for_memory = if too_large > 1.0 { design.nodes.saturating_mul((2.0 * too_large).ceil() as u32) } else { 0 };
     let for_cores = design.cores().filter(|cores| *cores > design.nodes).map_or(0, |cores| 2 * cores);
-    let count = Some(for_memory.max(for_cores).min(MOST_USEFUL_PARTITIONS)).filter(|count| *count > design.nodes)?;
+    // With more partitions than the limit, Spark no longer sees which are skewed.
+    let count = Some(for_memory.max(for_cores).min(MOST_ACCURATE_PARTITIONS)).filter(|count| *count > design.nodes)?;
     Some((
         RemedyKind::Partitions(count),
         run.input.using(JoinStrategy::Redistribute, [Patch::maybe("cluster.nodes", Some(count))]),

@@ -9,13 +9,12 @@ use std::cmp::Reverse;
 use super::candidates::Candidate;
 use super::{JoinKind, Observation, ObservedJoin, Partition, defined};
 use crate::base::Problem;
+use crate::labs::join::key::hash::spark_null_partition;
 use crate::labs::join::model::SkewDetector;
 use crate::labs::join::scenario::Design;
 use crate::labs::join::{Side, key};
 
 const MOST_HOT_PARTITIONS: usize = 100;
-/// Spark's hash of NULL is its seed.
-const NULL_HASH: u32 = 42;
 
 #[derive(Default)]
 pub(crate) struct ObservedKeys {
@@ -279,7 +278,7 @@ impl Inference<'_> {
             );
         }
         let is_null = self.design.is_spark()
-            && node as u32 == NULL_HASH % self.join.nodes
+            && node == spark_null_partition(self.join.nodes)
             && self.join.kind.keeps_unmatched(side)
             && partners <= 1
             && !self.has_counts[side]

@@ -112,7 +112,7 @@ fn join(run: &Outcome, sql: &Sql) -> Operator {
     let is_swapped = executed.build_side == Side::Left && !design.is_spark();
     let name = match (design.is_spark(), is_swapped) {
         (true, _) => {
-            let is_broadcast = plan.routes.iter().any(|route| route.is_everywhere());
+            let is_broadcast = plan.copied_side().is_some();
             let algorithm = if is_broadcast { "BroadcastHashJoin" } else { "SortMergeJoin" };
             let skew = if plan.splits.is_empty() { "" } else { "(skew=true)" };
             let kind = ["Inner", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti"][kind];

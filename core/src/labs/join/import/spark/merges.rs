@@ -5,10 +5,9 @@
 //! The surplus goes to one partition.
 
 use super::partitions::Group;
+use crate::labs::join::Side;
+use crate::labs::join::key::hash::spark_null_partition;
 use crate::labs::join::observed::{JoinKind, ObservedJoin, Partition, SparkSettings};
-
-/// Spark's hash of a NULL key is its seed.
-const NULL_HASH: usize = 42;
 
 struct Estimate {
     /// The rows that are not a hot key's, counted on the smaller side.
@@ -40,10 +39,6 @@ pub(super) fn undo(groups: &[Group], join: &ObservedJoin, settings: &SparkSettin
     let per_row = |group: &Group| group.total.output_rows as f64 / group.total.rows[large].max(1) as f64;
     let least_output = groups.iter().filter(|group| group.total.rows[large] > 0).map(per_row).fold(f64::MAX, f64::min);
     let (mut partitions, mut hottest) = (Vec::new(), None);
-    let keeps_nulls = [
-        matches!(join.kind, JoinKind::Left | JoinKind::Full | JoinKind::Anti),
-        matches!(join.kind, JoinKind::Right | JoinKind::Full),
-    ];
     for ((group, estimate), count) in groups.iter().zip(&estimates).zip(counts) {
         let (total, others) = (group.total, count as u64 - 1);
         let mut usual = Partition::default();
@@ -55,7 +50,7 @@ pub(super) fn undo(groups: &[Group], join: &ObservedJoin, settings: &SparkSettin
                 let width = row_bytes[side].unwrap_or(bytes as f64 / rows.max(1) as f64);
                 usual.bytes[side] = bytes.min((usual.rows[side] as f64 * width) as u64);
             }
-            if estimate.is_hot[side] && keeps_nulls[side] {
+            if estimate.is_hot[side] && join.kind.keeps_unmatched(Side::BOTH[side]) {
                 hottest = hottest.max(Some((total.rows[side], partitions.len(), count)));
             }
         }
@@ -71,7 +66,7 @@ pub(super) fn undo(groups: &[Group], join: &ObservedJoin, settings: &SparkSettin
     partitions.resize(nodes, Partition::default());
     // The hot partition's place is known only roughly. If that narrow range holds NULL's partition, it is likely that one.
     if let Some((_, first, count)) = hottest.filter(|(.., count)| *count <= (nodes / 8).max(1)) {
-        let (null, error) = (NULL_HASH % nodes, nodes / 100);
+        let (null, error) = (spark_null_partition(join.nodes), nodes / 100);
         if (first.saturating_sub(error)..first + count + error).contains(&null) {
             partitions.swap(first, null);
         }

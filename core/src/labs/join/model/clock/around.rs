@@ -72,15 +72,14 @@ impl Around<'_> {
             return Side::each().map(more).sum::<f64>() + gathering;
         }
         // The driver collects a broadcast, builds its hash table in one thread, and sends it on.
-        let broadcast =
-            Side::each().filter(|side| plan.routes[*side].is_everywhere() && join.copied_side() != Some(*side));
-        let building = broadcast.map(|side| {
+        let broadcast = plan.copied_side().filter(|side| join.copied_side() != Some(*side));
+        let building = broadcast.map_or(0.0, |side| {
             self.curve.working(traffic.everywhere[side] as f64) + 2.0 * on_the_wire(side, traffic.everywhere[side])
         });
         let adds_map_stage = join.copied_side().is_some() && plan.routes.contains(&Route::Hashed);
         let was_forced = join.is_partitioning_needed && join.split_partitions > 0;
         let adds_shuffle = design.scenario.adaptive.partitioning_needed && !plan.splits.is_empty() && !was_forced;
-        building.sum::<f64>()
+        building
             + if adds_map_stage { self.observed.stage().seconds() } else { 0.0 }
             + gathering.max(if adds_shuffle { join_seconds / 2.0 } else { 0.0 })
     }

@@ -60,8 +60,7 @@ impl TaskClock {
 
     pub(super) fn times(&self, design: &Design, observed: &Observation, executed: &ExecutedPlan) -> Times {
         let (query, join, stage) = (observed.query(), observed.join(), observed.stage());
-        let copied =
-            Side::each().find(|side| executed.plan.routes[*side].is_everywhere()).filter(|_| design.is_spark());
+        let copied = executed.plan.copied_side().filter(|_| design.is_spark());
         let spills = |task: &Tasks| match design.is_spark() {
             true => copied.is_none() && self.curve.spills(task.bytes(design)),
             false => self.curve.spills(task.bytes(design)) || executed.spills_hash_table(design, task),
