@@ -23,7 +23,7 @@ pub(super) fn range(range: TimeRange) -> Message {
 
 pub(super) fn answer(run: &Outcome) -> Option<Answer> {
     let (design, times) = (run.design(), run.chosen().times.filter(|_| !run.input.data.lacks_rows())?);
-    let as_run = design.observed.as_ref().filter(|_| run.chosen().is_as_observed(design));
+    let as_run = design.observed.as_ref().filter(|_| run.chosen().is_as_observed);
     let mut answer = as_run.map_or_else(|| predicted(run, times), observed);
     let best = run.ranked().into_iter().next().filter(|best| !best.is_chosen() && best.is_usable());
     if let Some((best, after)) = best.and_then(|best| Some((best, best.executed.times?))) {

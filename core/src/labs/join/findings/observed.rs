@@ -123,7 +123,7 @@ fn assumed_split(run: &Outcome, _: &Observation) -> Option<Finding> {
 /// The spill is reported for as long as the plan that runs would still have one.
 pub(super) fn spills(run: &Outcome, observed: &Observation) -> Option<Finding> {
     let (stage, tasks) = (observed.stage(), &observed.join().tasks);
-    let is_left = run.chosen().is_as_observed(run.design()) || run.chosen().times.is_some_and(|times| times.spills);
+    let is_left = run.chosen().is_as_observed || run.chosen().times.is_some_and(|times| times.spills);
     let message = say!(
         "In the real run, the join's stage spilled {bytes} to disk.",
         "实际运行中，关联所在的步骤向磁盘溢出了 {bytes}。",
@@ -247,7 +247,7 @@ fn wrong_estimate(run: &Outcome, observed: &Observation) -> Option<Finding> {
         let estimate = inputs[*side].estimated_rows.map(|rows| rows.max(1) as f64);
         estimate.is_some_and(|estimate| inputs[*side].rows as f64 > WRONG_ESTIMATE * estimate)
     };
-    let side = Side::each().find(is_wrong).filter(|_| run.chosen().is_as_observed(design))?;
+    let side = Side::each().find(is_wrong).filter(|_| run.chosen().is_as_observed)?;
     let message = say!(
         "The planner expected {estimate} from {table}, and got {actual}. Its statistics are probably stale: run ANALYZE.",
         "优化器估计 {table} 有 {estimate}，实际却有 {actual}。统计信息很可能已过期，请执行 ANALYZE。",

@@ -37,8 +37,7 @@ impl WorstSplit {
 }
 
 impl ExecutedPlan {
-    /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
-    pub fn is_as_observed(&self, design: &Design) -> bool {
+    pub(super) fn matches_run(&self, design: &Design) -> bool {
         let Some(observed) = design.observed.as_ref().filter(|_| design.scenario.observed.took.is_none()) else {
             return false;
         };
@@ -81,7 +80,7 @@ impl ExecutedPlan {
                 && join.is_placed_by_key()
                 && observed.passes_skew_on()
                 && is_skewed()
-                && !self.is_as_observed(design)
+                && !self.is_as_observed
         })
     }
 
@@ -90,7 +89,7 @@ impl ExecutedPlan {
         design.observed.as_ref().is_some_and(|observed| {
             let (join, is_copied) = (observed.join(), self.plan.copied_side().is_some());
             let has_rows_per_node = !join.partitions.is_empty() || !join.tasks.is_empty();
-            let is_observed = has_rows_per_node && self.is_as_observed(design);
+            let is_observed = has_rows_per_node && self.is_as_observed;
             !observed.keys.is_measured && !is_observed && (!is_copied || !has_rows_per_node)
         })
     }
@@ -101,7 +100,7 @@ impl Outcome {
     /// `None` if that is no worse than the prediction.
     pub(crate) fn worst_split(&self) -> Option<WorstSplit> {
         let (design, executed) = (self.design(), self.chosen());
-        let observed = design.observed.as_ref().filter(|_| !executed.is_as_observed(design))?;
+        let observed = design.observed.as_ref().filter(|_| !executed.is_as_observed)?;
         let side = Side::each().find(|side| executed.plan.is_split(*side))?;
         let input = &observed.join().inputs[side];
         let bytes = || input.map_bytes.iter().map(|bytes| *bytes as f64);
@@ -121,7 +120,7 @@ impl Outcome {
     /// `None` if another plan runs now, or if the run has no rows per partition.
     pub(crate) fn fit(&self) -> Option<Fit> {
         let (design, executed) = (self.design(), self.chosen());
-        let observation = design.observed.as_ref().filter(|_| executed.is_as_observed(design))?;
+        let observation = design.observed.as_ref().filter(|_| executed.is_as_observed)?;
         let join = Some(observation.join()).filter(|join| !join.partitions.is_empty())?;
         let [left, right] = Side::BOTH.map(|side| executed.run.traffic.rows(side));
         let simulated = || left.iter().zip(&right).map(|(left, right)| left + right);

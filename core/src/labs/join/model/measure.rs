@@ -85,6 +85,8 @@ pub(crate) struct ExecutedPlan {
     pub(super) network_rows: f64,
     pub(super) tasks: Vec<Tasks>,
     pub times: Option<Times>,
+    /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
+    pub is_as_observed: bool,
 }
 
 impl ExecutedPlan {
@@ -152,6 +154,7 @@ impl ExecutedPlan {
             network_rows,
             tasks,
             times: None,
+            is_as_observed: false,
             busiest,
             busiest_thread,
             moved_bytes,

@@ -183,7 +183,11 @@ impl Engine for JoinEngine {
     }
 
     /// The planner chooses by cost and memory. It cannot know which plans are wrong, or how unevenly a table is stored.
-    fn finish(self) -> Outcome {
+    fn finish(mut self) -> Outcome {
+        // This waits for the end, because `adapt` changes the plain plan after it has run.
+        for executed in &mut self.plans {
+            executed.is_as_observed = executed.matches_run(&self.input.design);
+        }
         let rank = |plan: &ExecutedPlan| (!plan.is_eligible, !plan.fits_memory(), plan.planned_cost.to_bits());
         let chosen = (0..self.plans.len()).min_by_key(|index| rank(&self.plans[*index])).unwrap_or(0);
         Outcome {

@@ -44,11 +44,7 @@ impl Around<'_> {
     }
 
     fn sent_now(&self, side: Side) -> f64 {
-        if self.executed.is_as_observed(self.design) {
-            self.sent_then(side)
-        } else {
-            self.executed.run.traffic.moved[side] as f64
-        }
+        if self.executed.is_as_observed { self.sent_then(side) } else { self.executed.run.traffic.moved[side] as f64 }
     }
 
     /// The time of steps that the run did not have.

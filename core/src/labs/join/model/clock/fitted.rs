@@ -74,7 +74,7 @@ impl TaskClock {
             Some(side) => self.in_map_tasks(design, observed, side.other(), executed),
             None => self.waves(&executed.tasks.iter().map(time).collect::<Vec<_>>(), design.cores()),
         };
-        let is_same = executed.is_as_observed(design);
+        let is_same = executed.is_as_observed;
         if is_same && stage.unfinished_tasks > 0 {
             likely = likely.max(stage.seconds());
         }
