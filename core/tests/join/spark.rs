@@ -142,3 +142,28 @@ fn spark_refuses_a_broadcast_of_8_gib_or_of_too_many_rows_whatever_the_memory() 
         }
     }
 }
+
+#[test]
+fn spreading_a_key_proves_nothing_if_a_later_step_gathers_it() {
+    // By key, one of 8 partitions has 8,000 + 1,000 of the 16,000 result rows, which is 4.5 times the mean.
+    let tails = ["left", "right"].map(|side| format!("{side}.tail={{ rows = 8000, distinct = 8000 }}"));
+    let needed = spark(&[&tails[0], &tails[1], "adaptive.partitioning_needed=true", "goal.at_most.imbalance=1.5"]);
+    let moves_on = |document: &Document| codes(&report(document)).contains(&"skew-moves-on");
+    assert!(!moves_on(&needed));
+    for changes in [
+        &["join.strategy=broadcast"][..],
+        &["join.strategy=salt"],
+        &["right.distributed_by=replicated"],
+        &["join.type=left", "left.keys=[{ null = true, rows = 8000 }]", "join.separate_nulls=true"],
+    ] {
+        let spread = changed(needed.clone(), changes);
+        let judged = report(&spread);
+        assert!(moves_on(&spread) && judged["goal_met"] == false, "{changes:?}");
+        assert!(judged["verdict"].as_str().unwrap().contains("gathers the hot keys again"), "{changes:?}");
+        assert_eq!(report(&changed(spread.clone(), &["adaptive.partitioning_needed=false"]))["goal_met"], true);
+        // Without the hot key, each partition has about 1,000 result rows.
+        assert!(!moves_on(&changed(spread, &["left.keys=[]"])), "{changes:?}");
+    }
+    // The same holds if the hot key has no partner, and so gives no result.
+    assert!(!moves_on(&changed(needed, &["join.strategy=broadcast", "right.keys=[]"])));
+}

@@ -119,7 +119,7 @@ fn balance(run: &Outcome) -> Answer {
             severity: Some(Severity::Warning),
             sentence: say!("The run does not show how uneven the keys are.", "运行记录没有反映键的分布是否均匀。"),
         },
-        None if executed.only_moves_skew(run.design()) => skewed(say!(
+        None if executed.only_moves_skew => skewed(say!(
             "This join is balanced, but a later step gathers the hot keys again.",
             "此关联的负载均衡，但后续步骤会把倾斜值重新汇集到一起。"
         )),

@@ -11,7 +11,6 @@ pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
     let checks = [
         unchecked_result,
         expression,
-        moved_skew,
         assumed_split,
         spills,
         unnamed_keys,
@@ -22,7 +21,7 @@ pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
         unknown_nodes,
     ];
     let of_run = run.design().observed.iter().flat_map(|observed| checks.map(|check| check(run, observed)));
-    of_run.chain([uncertain_time(run), unanchored_time(run)]).flatten().collect()
+    of_run.chain([moved_skew(run), uncertain_time(run), unanchored_time(run)]).flatten().collect()
 }
 
 impl Outcome {
@@ -84,13 +83,29 @@ fn expression(run: &Outcome, observed: &Observation) -> Option<Finding> {
     Some(if run.rewrites_expression(run.plan()) { finding.unproven() } else { finding })
 }
 
-fn moved_skew(run: &Outcome, _: &Observation) -> Option<Finding> {
-    let message = say!(
-        "A later join or window needs the rows of each key in one place. After this change it moves them itself, and is as skewed as this join was. The query's time counts the skewed stage once more for that. Change that step too.",
-        "后续的关联或窗口函数要求同一个键的行位于一处。这样修改之后，它会自行重分布，倾斜程度与此关联原来一样，因此查询耗时里又计入了一次倾斜步骤的时间。请同时修改那一步。"
-    );
+fn moved_skew(run: &Outcome) -> Option<Finding> {
+    let design = run.design();
+    let cause = match run.input.has_unknown_later_step() {
+        true => say!(
+            "A later step needs the rows of each key in one place. If it is a join or a window, it gathers the hot keys again and is skewed, so change that step too. A GROUP BY that can aggregate before its shuffle is not skewed: in that case, turn off adaptive.partitioning_needed for this plan.",
+            "后续步骤要求同一个键的行位于一处。如果它是关联或窗口函数，就会把倾斜值重新汇集起来，仍然倾斜，请同时修改那一步。如果它是能在 shuffle 前预聚合的 GROUP BY，则不会倾斜，评估此计划时可关闭 adaptive.partitioning_needed。"
+        ),
+        false => say!(
+            "A later join or window needs the rows of each key in one place. After this change it moves them itself, and is as skewed as this join was. Change that step too.",
+            "后续的关联或窗口函数要求同一个键的行位于一处。这样修改之后，它会自行重分布，倾斜程度与此关联原来一样。请同时修改那一步。"
+        ),
+    };
+    let has_tasks = design.observed.as_ref().is_some_and(|observed| !observed.join().tasks.is_empty());
+    let time = run.chosen().times.map(|_| match has_tasks && design.scenario.observed.took.is_none() {
+        true => say!(
+            "The query's time counts the skewed stage once more for that step.",
+            "查询耗时里已为那一步再计入一次倾斜步骤的时间。"
+        ),
+        false => say!("The predicted times do not allow for that step's skew.", "预测的耗时没有考虑那一步的倾斜。"),
+    });
+    let message = time.into_iter().fold(cause, |message, time| message.then(time));
     let finding = Finding::new("skew-moves-on", Severity::Warning, Path::of("join.strategy"), message);
-    run.chosen().only_moves_skew(run.design()).then(|| finding.unproven())
+    run.chosen().only_moves_skew.then(|| finding.unproven())
 }
 
 fn assumed_split(run: &Outcome, _: &Observation) -> Option<Finding> {

@@ -69,21 +69,6 @@ impl ExecutedPlan {
             && (plan.salts, plan.separates_nulls, plan.hot.is_empty()) == (None, false, !join.used_rlbt())
     }
 
-    /// Whether the plan spreads a hot key that a later step then has to gather again.
-    pub fn only_moves_skew(&self, design: &Design) -> bool {
-        let plan = &self.plan;
-        let is_spread = !plan.hot.is_empty() || !plan.splits.is_empty() || plan.separates_nulls;
-        design.observed.as_ref().is_some_and(|observed| {
-            let (join, is_copied) = (observed.join(), plan.copied_side().is_some());
-            let is_skewed = || observed.query().imbalance(observed.stage()) > MOST_IMBALANCE;
-            (is_spread || is_copied)
-                && join.is_placed_by_key()
-                && observed.passes_skew_on()
-                && is_skewed()
-                && !self.is_as_observed
-        })
-    }
-
     /// Whether the plan's load depends on something that the run does not show: the keys, or where rows are stored.
     pub fn rests_on_unknown_keys(&self, design: &Design) -> bool {
         design.observed.as_ref().is_some_and(|observed| {

@@ -87,6 +87,8 @@ pub(crate) struct ExecutedPlan {
     pub times: Option<Times>,
     /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
     pub is_as_observed: bool,
+    /// Whether the plan spreads a hot key that a later step then has to gather again.
+    pub only_moves_skew: bool,
 }
 
 impl ExecutedPlan {
@@ -155,6 +157,7 @@ impl ExecutedPlan {
             tasks,
             times: None,
             is_as_observed: false,
+            only_moves_skew: false,
             busiest,
             busiest_thread,
             moved_bytes,

@@ -30,6 +30,7 @@ mod clock;
 mod detect;
 mod execute;
 mod fit;
+mod later;
 mod measure;
 mod ordinary;
 mod placement;
@@ -184,9 +185,12 @@ impl Engine for JoinEngine {
 
     /// The planner chooses by cost and memory. It cannot know which plans are wrong, or how unevenly a table is stored.
     fn finish(mut self) -> Outcome {
+        let skews_later_step = self.input.skews_later_step(&self.plans[0]);
         // This waits for the end, because `adapt` changes the plain plan after it has run.
         for executed in &mut self.plans {
             executed.is_as_observed = executed.matches_run(&self.input.design);
+            executed.only_moves_skew =
+                skews_later_step && !executed.is_as_observed && self.input.scatters_hot_keys(&executed.plan);
         }
         let rank = |plan: &ExecutedPlan| (!plan.is_eligible, !plan.fits_memory(), plan.planned_cost.to_bits());
         let chosen = (0..self.plans.len()).min_by_key(|index| rank(&self.plans[*index])).unwrap_or(0);

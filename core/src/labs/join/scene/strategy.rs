@@ -109,7 +109,7 @@ impl Strategy {
             run.needs_result_check(&executed.plan) || run.rewrites_expression(&executed.plan),
             executed.rests_on_unknown_keys(run.design()),
         );
-        let moves_skew = executed.only_moves_skew(run.design());
+        let moves_skew = executed.only_moves_skew;
         let imbalance = match is_unknown && self.is_balanced {
             _ if moves_skew => say!("skewed later", "后续仍倾斜"),
             true => say!("not known", "未知"),

@@ -55,7 +55,7 @@ impl Around<'_> {
         };
         let traffic = &self.executed.run.traffic;
         // The run does not say how much of the skewed stage was the later step's.
-        let gathering = if self.executed.only_moves_skew(design) { self.observed.stage().seconds() } else { 0.0 };
+        let gathering = if self.executed.only_moves_skew { self.observed.stage().seconds() } else { 0.0 };
         if !self.observed.query().is_spark {
             // The stream with the most rows shows best what a row costs. The time of a much smaller one is latency.
             let busiest = Side::each().max_by_key(|side| self.sent_then(*side).to_bits()).unwrap_or_default();
