@@ -119,6 +119,8 @@ fn tables_are_rebuilt_only_in_ways_that_help() {
         timed(&["join.strategy=broadcast", "left.observed_rows=[45, 5, 5, 5, 5, 5, 5, 5]", "observed.work=9001"]);
     let rebuilt = strategy(&stored, "distribute-evenly")["time_s"].as_f64().unwrap();
     assert!((rebuilt - 10_800.0 * 2001.0 / 9001.0).abs() < 1.0, "{rebuilt}");
+    // A full join may copy neither side, so after a rebuild one node still gets all 8,000 rows of the key.
+    assert!(!ids(&timed(&["left.distributed_by=key", "join.type=full"])).contains("distribute-evenly"));
     let even = timed(&["left.keys=[]", "left.tail={ rows = 80000, distinct = 8000 }"]);
     assert!(strategy(&even, "distribute-by-key")["setting"].as_str().unwrap().contains("t1 DISTRIBUTE BY HASH (k)"));
 }

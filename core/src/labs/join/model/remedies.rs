@@ -25,6 +25,17 @@ pub(crate) struct Remedy {
     pub run: Outcome,
 }
 
+impl Remedy {
+    /// New thresholds are no remedy if Spark still splits nothing, nor is a rebuild that leaves the join skewed.
+    pub(super) fn helps(&self) -> bool {
+        match self.kind {
+            RemedyKind::LowerThresholds | RemedyKind::ForceSplit => !self.run.plan().splits.is_empty(),
+            RemedyKind::DistributeEvenly(_) => self.run.chosen().is_balanced(),
+            _ => true,
+        }
+    }
+}
+
 impl RemedyKind {
     pub fn rebuilds_a_table(self) -> bool {
         matches!(self, Self::Replicate(_) | Self::DistributeByKey | Self::DistributeEvenly(_))

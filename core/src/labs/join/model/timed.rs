@@ -45,10 +45,7 @@ impl TimedEngine {
             }
             (Purpose::Remedy(kind, changes), Some(outcome)) => {
                 self.clock.iter().for_each(|clock| run.time_plans(clock));
-                // New thresholds are no remedy if Spark still splits nothing.
-                let is_idle = matches!(kind, RemedyKind::LowerThresholds | RemedyKind::ForceSplit)
-                    && run.plan().splits.is_empty();
-                outcome.remedies.extend((!is_idle).then_some(Remedy { kind, changes, run }));
+                outcome.remedies.extend(Some(Remedy { kind, changes, run }).filter(Remedy::helps));
             }
             _ => {
                 let (design, clock) = (run.design(), clock(&run));
