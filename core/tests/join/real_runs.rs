@@ -169,6 +169,9 @@ fn the_first_example_is_the_sample_plan() {
     let example = report(&Document::new(Example::named("slow-query").unwrap().file));
     let imported = report(&study(&[PLAN, DDL, COUNTS]));
     assert_eq!([&example["summary"], &example["stages"]], [&imported["summary"], &imported["stages"]]);
+    assert_eq!(example["strategies"], imported["strategies"]);
+    // Each customer has one row, so new statistics of that table would show no hot key.
+    assert!(!example["strategies"].to_string().contains("ANALYZE dw.dim_customer"));
 }
 
 #[test]
