@@ -114,7 +114,7 @@ impl PgStats {
     pub fn keys(&self, target: &TargetTable, notes: &mut Vec<Message>) -> Result<ExportedKeys, Problem> {
         let entry = self.choose(target)?;
         let stats = entry.stats.as_ref().map_err(Clone::clone)?;
-        let all = target.rows.or(stats.rows).or_else(|| target.rows_in_run()).ok_or_else(|| {
+        let all = target.rows.or(stats.rows).or(target.rows_in_run).ok_or_else(|| {
             let cause = say!("pg_stats does not hold the table's number of rows.", "pg_stats 中没有表的总行数。");
             Problem::new(cause).hint(say!("Give the table's number of rows.", "请提供总行数。")).asking(Setting::Rows)
         })?;

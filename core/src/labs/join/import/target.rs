@@ -22,6 +22,8 @@ pub(super) struct TargetTable {
     pub side: Side,
     /// The table's total number of rows, if the user gave it.
     pub rows: Option<u64>,
+    /// The rows that an imported run had on this side.
+    pub rows_in_run: Option<u64>,
     document: Document,
     scenario: Scenario,
     /// `None` if the import must guess the type.
@@ -33,14 +35,14 @@ pub(super) struct TargetTable {
 impl TargetTable {
     pub fn new(document: Document, options: &KeyOptions) -> Result<Self, Problem> {
         let (scenario, is_new) = read_target(&document, |root| Ok((Scenario::from_node(root)?, is_blank(root))))?;
-        let wanted =
-            || JoinLab::design(&document.parse().ok()?).ok()?.observed.map(|observed| observed.side_to_count());
-        let side = options.side.or_else(|| scenario.observed.join.and_then(|_| wanted())).unwrap_or_default();
+        let observed = scenario.observed.join.and_then(|_| JoinLab::design(&document.parse().ok()?).ok()?.observed);
+        let side = options.side.or_else(|| Some(observed.as_ref()?.side_to_count())).unwrap_or_default();
+        let rows_in_run = observed.map(|observed| observed.join().inputs[side].rows);
         let stated = (!has_blank_tables(&scenario)).then_some(&scenario.table(side).key_type);
         let key_type = options.key_type.as_ref().or(stated);
         let rows = options.rows.as_deref().map(str::trim).map(table::count).transpose()?;
         let key_type = key_type.map(|text| KeyType::parse(text)).transpose()?;
-        Ok(Self { options: options.clone(), side, rows, document, scenario, key_type, is_new })
+        Ok(Self { options: options.clone(), side, rows, rows_in_run, document, scenario, key_type, is_new })
     }
 
     fn table(&self) -> &TableFields {
@@ -62,12 +64,6 @@ impl TargetTable {
 
     pub fn has_run(&self) -> bool {
         self.scenario.observed.join.is_some()
-    }
-
-    /// The rows that an imported run had on this side.
-    pub fn rows_in_run(&self) -> Option<u64> {
-        let design = JoinLab::design(&self.document.parse().ok()?).ok()?;
-        Some(design.observed?.join().inputs[self.side].rows)
     }
 
     pub fn is_spark(&self) -> bool {
