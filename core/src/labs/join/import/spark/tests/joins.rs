@@ -1,14 +1,12 @@
 //! The expected figures are Spark's own: `truth.json` for the five logs of one query each, and `GROUP BY` counts for
 //! the logs of many small queries, whose events are trimmed to the fields that are read.
 
-use std::io::{Cursor, Read, Write};
-
 use serde_json::{Value, json};
 
-use super::partitions::Group;
-use super::{is_known, merges, read};
-use crate::base::{Job, Lang, Script};
-use crate::import::{Sample, Source};
+use super::{SPLIT, bytes, edited, import, observed, text};
+use crate::labs::join::import::spark::merges;
+use crate::labs::join::import::spark::partitions::Group;
+use crate::labs::join::import::spark::settings::Properties;
 use crate::labs::join::observed::{JoinKind, Movement, ObservedJoin, ObservedQuery, Partition};
 
 /// `SELECT pmod(hash(key), 16), count(*)` of each table in the logs of many queries.
@@ -21,38 +19,7 @@ const HOT: [u64; 16] = [174, 191, 180, 198, 203, 190, 170, 187, 178, 190, 179, 6
 const LARGEST_OF_200: u64 = 16237;
 
 const STAR: &str = "events_1_local-1798540373191.zstd";
-const SPLIT: &str = "2-hot-key-aqe.jsonl.gz";
 const MANY: [&str; 2] = ["many-4.3.jsonl.gz", "many-3.0.jsonl.gz"];
-
-fn bytes(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/data/spark/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
-fn inflate(bytes: Vec<u8>) -> std::io::Result<String> {
-    let (mut text, progress) = (String::new(), Default::default());
-    Source::new("file", bytes).members()?[0].open(&progress)?.read_to_string(&mut text)?;
-    Ok(text)
-}
-
-fn text(name: &str) -> String {
-    inflate(bytes(name)).unwrap()
-}
-
-/// The query and its notes, or the refusal.
-fn import(files: &[(&str, &[u8])], wanted: Option<u64>) -> Result<(ObservedQuery, String), String> {
-    let sources: Vec<_> = files.iter().map(|(name, bytes)| Source::new(*name, *bytes)).collect();
-    assert!(sources.iter().all(|source| is_known(&Sample::of(source))));
-    let job = Script::new(move |pace| async move {
-        let mut notes = Vec::new();
-        let query = read(sources, wanted, &pace, &mut notes).await?;
-        Ok((query, notes.iter().map(|note| note.get(Lang::En)).collect::<Vec<_>>().join(" ")))
-    });
-    job.finish(drop).map_err(|problem| problem.to_string())
-}
-
-fn observed(name: &str) -> ObservedQuery {
-    import(&[(name, &bytes(name))], None).unwrap().0
-}
 
 fn id_of(log: &str, description: &str) -> u64 {
     let start = log.lines().find(|line| line.contains(&format!(r#""description":"{description}""#))).unwrap();
@@ -76,26 +43,8 @@ fn is_near(value: u64, truth: u64, share: f64) -> bool {
     value.abs_diff(truth) as f64 <= share * truth as f64
 }
 
-/// The log with each event replaced by any number of others.
-fn edited(log: &str, mut edit: impl FnMut(Value) -> Vec<Value>) -> Vec<u8> {
-    let line = |mut event: Value| {
-        let name = event.as_object_mut().unwrap().remove("Event").unwrap();
-        format!("{{\"Event\":{name},{}\n", &event.to_string()[1..])
-    };
-    log.lines().flat_map(|line| edit(line.parse().unwrap())).map(line).collect::<String>().into()
-}
-
 fn is_task(event: &Value, kind: &str, stage: u64) -> bool {
     event["Event"] == format!("SparkListenerTask{kind}") && event["Stage ID"] == stage
-}
-
-fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new_stream(Vec::new());
-    for (name, bytes) in files {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(bytes).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
 }
 
 #[test]
@@ -211,7 +160,7 @@ fn coalesce(partitions: &[Partition], target: u64, minimum: u64) -> Vec<Group> {
 #[test]
 fn the_largest_partition_is_found_after_coalescing() {
     let (mut misses, mut cases) = (Vec::new(), 0);
-    let mut settings = super::settings::Properties::default().settings(1, None);
+    let mut settings = Properties::default().settings(1, None);
     for seed in 0..300 {
         let random = &mut fastrand::Rng::with_seed(seed);
         let (nodes, keys) = (random.choice([32, 200]).unwrap(), random.choice([10_000, 50_000]).unwrap());
@@ -251,7 +200,7 @@ fn the_largest_partition_is_found_after_coalescing() {
 fn a_hot_key_on_the_smaller_side_is_found_among_three_tasks() {
     let group = |rows: [u64; 2]| Group { total: Partition { rows, bytes: rows, output_rows: 0 }, is_split: false };
     let groups = [[80_000, 20_000], [40_000, 10_000 + 30_000], [80_000, 20_000]].map(group);
-    let settings = super::settings::Properties::default().settings(1, None);
+    let settings = Properties::default().settings(1, None);
     let partitions = merges::undo(&groups, &ObservedJoin { nodes: 100, ..ObservedJoin::default() }, &settings, 3);
     let largest = [0, 1].map(|side| partitions.iter().map(|it| it.rows[side]).max().unwrap());
     assert!(is_near(largest[0], 2000, 0.01) && is_near(largest[1], 30_500, 0.01), "{largest:?}");
@@ -390,66 +339,4 @@ fn a_retried_stage_fills_in_its_missing_tasks() {
         [vec![submitted.clone()], retried.clone(), vec![event]].concat()
     });
     assert_eq!(import(&[("app", &log)], None).unwrap().0.joins, observed(SPLIT).joins);
-}
-
-#[test]
-fn sparks_own_codecs_are_read_and_a_cut_is_noticed() {
-    let events: String =
-        (0..2000).map(|n| format!("{{\"Event\":\"SparkListenerJobEnd\",\"Job ID\":{}}}\n", n % 7)).collect();
-    let mut frame = lz4_flex::frame::FrameEncoder::new(Vec::new());
-    frame.write_all(events.as_bytes()).unwrap();
-    for packed in [bytes("events.lz4"), bytes("events.snappy"), bytes("events.zstd"), frame.finish().unwrap()] {
-        assert_eq!(inflate(packed.repeat(2)).unwrap(), events.repeat(2));
-        assert_eq!(inflate(packed[..packed.len() - 30].into()).unwrap_err().kind(), std::io::ErrorKind::UnexpectedEof);
-    }
-    assert!(import(&[("app.lzf", &bytes("events.lzf"))], None).unwrap_err().contains("lzf"));
-    assert_eq!(inflate(bytes(SPLIT).repeat(2)).unwrap(), text(SPLIT).repeat(2));
-}
-
-#[test]
-fn a_frame_that_is_still_open_gives_its_whole_blocks() {
-    let log = text(SPLIT).repeat(2).replacen("ApplicationStart", "Other", 1);
-    let frame = ruzstd::encoding::compress_to_vec(Cursor::new(log), ruzstd::encoding::CompressionLevel::Fastest);
-    let (query, notes) = import(&[("app.zstd.inprogress", &frame[..frame.len() * 3 / 4])], None).unwrap();
-    assert!(query == observed(SPLIT) && notes.contains("still writing"), "{notes}");
-}
-
-#[test]
-fn a_rolling_log_is_read_in_numeric_order() {
-    let log = text(SPLIT);
-    let lines: Vec<_> = log.split_inclusive('\n').collect();
-    let parts: Vec<_> = lines.chunks(13).zip(1..).map(|(it, n)| (format!("v2/events_{n}_app"), it.concat())).collect();
-    let mut files: Vec<_> = parts.iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect();
-    files.extend([("v2/appstatus_app", &b""[..]), ("v2/.appstatus_app.crc", b"crc\0")]);
-    files.sort();
-    assert_eq!(import(&files, None).unwrap().0, observed(SPLIT));
-    assert_eq!(import(&[("eventLogs-app.zip", &zipped(&files))], None).unwrap().0, observed(SPLIT));
-    files.retain(|file| file.0 != "v2/events_3_app");
-    assert!(import(&files, None).unwrap_err().contains("Part 3 of the rolling log is missing"));
-    let compact = lines[..39].concat();
-    files.push(("v2/events_3_app.compact", compact.as_bytes()));
-    assert_eq!(import(&files, None).unwrap().0, observed(SPLIT));
-}
-
-#[test]
-fn the_last_attempt_is_read_and_two_applications_are_refused() {
-    let attempt = |file: &str, number: u32| {
-        edited(&text(file), |mut event| {
-            (event["App ID"], event["App Attempt ID"]) = (json!("app"), json!(number.to_string()));
-            vec![event]
-        })
-    };
-    let archive = zipped(&[("app_10", &attempt(SPLIT, 10)), ("app_9", &attempt("5-no-skew.jsonl.gz", 9))]);
-    assert_eq!(import(&[("logs.zip", &archive)], None).unwrap().0, observed(SPLIT));
-    assert!(
-        import(&[("logs.zip", &zipped(&[("app-20260101-0001", &bytes(SPLIT))])[..9000])], None)
-            .unwrap_err()
-            .contains("damaged or incomplete")
-    );
-    let (first, second) = (bytes(SPLIT), bytes("5-no-skew.jsonl.gz"));
-    for files in [&[("a", &first[..]), ("b", &second)][..], &[("a", &[first.clone(), second.clone()].concat())]] {
-        assert!(import(files, None).unwrap_err().contains("more than one Spark application"));
-    }
-    let damaged = text(SPLIT).replacen(r#""Task Info":{"#, "", 1);
-    assert!(import(&[("app", damaged.as_bytes())], None).unwrap_err().contains("is damaged, or is not a Spark event"));
 }
