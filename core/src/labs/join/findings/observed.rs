@@ -1,20 +1,16 @@
 //! Findings about an imported run, and about what it leaves unknown.
 
 use crate::base::{Bytes, Few, Lower, Path, Stress, excerpt, rows};
-use crate::labs::join::model::{Method, Outcome, QueryPlan, TimeRange};
+use crate::labs::join::model::{MOST_ERROR, Method, Outcome, QueryPlan, TimeRange};
 use crate::labs::join::observed::{Identity, Observation, ObservedKey, WRONG_ESTIMATE};
 use crate::labs::join::verdict::HotSpot;
 use crate::labs::join::{Side, key, timing};
 use crate::report::{Amount, Finding, Severity, Unit};
 
-/// The simulation of the plan that ran may have this much less in its largest task.
-const MOST_ERROR: f64 = 0.15;
-
 pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
     let checks = [
         unchecked_result,
         expression,
-        moved_skew,
         assumed_split,
         spills,
         unnamed_keys,
@@ -25,7 +21,7 @@ pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
         unknown_nodes,
     ];
     let of_run = run.design().observed.iter().flat_map(|observed| checks.map(|check| check(run, observed)));
-    of_run.chain([uncertain_time(run), unanchored_time(run)]).flatten().collect()
+    of_run.chain([moved_skew(run), uncertain_time(run), unanchored_time(run)]).flatten().collect()
 }
 
 impl Outcome {
@@ -87,29 +83,40 @@ fn expression(run: &Outcome, observed: &Observation) -> Option<Finding> {
     Some(if run.rewrites_expression(run.plan()) { finding.unproven() } else { finding })
 }
 
-fn moved_skew(run: &Outcome, _: &Observation) -> Option<Finding> {
-    let message = say!(
-        "A later join or window needs the rows of each key in one place. After this change it moves them itself, and is as skewed as this join was. The query's time counts the skewed stage once more for that. Change that step too.",
-        "后续的关联或窗口函数要求同一个键的行位于一处。这样修改之后，它会自行重分布，倾斜程度与此关联原来一样，因此查询耗时里又计入了一次倾斜步骤的时间。请同时修改那一步。"
-    );
+fn moved_skew(run: &Outcome) -> Option<Finding> {
+    let design = run.design();
+    let cause = match run.input.has_unknown_later_step() {
+        true => say!(
+            "A later step needs the rows of each key in one place. If it is a join or a window, it gathers the hot keys again and is skewed, so change that step too. A GROUP BY that can aggregate before its shuffle is not skewed: in that case, turn off adaptive.partitioning_needed for this plan.",
+            "后续步骤要求同一个键的行位于一处。如果它是关联或窗口函数，就会把倾斜值重新汇集起来，仍然倾斜，请同时修改那一步。如果它是能在 shuffle 前预聚合的 GROUP BY，则不会倾斜，评估此计划时可关闭 adaptive.partitioning_needed。"
+        ),
+        false => say!(
+            "A later join or window needs the rows of each key in one place. After this change it moves them itself, and is as skewed as this join was. Change that step too.",
+            "后续的关联或窗口函数要求同一个键的行位于一处。这样修改之后，它会自行重分布，倾斜程度与此关联原来一样。请同时修改那一步。"
+        ),
+    };
+    let has_tasks = design.observed.as_ref().is_some_and(|observed| !observed.join().tasks.is_empty());
+    let time = run.chosen().times.map(|_| match has_tasks && design.scenario.observed.took.is_none() {
+        true => say!(
+            "The query's time counts the skewed stage once more for that step.",
+            "查询耗时里已为那一步再计入一次倾斜步骤的时间。"
+        ),
+        false => say!("The predicted times do not allow for that step's skew.", "预测的耗时没有考虑那一步的倾斜。"),
+    });
+    let message = time.into_iter().fold(cause, |message, time| message.then(time));
     let finding = Finding::new("skew-moves-on", Severity::Warning, Path::of("join.strategy"), message);
-    run.chosen().only_moves_skew(run.design()).then(|| finding.unproven())
+    run.chosen().only_moves_skew.then(|| finding.unproven())
 }
 
-/// A log does not show how a hot key is spread over the map tasks. At worst, one of them wrote little else.
-fn assumed_split(run: &Outcome, observed: &Observation) -> Option<Finding> {
-    let (design, executed) = (run.design(), run.chosen());
-    let side = Side::each().find(|side| executed.plan.is_split(*side)).filter(|_| !executed.is_as_observed(design))?;
-    let (input, whole) = (&observed.join().inputs[side], run.plain().busiest.rows as f64);
-    let bytes = || input.map_bytes.iter().map(|bytes| *bytes as f64);
-    let worst = (input.rows as f64 * bytes().fold(0.0, f64::max) / bytes().sum::<f64>().max(1.0)).min(whole);
-    let growth = Some(worst / executed.busiest_thread.max(1) as f64).filter(|growth| *growth > 1.0 + MOST_ERROR)?;
-    let longer = run.plain().times.map_or(0.0, |times| times.join.likely) * (worst - worst / growth) / whole;
+fn assumed_split(run: &Outcome, _: &Observation) -> Option<Finding> {
+    let (design, executed, worst) = (run.design(), run.chosen(), run.worst_split()?);
+    let added_share = (worst.rows - executed.busiest_thread as f64) / run.plain().busiest.rows as f64;
+    let longer = run.plain().times.map_or(0.0, |times| times.join.likely) * added_share;
     let at_worst = [
-        ("busiest_thread_rows", worst),
-        ("imbalance", executed.imbalance * growth),
-        ("work_imbalance", executed.work_imbalance * growth),
-        ("relative_cost", run.relative_cost(executed) * growth),
+        ("busiest_thread_rows", worst.rows),
+        ("imbalance", worst.imbalance),
+        ("work_imbalance", worst.work_imbalance),
+        ("relative_cost", run.relative_cost(executed) * worst.growth),
         ("time_s", executed.times.map_or(0.0, |times| times.join.likely + longer)),
         ("query_time_s", executed.times.map_or(0.0, |times| times.query.likely + longer)),
     ];
@@ -119,17 +126,19 @@ fn assumed_split(run: &Outcome, observed: &Observation) -> Option<Finding> {
     let message = say!(
         "The split assumes that the hot key is spread over the files of {table}. If it lies in only a few, the largest task could have about {rows}.",
         "这里假定倾斜值分散在 {table} 的各个文件中。如果它只集中在少数文件里，最大的任务可能达到约 {rows}。",
-        table = design.name(side),
-        rows = Stress(rows(worst as u64))
+        table = design.name(worst.side),
+        rows = Stress(rows(worst.rows as u64))
     );
-    let finding = |severity| Finding::new("split-assumed", severity, side.path("map_tasks"), message);
-    Some(if at_worst.iter().any(is_at_risk) { finding(Severity::Warning).unproven() } else { finding(Severity::Info) })
+    let misses_goal = at_worst.iter().any(is_at_risk);
+    let severity = if misses_goal || worst.is_skewed() { Severity::Warning } else { Severity::Info };
+    let finding = Finding::new("split-assumed", severity, worst.side.path("map_tasks"), message);
+    Some(if misses_goal { finding.unproven() } else { finding })
 }
 
 /// The spill is reported for as long as the plan that runs would still have one.
 pub(super) fn spills(run: &Outcome, observed: &Observation) -> Option<Finding> {
     let (stage, tasks) = (observed.stage(), &observed.join().tasks);
-    let is_left = run.chosen().is_as_observed(run.design()) || run.chosen().times.is_some_and(|times| times.spills);
+    let is_left = run.chosen().is_as_observed || run.chosen().times.is_some_and(|times| times.spills);
     let message = say!(
         "In the real run, the join's stage spilled {bytes} to disk.",
         "实际运行中，关联所在的步骤向磁盘溢出了 {bytes}。",
@@ -253,7 +262,7 @@ fn wrong_estimate(run: &Outcome, observed: &Observation) -> Option<Finding> {
         let estimate = inputs[*side].estimated_rows.map(|rows| rows.max(1) as f64);
         estimate.is_some_and(|estimate| inputs[*side].rows as f64 > WRONG_ESTIMATE * estimate)
     };
-    let side = Side::each().find(is_wrong).filter(|_| run.chosen().is_as_observed(design))?;
+    let side = Side::each().find(is_wrong).filter(|_| run.chosen().is_as_observed)?;
     let message = say!(
         "The planner expected {estimate} from {table}, and got {actual}. Its statistics are probably stale: run ANALYZE.",
         "优化器估计 {table} 有 {estimate}，实际却有 {actual}。统计信息很可能已过期，请执行 ANALYZE。",

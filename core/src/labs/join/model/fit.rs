@@ -5,6 +5,9 @@ use crate::labs::join::observed::Movement;
 use crate::labs::join::scenario::{Distribution, Scenario};
 use crate::labs::join::{Design, Side};
 
+/// The simulation's largest task may be off by this share.
+pub(crate) const MOST_ERROR: f64 = 0.15;
+
 pub(crate) struct Fit {
     /// The input rows of the largest task or node.
     pub observed: u128,
@@ -13,9 +16,28 @@ pub(crate) struct Fit {
     pub error: f64,
 }
 
+/// The largest task of a split if one map task wrote little but the hot key. Spark cannot cut that task's block.
+pub(crate) struct WorstSplit {
+    pub side: Side,
+    pub rows: f64,
+    /// Those rows over the rows of the predicted largest task.
+    pub growth: f64,
+    pub imbalance: f64,
+    pub work_imbalance: f64,
+}
+
+impl WorstSplit {
+    pub fn skew(&self) -> f64 {
+        self.imbalance.max(self.work_imbalance)
+    }
+
+    pub fn is_skewed(&self) -> bool {
+        self.skew() > MOST_IMBALANCE
+    }
+}
+
 impl ExecutedPlan {
-    /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
-    pub fn is_as_observed(&self, design: &Design) -> bool {
+    pub(super) fn matches_run(&self, design: &Design) -> bool {
         let Some(observed) = design.observed.as_ref().filter(|_| design.scenario.observed.took.is_none()) else {
             return false;
         };
@@ -47,37 +69,43 @@ impl ExecutedPlan {
             && (plan.salts, plan.separates_nulls, plan.hot.is_empty()) == (None, false, !join.used_rlbt())
     }
 
-    /// Whether the plan spreads a hot key that a later step then has to gather again.
-    pub fn only_moves_skew(&self, design: &Design) -> bool {
-        let plan = &self.plan;
-        let is_spread = !plan.hot.is_empty() || !plan.splits.is_empty() || plan.separates_nulls;
-        design.observed.as_ref().is_some_and(|observed| {
-            let (join, is_copied) = (observed.join(), plan.routes.iter().any(|route| route.is_everywhere()));
-            let is_skewed = || observed.query().imbalance(observed.stage()) > MOST_IMBALANCE;
-            (is_spread || is_copied)
-                && join.is_placed_by_key()
-                && observed.passes_skew_on()
-                && is_skewed()
-                && !self.is_as_observed(design)
-        })
-    }
-
     /// Whether the plan's load depends on something that the run does not show: the keys, or where rows are stored.
     pub fn rests_on_unknown_keys(&self, design: &Design) -> bool {
         design.observed.as_ref().is_some_and(|observed| {
-            let (join, is_copied) = (observed.join(), self.plan.routes.iter().any(|route| route.is_everywhere()));
+            let (join, is_copied) = (observed.join(), self.plan.copied_side().is_some());
             let has_rows_per_node = !join.partitions.is_empty() || !join.tasks.is_empty();
-            let is_observed = has_rows_per_node && self.is_as_observed(design);
+            let is_observed = has_rows_per_node && self.is_as_observed;
             !observed.keys.is_measured && !is_observed && (!is_copied || !has_rows_per_node)
         })
     }
 }
 
 impl Outcome {
+    /// A log does not show how a hot key is spread over the map tasks, so a split that did not run has a worst case.
+    /// `None` if that is no worse than the prediction.
+    pub(crate) fn worst_split(&self) -> Option<WorstSplit> {
+        let (design, executed) = (self.design(), self.chosen());
+        let observed = design.observed.as_ref().filter(|_| !executed.is_as_observed)?;
+        let side = Side::each().find(|side| executed.plan.is_split(*side))?;
+        let input = &observed.join().inputs[side];
+        let bytes = || input.map_bytes.iter().map(|bytes| *bytes as f64);
+        let of_one_map_task = input.rows as f64 * bytes().fold(0.0, f64::max) / bytes().sum::<f64>().max(1.0);
+        let rows = of_one_map_task.min(self.plain().busiest.rows as f64);
+        let growth = Some(rows / executed.busiest_thread.max(1) as f64).filter(|growth| *growth > 1.0 + MOST_ERROR)?;
+        let work = rows * executed.busiest_work.rows as f64 / executed.busiest.rows.max(1) as f64;
+        Some(WorstSplit {
+            side,
+            rows,
+            growth,
+            imbalance: (rows / executed.mean_rows).max(1.0),
+            work_imbalance: (work / executed.mean_work).max(1.0),
+        })
+    }
+
     /// `None` if another plan runs now, or if the run has no rows per partition.
     pub(crate) fn fit(&self) -> Option<Fit> {
         let (design, executed) = (self.design(), self.chosen());
-        let observation = design.observed.as_ref().filter(|_| executed.is_as_observed(design))?;
+        let observation = design.observed.as_ref().filter(|_| executed.is_as_observed)?;
         let join = Some(observation.join()).filter(|join| !join.partitions.is_empty())?;
         let [left, right] = Side::BOTH.map(|side| executed.run.traffic.rows(side));
         let simulated = || left.iter().zip(&right).map(|(left, right)| left + right);

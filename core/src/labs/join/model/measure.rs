@@ -66,6 +66,9 @@ pub(crate) struct ExecutedPlan {
     /// The node with the most input and result rows together.
     pub busiest_work: NodeLoad,
     pub work_imbalance: f64,
+    /// The means that the two imbalances compare with.
+    pub(super) mean_rows: f64,
+    pub(super) mean_work: f64,
     /// The busiest thread by input rows if those are skewed, or else by all work. `None` if a node has one thread.
     pub thread: Option<Thread>,
     pub moved_rows: u128,
@@ -82,6 +85,10 @@ pub(crate) struct ExecutedPlan {
     pub(super) network_rows: f64,
     pub(super) tasks: Vec<Tasks>,
     pub times: Option<Times>,
+    /// Whether this is the plan of the imported run, on the same cluster and with the same settings.
+    pub is_as_observed: bool,
+    /// Whether the plan spreads a hot key that a later step then has to gather again.
+    pub only_moves_skew: bool,
 }
 
 impl ExecutedPlan {
@@ -111,7 +118,7 @@ impl ExecutedPlan {
             partitions = design.nodes;
         }
         // A partition with no task is idle only if a core is.
-        if let Some(cores) = design.cores().filter(|_| plan.routes.iter().any(|route| route.is_everywhere())) {
+        if let Some(cores) = design.cores().filter(|_| plan.copied_side().is_some()) {
             partitions = partitions.min(cores.max(tasks.iter().filter(|task| task.work > 0).count() as u32));
         }
         let (all_rows, all_produced) = (rows.iter().flatten().sum(), run.traffic.produced.iter().sum::<u128>());
@@ -128,7 +135,7 @@ impl ExecutedPlan {
         let moved_bytes = moved[0] * width(Side::Left) + moved[1] * width(Side::Right);
         let bytes = |side: Side| rows[side].iter().sum::<u128>() * width(side);
         let smaller = if bytes(Side::Left) < bytes(Side::Right) { Side::Left } else { Side::Right };
-        let built = Side::each().find(|side| plan.routes[*side].is_everywhere()).unwrap_or(smaller);
+        let built = plan.copied_side().unwrap_or(smaller);
         let seconds_on_the_wire =
             moved_bytes as f64 * 8.0 / f64::from(design.nodes) / design.scenario.cluster.network.0 as f64;
         let network_rows = seconds_on_the_wire * design.scenario.assumptions.rows_a_second as f64;
@@ -136,6 +143,8 @@ impl ExecutedPlan {
         Self {
             imbalance: imbalance(busiest.rows, all_rows, partitions),
             work_imbalance: imbalance(busiest_work.rows, all_rows + all_produced, partitions),
+            mean_rows: all_rows.max(1) as f64 / f64::from(partitions),
+            mean_work: (all_rows + all_produced).max(1) as f64 / f64::from(partitions),
             thread,
             busiest_work,
             moved_rows: moved[0] + moved[1],
@@ -147,6 +156,8 @@ impl ExecutedPlan {
             network_rows,
             tasks,
             times: None,
+            is_as_observed: false,
+            only_moves_skew: false,
             busiest,
             busiest_thread,
             moved_bytes,

@@ -44,11 +44,7 @@ impl Around<'_> {
     }
 
     fn sent_now(&self, side: Side) -> f64 {
-        if self.executed.is_as_observed(self.design) {
-            self.sent_then(side)
-        } else {
-            self.executed.run.traffic.moved[side] as f64
-        }
+        if self.executed.is_as_observed { self.sent_then(side) } else { self.executed.run.traffic.moved[side] as f64 }
     }
 
     /// The time of steps that the run did not have.
@@ -59,7 +55,7 @@ impl Around<'_> {
         };
         let traffic = &self.executed.run.traffic;
         // The run does not say how much of the skewed stage was the later step's.
-        let gathering = if self.executed.only_moves_skew(design) { self.observed.stage().seconds() } else { 0.0 };
+        let gathering = if self.executed.only_moves_skew { self.observed.stage().seconds() } else { 0.0 };
         if !self.observed.query().is_spark {
             // The stream with the most rows shows best what a row costs. The time of a much smaller one is latency.
             let busiest = Side::each().max_by_key(|side| self.sent_then(*side).to_bits()).unwrap_or_default();
@@ -72,15 +68,14 @@ impl Around<'_> {
             return Side::each().map(more).sum::<f64>() + gathering;
         }
         // The driver collects a broadcast, builds its hash table in one thread, and sends it on.
-        let broadcast =
-            Side::each().filter(|side| plan.routes[*side].is_everywhere() && join.copied_side() != Some(*side));
-        let building = broadcast.map(|side| {
+        let broadcast = plan.copied_side().filter(|side| join.copied_side() != Some(*side));
+        let building = broadcast.map_or(0.0, |side| {
             self.curve.working(traffic.everywhere[side] as f64) + 2.0 * on_the_wire(side, traffic.everywhere[side])
         });
         let adds_map_stage = join.copied_side().is_some() && plan.routes.contains(&Route::Hashed);
         let was_forced = join.is_partitioning_needed && join.split_partitions > 0;
         let adds_shuffle = design.scenario.adaptive.partitioning_needed && !plan.splits.is_empty() && !was_forced;
-        building.sum::<f64>()
+        building
             + if adds_map_stage { self.observed.stage().seconds() } else { 0.0 }
             + gathering.max(if adds_shuffle { join_seconds / 2.0 } else { 0.0 })
     }
