@@ -9,7 +9,7 @@ use drillboard_core::Lang;
 use drillboard_core::catalog::ImportOptions;
 use drillboard_core::import::table::{DateOrder, TimeOptions};
 use drillboard_core::labs::join::{KeyOptions, Shape, Side};
-use drillboard_core::labs::recovery::WorksheetFormat as Format;
+use drillboard_core::labs::recovery::SheetFormat as Format;
 
 const LANGUAGES: &[(&str, Lang)] = &[("en", Lang::En), ("zh", Lang::Zh)];
 const FORMATS: &[(&str, Format)] =
@@ -27,7 +27,7 @@ pub struct Args {
     /// The language of verdicts, findings and errors
     #[arg(long, global = true, value_parser = one_of(LANGUAGES), default_value = "en")]
     pub lang: Lang,
-    /// For sweeps, seeds and assumptions; the result is the same for any number [default: one a core]
+    /// For the commands that take many runs; the result is the same for any number [default: one a core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
 }
@@ -99,15 +99,22 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Inject each failure into each component of a recovery scenario, and print the worksheet, worst first
+    /// Inject each failure into each component and zone of a recovery scenario, and print the worksheet, worst first
     Fma {
         #[command(flatten)]
         scenario: ScenarioArgs,
-        #[arg(long, value_parser = one_of(FORMATS), default_value = "markdown")]
-        format: Format,
-        /// The same as --format json
-        #[arg(long, conflicts_with = "format")]
-        json: bool,
+        #[command(flatten)]
+        sheet: SheetArgs,
+    },
+    /// Plan a timeout and a retry setting for every call of a recovery scenario, tested against all of those failures
+    Timeouts {
+        #[command(flatten)]
+        scenario: ScenarioArgs,
+        #[command(flatten)]
+        sheet: SheetArgs,
+        /// Print the scenario with the planned settings, in place of the table
+        #[arg(long, conflicts_with_all = ["format", "json"])]
+        apply: bool,
     },
     /// List the built-in scenarios, or print one
     Examples { name: Option<String> },
@@ -156,6 +163,21 @@ pub struct ScenarioArgs {
     /// Change one field first, as in project.sales.enable_event=false; may repeat
     #[arg(long, value_name = "PATH=VALUE")]
     pub set: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct SheetArgs {
+    #[arg(long, value_parser = one_of(FORMATS), default_value = "markdown")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl SheetArgs {
+    pub fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
 }
 
 #[derive(clap::Args)]

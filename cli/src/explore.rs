@@ -1,33 +1,34 @@
 //! The commands that take many runs.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
+use drillboard_core::labs::recovery::{Mitigation, Portion, TimeoutPlan, TimeoutTrials, Worksheet};
 use drillboard_core::report::Exhibit;
 use drillboard_core::scenario::Patch;
 use drillboard_core::study::{Difference, Experiment, Point, Seeds, Sensitivity, Sweep};
-use drillboard_core::{Lang, Problem, Report};
-use rayon::prelude::*;
+use drillboard_core::{Document, Lang, Problem, Report};
 
+use crate::cores::Cores;
 use crate::input::{OpenedFile, from};
-use crate::output::{TerminalProgress, print};
+use crate::output::print;
 use crate::{CommandError, render};
 
-/// The results come in order, however the runs were shared out.
 fn run_all(
     experiment: &(impl Experiment + Sync),
     opened: &OpenedFile,
     threads: Option<u16>,
 ) -> Result<Vec<Result<Point, Problem>>, CommandError> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build();
-    let pool = pool
-        .map_err(|error| error!("Cannot start threads: {error}", "无法启动线程：{error}", error = error.to_string()))?;
-    let (runs, progress, done) = (experiment.runs(), TerminalProgress::new(), AtomicUsize::new(0));
-    let run = |index| {
-        let result = Point::after(&opened.document, &experiment.changes(index));
-        progress.show((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / runs as f64);
-        result
-    };
-    Ok(pool.install(|| (0..runs).into_par_iter().with_max_len(1).map(run).collect()))
+    let runs = (0..experiment.runs()).collect();
+    Ok(Cores::new(threads)?.map(runs, |index, _| Point::after(&opened.document, &experiment.changes(index))))
+}
+
+pub fn worksheet(document: &Document, cores: &Cores) -> Result<Worksheet, Problem> {
+    let portions = cores.finish(Portion::all(cores.count()), |portion| Worksheet::test(document, portion))?;
+    let worksheet = Worksheet::joined(portions);
+    let mitigations = cores.finish(worksheet.worst_failures(), |failures| Mitigation::find(document, failures))?;
+    Ok(worksheet.mitigated(mitigations))
+}
+
+pub fn timeouts(document: &Document, cores: &Cores) -> Result<TimeoutPlan, Problem> {
+    cores.finish(Portion::all(cores.count()), |portion| TimeoutTrials::run(document, portion)).map(TimeoutPlan::of)
 }
 
 /// Every row is printed, even if some runs are refused.

@@ -9,6 +9,7 @@ macro_rules! error {
 }
 
 mod args;
+mod cores;
 mod explore;
 mod input;
 mod lessons;
@@ -25,12 +26,13 @@ use drillboard_core::catalog::lesson::Lesson;
 use drillboard_core::catalog::{Exports, Lab, Run, address};
 use drillboard_core::lab::Example;
 use drillboard_core::labs::join::TraceQuestion;
-use drillboard_core::labs::recovery::{RequestTrace, Worksheet, WorksheetFormat};
+use drillboard_core::labs::recovery::RequestTrace;
 use drillboard_core::labs::replication::LossQuestion;
 use drillboard_core::study::ReviewOptions;
 use drillboard_core::{Document, Lang, Problem, Report};
 
 use crate::args::{Args, Command, ScenarioArgs};
+use crate::cores::Cores;
 use crate::input::{OpenedFile, from, open_all};
 use crate::output::{print, tell, with_progress};
 
@@ -79,11 +81,21 @@ fn execute(command: Command, lang: Lang, threads: Option<u16>) -> Result<ExitCod
             let first = OpenedFile::new(&ScenarioArgs { file: first, set: Vec::new() })?;
             print(&explore::compare([&first, &OpenedFile::new(&ScenarioArgs { file: second, set })?], json, lang)?)?;
         }
-        Command::Fma { scenario, format, json } => {
+        Command::Fma { scenario, sheet } => {
             let opened = OpenedFile::new(&scenario)?;
-            let worksheet =
-                with_progress(Worksheet::of(&opened.document)).map_err(|problem| opened.explain(problem))?;
-            print(&worksheet.export(if json { WorksheetFormat::Json } else { format }, lang))?;
+            let worksheet = explore::worksheet(&opened.document, &Cores::new(threads)?);
+            print(&worksheet.map_err(|problem| opened.explain(problem))?.export(sheet.format(), lang))?;
+        }
+        Command::Timeouts { scenario, sheet, apply } => {
+            let opened = OpenedFile::new(&scenario)?;
+            let plan = explore::timeouts(&opened.document, &Cores::new(threads)?);
+            let plan = plan.map_err(|problem| opened.explain(problem))?;
+            if apply {
+                plan.doubt.iter().chain([&plan.sentence]).for_each(|words| tell(words, lang));
+                print(&opened.document.changed(plan.fix.as_ref().map_or(&[], |fix| &fix.changes))?.to_file())?;
+            } else {
+                print(&plan.export(sheet.format(), lang))?;
+            }
         }
         Command::Examples { name: Some(name) } => print(Example::named(&name)?.file)?,
         Command::Examples { name: None } => print(&render::examples(lang))?,

@@ -17,6 +17,8 @@ pub fn scene(scene: &RecoveryScene, lang: Lang) -> Vec<String> {
         vec![label.clone(), Message::of(&numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(", "))]
     });
     let sections = [
+        (!scene.fit.is_empty())
+            .then(|| section(Message::of(&RecoveryScene::FIT_TITLE), scene.fit.iter().cloned(), lang)),
         (!scene.outages.is_empty()).then(|| section(say!("Outages", "服务中断"), scene.outages.iter().cloned(), lang)),
         (!scene.moments.first.is_empty()).then(|| section(say!("Timeline", "时间线"), moments, lang)),
         Some(section(diagnostics, scene.errors.iter().filter(|_| scene.errors.len() > 1).cloned(), lang)),

@@ -2,7 +2,7 @@
 
 use super::protections::{DETECTORS, DetectorPreset, OF_CALLS, OWN, Protection};
 use super::scenario::{FaultKind, Role, Scenario};
-use super::worksheet::fault_table;
+use super::trials::fault_table;
 use crate::base::{Lang, Message, Path, SimTime};
 use crate::scenario::{Node, Parameter, Patch, Root, Section, references};
 

@@ -127,6 +127,10 @@ impl Analysis {
         self.run.of_clients(&self.run.meters, |meter| meter.failed)
     }
 
+    pub(super) fn everyday_failures(&self) -> u64 {
+        self.run.metrics.everyday_failures.iter().sum()
+    }
+
     /// Requests that are never answered, or are long overdue at the end.
     pub(super) fn hanging(&self) -> u64 {
         self.availability.services.iter().map(|service| service.hanging).sum()

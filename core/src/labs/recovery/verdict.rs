@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::availability::{ServiceLevel, UP, Waiting};
+use super::design::Setting;
 use super::scenario::ErrorKind;
 use super::scene::fault_name;
 use super::telemetry::Totals;
@@ -61,7 +62,21 @@ fn service(analysis: &Analysis) -> Answer {
             name = analysis.run.name(service.client)
         ))
     });
-    for doubt in [analysis.lack_of_healthy_period().or(baseline), analysis.lack_of_test()].into_iter().flatten() {
+    let design = &analysis.run.design;
+    let doubts = [
+        analysis.lack_of_healthy_period().or(baseline),
+        analysis.lack_of_test(),
+        frequent_errors(analysis),
+        design.lack_of_placement(),
+        Some(design.unconfirmed().len()).filter(|count| *count > 0).map(|count| {
+            say!(
+                "This is not proven until you confirm {count} that traces do not show.",
+                "还有 {count}无法从链路中得知，确认之前此结论不能作数。",
+                count = counted(count as u64, ["setting", "settings", "项设置"])
+            )
+        }),
+    ];
+    for doubt in doubts.into_iter().flatten() {
         (severity, sentence) = (severity.or(Some(Severity::Warning)), sentence.then(doubt));
     }
     if let Some(backlog) = analysis.availability.draining {
@@ -85,6 +100,24 @@ fn service(analysis: &Analysis) -> Answer {
     Answer { label, severity, sentence }
 }
 
+/// Everyday errors are no outage, but a client that gets many is not well served either.
+fn frequent_errors(analysis: &Analysis) -> Option<Message> {
+    let run = &analysis.run;
+    let shares = run
+        .metrics
+        .everyday_failures
+        .iter()
+        .zip(&run.meters)
+        .map(|(count, meter)| *count as f64 / (meter.succeeded + meter.failed).max(1) as f64);
+    let (client, share) = shares.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|worst| worst.1 > 1.0 - UP)?;
+    Some(say!(
+        "Everyday errors fail {share} of the requests from {name}.",
+        "{name} 的请求有 {share} 因日常错误而失败。",
+        share = Stress(Share(share)),
+        name = run.name(client)
+    ))
+}
+
 /// The answer on the state of service at the end of the run.
 fn ending(analysis: &Analysis) -> Answer {
     let bad = |label, sentence| Answer { label, severity: Some(Severity::Error), sentence };
@@ -92,7 +125,10 @@ fn ending(analysis: &Analysis) -> Answer {
     let (run, availability) = (&analysis.run, &analysis.availability);
     let (failed, has_fault) = (counted(analysis.failed(), REQUESTS), run.design.first_fault().is_some());
     let in_all = say!("In all, {failed} failed.", "共有 {failed}失败。", failed);
-    let none_fails = say!("No request fails.", "没有请求失败。");
+    let none_fails = match analysis.everyday_failures() {
+        0 => say!("No request fails.", "没有请求失败。"),
+        _ => say!("Only everyday errors occur, and they fail {failed}.", "只有日常错误，造成 {failed}失败。", failed),
+    };
     let (still_down, undrained) = (availability.still_down(), availability.undrained);
     if let (None, None, Some(messages)) = (still_down, undrained, &availability.discarding) {
         let sentence = say!(
@@ -143,7 +179,7 @@ fn ending(analysis: &Analysis) -> Answer {
             let sentence = outages(analysis).then(if analysis.failed() == 0 { waited } else { in_all });
             good(say!("Recovers", "已恢复"), sentence)
         }
-        _ if analysis.failed() > 0 => good(
+        _ if analysis.failed() > analysis.everyday_failures() => good(
             say!("Holds", "基本正常"),
             say!("Service holds, though {failed} failed.", "服务基本正常，但有 {failed}失败。", failed),
         ),
@@ -218,7 +254,14 @@ pub(super) fn nonzero(phrases: impl IntoIterator<Item = (u64, Message)>) -> Vec<
 
 fn data(analysis: &Analysis) -> Option<Answer> {
     let (totals, damage) = (analysis.run.totals(), damage(analysis.run.totals()));
-    if let Some(sentence) = analysis.open_question().filter(|_| damage.is_empty()) {
+    let lacks_lag = analysis.run.design.unconfirmed().iter().any(|(_, setting)| *setting == Setting::ReplicaLag);
+    let unknown_lag = lacks_lag.then(|| {
+        say!(
+            "The replica lag is not confirmed, so the run cannot show which writes are lost.",
+            "复制延迟尚未确认，无法判断会丢失哪些写入。"
+        )
+    });
+    if let Some(sentence) = analysis.open_question().or(unknown_lag).filter(|_| damage.is_empty()) {
         let label = say!("Not settled", "尚无定论");
         return Some(Answer { label, severity: Some(Severity::Warning), sentence });
     }

@@ -6,6 +6,7 @@ use super::Contents;
 use crate::base::{Message, Path, Text};
 use crate::catalog::Scene;
 use crate::labs::join::{QueryStages, Strategy};
+use crate::labs::recovery::RecoveryScene;
 use crate::labs::replication::{Failure, LossQuestion, ReplicationLab};
 use crate::report::html::{Writer, tone};
 use crate::report::{Exhibit, Unit, cost};
@@ -54,6 +55,7 @@ impl Writer {
                 (heading(say!("What a failure loses under “{label}”", "“{label}”在故障时的损失", label)))
                 (self.tiles(&report.overview, report.overview.lab.figures()))
                 @if !scene.outages.is_empty() { h3 { (self.say("Outages", "服务中断")) } (self.whole_table(&scene.outages)) }
+                @if !scene.fit.is_empty() { h3 { (RecoveryScene::FIT_TITLE.get(self.lang)) } (self.whole_table(&scene.fit)) }
                 h3 { (self.say("By component", "按组件")) }
                 (self.whole_table(&scene.components))
                 h3 { (self.say("The ledger", "对账")) }

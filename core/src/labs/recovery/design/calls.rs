@@ -33,6 +33,12 @@ pub(crate) struct Call {
     pub buffer_attempts: Option<u64>,
 }
 
+impl Call {
+    pub fn legs(&self) -> impl Iterator<Item = usize> + use<> {
+        [Some(self.first), self.standby, self.fallback, self.on_miss].into_iter().flatten()
+    }
+}
+
 /// Where a buffer keeps its messages.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Store {

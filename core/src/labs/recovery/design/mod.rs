@@ -4,9 +4,11 @@ mod calls;
 mod components;
 mod endpoints;
 mod names;
+mod nesting;
 mod reach;
 mod script;
 mod shape;
+mod unconfirmed;
 mod work;
 mod zones;
 
@@ -132,6 +134,16 @@ impl Design {
 
     pub(super) fn sends_message(&self, call: &Call) -> bool {
         self.components[self.target(call)].role == Role::Queue
+    }
+
+    /// Whether a call that has reached its target can be sent again with no second effect.
+    pub(super) fn is_repeatable(&self, call: &Call) -> bool {
+        let target = &self.components[self.target(call)];
+        match target.role {
+            Role::Queue => target.broker().duplicate_window.is_some(),
+            Role::Cache => true,
+            _ => target.deduplicates || !self.leads_to_write(call),
+        }
     }
 
     /// The latency of a slow but healthy answer: the sum of the p99 work of the endpoint and of all that it calls.

@@ -5,6 +5,7 @@ mod data;
 mod load;
 mod pending;
 mod proof;
+mod settings;
 
 use super::Analysis;
 use crate::report::Finding;
@@ -21,6 +22,9 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
         proof::no_requests,
         proof::no_healthy_period,
         proof::no_fault,
+        settings::unconfirmed,
+        settings::unplaced,
+        settings::misfit,
         load::metastable,
         load::hanging,
         load::backlog,
@@ -36,9 +40,11 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
         alarms::detection_goal,
         alarms::false_alarm,
         load::unconnected,
+        settings::outlasting_timeout,
+        settings::multiplied_retries,
     ];
     let all = single.into_iter().filter_map(|find| find(analysis));
     let all = all.chain(each(components, data::prefetch)).chain(each(components, data::stuck_failover));
-    let all = all.chain(each(components, load::blocked_partition));
+    let all = all.chain(each(components, load::blocked_partition)).chain(each(components, settings::idle_ejection));
     all.chain(each(components, load::amplification)).chain(each(legs, alarms::idle_breaker)).collect()
 }

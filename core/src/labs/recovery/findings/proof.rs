@@ -34,7 +34,7 @@ impl Analysis {
                 "Every user is banned, so there is no request to judge service by.",
                 "所有用户都被封禁，没有可用来判断服务状况的请求。"
             ),
-            () if self.run.metrics.everyday_failures.iter().any(|count| *count > 0) => say!(
+            () if self.everyday_failures() > 0 => say!(
                 "Every request fails with an everyday error, so there is nothing to judge an outage by.",
                 "所有请求都因日常错误而失败，无从判断是否发生中断。"
             ),

@@ -19,9 +19,7 @@ pub(super) struct Adjustment {
 pub(super) fn adjustments(design: &Design) -> Vec<Adjustment> {
     let mut found = Adjustments { adjustments: Vec::new(), path: Path::default(), place: Message::default() };
     for call in &design.calls {
-        let ends = [call.endpoint, design.legs[call.first].endpoint];
-        let [from, to] = ends.map(|endpoint| design.endpoints[endpoint].label(&design.components));
-        (found.path, found.place) = (call.path.clone(), say!("{from} → {to}", "{from} → {to}", from, to));
+        (found.path, found.place) = (call.path.clone(), design.label(call));
         found.of_call(design, call);
     }
     for component in &design.components {

@@ -11,12 +11,12 @@ pub use moments::{Moments, Stage};
 use serde::{Deserialize, Serialize};
 pub use trace::RequestTrace;
 
-use super::Analysis;
 use super::availability::Outage;
 use super::model::Outcome;
 use super::scenario::ErrorKind;
 use super::telemetry::{Meter, Totals, to_seconds};
 use super::verdict::nonzero;
+use super::{Analysis, fit};
 use crate::base::{Few, Message, Stress, Text, list};
 use crate::report::{Amount, Unit};
 
@@ -33,6 +33,8 @@ pub struct RecoveryScene {
     /// Empty, with no headings, if there is no outage.
     pub outages: Vec<Vec<Message>>,
     pub components: Vec<Vec<Message>>,
+    /// Observed against simulated figures. Empty, with no headings, if the system was not traced.
+    pub fit: Vec<Vec<Message>>,
     /// Sums that must hold, each as a sentence.
     pub ledger: Vec<Message>,
     /// The numbers of requests that are worth tracing, grouped by outcome.
@@ -47,6 +49,8 @@ pub enum RecoveryView {
 }
 
 impl RecoveryScene {
+    pub const FIT_TITLE: Text = Text("The model against the traces", "模型与链路的对比");
+
     pub(super) fn new(analysis: &Analysis) -> Self {
         const KINDS: [Text; 6] = [
             Text("Failed", "失败"),
@@ -64,6 +68,7 @@ impl RecoveryScene {
             errors: errors(analysis),
             outages: outages(analysis),
             components: components(analysis),
+            fit: fit::table(&analysis.run),
             ledger: ledger(analysis),
             examples: examples.map(|(label, numbers)| (Message::of(label), numbers.clone())).collect(),
         }

@@ -1,7 +1,8 @@
 //! The worksheet's columns, and what a row shows in each.
 
-use super::WorksheetRow;
-use crate::base::{Message, SimTime, Text};
+use super::{WorksheetRow, tested};
+use crate::base::{Message, SimTime, Text, list};
+use crate::labs::recovery::trials;
 use crate::report::{Unit, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +21,10 @@ pub enum WorksheetColumn {
     DeadLetters,
     Diagnostics,
     HalfDone,
+    Harm,
+    Clients,
+    SinglePoint,
+    Mitigation,
 }
 
 use WorksheetColumn::*;
@@ -27,11 +32,10 @@ use WorksheetColumn::*;
 impl WorksheetColumn {
     /// In the order of the exports. Programs read those by position, so a new column goes last.
     #[rustfmt::skip]
-    pub(super) const ALL: [Self; 14] = [
+    pub(super) const ALL: [Self; 18] = [
         Verdict, Component, Failure, Likelihood, Detection, TimeToDetect, Recovery, TimeToRecover, Failed, Lost, Duplicated,
-        DeadLetters, Diagnostics, HalfDone,
+        DeadLetters, Diagnostics, HalfDone, Harm, Clients, SinglePoint, Mitigation,
     ];
-    pub const COUNTS: [Self; 5] = [Failed, Lost, Duplicated, HalfDone, DeadLetters];
 
     pub fn heading(self) -> Text {
         match self {
@@ -49,6 +53,10 @@ impl WorksheetColumn {
             DeadLetters => Text("Dead letters", "死信"),
             Diagnostics => Text("Diagnostics", "故障定位"),
             HalfDone => Text("Half done", "只做了一半"),
+            Harm => Text("Harm", "影响程度"),
+            Clients => Text("Affected clients", "受影响的客户端"),
+            SinglePoint => Text("Single point of failure", "单点故障"),
+            Mitigation => Text("Tested mitigation", "经模拟验证的缓解措施"),
         }
     }
 
@@ -65,6 +73,7 @@ enum CellValue {
     Words(Message),
     Time(Option<SimTime>),
     Count(u64),
+    Share(Option<f64>),
 }
 
 impl WorksheetRow {
@@ -73,6 +82,7 @@ impl WorksheetRow {
             CellValue::Words(words) => words,
             CellValue::Time(time) => Unit::Seconds.show(&Value::from(time)),
             CellValue::Count(count) => Message::of(&count),
+            CellValue::Share(share) => share.map_or(Message::of("–"), trials::Harm::show),
         }
     }
 
@@ -82,26 +92,49 @@ impl WorksheetRow {
             CellValue::Words(words) => words,
             CellValue::Time(time) => Message::of(&time.map(|time| time.seconds().to_string()).unwrap_or_default()),
             CellValue::Count(count) => Message::of(&count.to_string()),
+            CellValue::Share(share) => Message::of(&share.map(|share| format!("{share:.4}")).unwrap_or_default()),
         }
     }
 
+    /// The counts that are not zero, in one phrase.
+    pub fn counts(&self) -> Message {
+        let phrase = |column: WorksheetColumn| match self.content(column) {
+            CellValue::Count(count @ 1..) => {
+                Some(say!("{heading}: {count}", "{heading} {count}", heading = column.heading(), count))
+            }
+            _ => None,
+        };
+        list([Failed, Lost, Duplicated, HalfDone, DeadLetters].into_iter().filter_map(phrase))
+    }
+
     fn content(&self, column: WorksheetColumn) -> CellValue {
-        let label = |label: Text| CellValue::Words(Message::of(&label));
+        let (label, worst) = (|label: Text| CellValue::Words(Message::of(&label)), self.worst());
         match column {
-            Verdict => label(self.verdict.choice().label),
-            Component => CellValue::Words(Message::of(&self.component)),
-            Failure => label(self.failure()),
-            Likelihood => label(self.likelihood.map_or(Text("–", "–"), |likelihood| likelihood.choice().label)),
-            Detection => CellValue::Words(self.detection.clone()),
-            TimeToDetect => CellValue::Time(self.detect),
-            Recovery => CellValue::Words(self.recovery.clone()),
-            TimeToRecover => CellValue::Time(self.recover),
-            Failed => CellValue::Count(self.counts.failed),
-            Lost => CellValue::Count(self.counts.lost),
-            Duplicated => CellValue::Count(self.counts.duplicated),
-            DeadLetters => CellValue::Count(self.counts.dead_lettered),
-            Diagnostics => CellValue::Words(self.diagnostics.clone()),
-            HalfDone => CellValue::Count(self.counts.half_done),
+            Verdict if !worst.is_proven && worst.verdict != tested::Verdict::NotProven => CellValue::Words(say!(
+                "{verdict} (not proven)",
+                "{verdict}（未经证实）",
+                verdict = worst.verdict.choice().label
+            )),
+            Verdict => label(worst.verdict.choice().label),
+            Component => CellValue::Words(Message::of(&worst.mode.target)),
+            Failure => CellValue::Words(list(self.by_kind().iter().map(|failure| failure.mode.label()))),
+            Likelihood => label(worst.likelihood.map_or(Text("–", "–"), |likelihood| likelihood.choice().label)),
+            Detection => CellValue::Words(worst.detection.clone()),
+            TimeToDetect => CellValue::Time(worst.detect),
+            Recovery => CellValue::Words(worst.recovery.clone()),
+            TimeToRecover => CellValue::Time(worst.recover),
+            Failed => CellValue::Count(worst.counts.failed),
+            Lost => CellValue::Count(worst.counts.lost),
+            Duplicated => CellValue::Count(worst.counts.duplicated),
+            DeadLetters => CellValue::Count(worst.counts.dead_lettered),
+            Diagnostics => CellValue::Words(worst.diagnostics.clone()),
+            HalfDone => CellValue::Count(worst.counts.half_done),
+            Harm => CellValue::Share(worst.harm.as_ref().map(|harm| harm.weighted)),
+            Clients => CellValue::Words(list(worst.clients().iter().map(|(name, share)| {
+                say!("{name} ({share})", "{name}（{share}）", name, share = trials::Harm::show(*share))
+            }))),
+            SinglePoint => label(if self.is_single_point() { Text("yes", "是") } else { Text("", "") }),
+            Mitigation => CellValue::Words(self.mitigation.as_ref().map(|it| it.sentence.clone()).unwrap_or_default()),
         }
     }
 }

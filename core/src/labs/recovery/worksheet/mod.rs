@@ -1,168 +1,140 @@
-//! The failure mode worksheet: each fault that applies, in each component, as a run of its own.
+//! The failure mode worksheet: each fault that applies, in each component and zone, as a run of its own.
+//!
+//! It is filled in two rounds, each of which a front end can share among its cores: `Worksheet::test` for the failures,
+//! and then `Mitigation::find` for the worst rows.
 
 mod column;
 mod export;
+mod mitigation;
+mod remedies;
 mod row;
-
-use std::ops::Range;
+mod tested;
 
 pub use column::WorksheetColumn;
-pub use export::WorksheetFormat;
+pub use mitigation::Mitigation;
 pub use row::WorksheetRow;
 use serde::{Deserialize, Serialize};
 
-use super::design::{Command, Component, Design};
-use super::scenario::{FaultKind, Likelihood, Role};
-use super::{Analysis, RecoveryLab};
-use crate::base::{Lang, Message, Path, Problem, Script, SimTime};
-use crate::lab::{Evaluator, Metadata};
-use crate::scenario::{Choice, Document, Node, Patch, Scalar};
+use self::tested::TestedFailure;
+use super::scenario::Likelihood;
+use super::trials::{FailureMode, Portion, Trials};
+use crate::base::{Few, Message, Path, Script, Stress, list};
+use crate::scenario::{Choice, Document, Node};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Worksheet {
     title: Option<String>,
+    /// Why the rows, or some of them, are no proof.
+    pub doubt: Option<Message>,
     /// How the rows were made.
     pub method: Message,
     /// Worst first, by the likelihoods when the worksheet was filled. Rating a row later does not reorder the rows.
     pub rows: Vec<WorksheetRow>,
 }
 
-/// A fault as an inline TOML table. Kinds that take a probability or a factor get a typical value.
-pub(super) fn fault_table(target: &str, kind: FaultKind, instance: Option<usize>, span: Range<SimTime>) -> String {
-    let strength = match kind {
-        FaultKind::Error | FaultKind::BadRelease | FaultKind::ReadError => ", probability = \"50%\"",
-        FaultKind::LostAck | FaultKind::Poison => ", probability = \"10%\"",
-        FaultKind::Slow => ", factor = 10",
-        FaultKind::Surge => ", factor = 5",
-        _ => "",
+fn doubt(trials: &Trials) -> Option<Message> {
+    let design = trials.design();
+    let unconfirmed = design.lack_of_confirmation().map(|lack| {
+        lack.then(say!("Rows that depend on them are marked as not proven.", "依赖这些设置的行已标为未经证实。"))
+    });
+    let unplaced: Vec<_> = design.unplaced().map(|component| &component.name).collect();
+    let zones = match (design.scenario.zone.is_empty(), unplaced.is_empty()) {
+        (true, _) => design.components.iter().any(|component| component.is_imported).then(|| {
+            say!("No zones are given, so the loss of a zone is not tested.", "没有填写可用区，因此没有检验可用区故障。")
+        }),
+        (false, false) => Some(say!(
+            "These are in no zone, so the rows on zones are not proven: {names}.",
+            "以下组件没有指定可用区，因此可用区故障的各行未经证实：{names}。",
+            names = Few(unplaced)
+        )),
+        (false, true) => None,
     };
-    let instance = instance.map(|instance| format!(", instance = {instance}")).unwrap_or_default();
-    let [from, until] = [span.start, span.end].map(|time| time.exact().get(Lang::En));
-    let (target, kind) = (toml_edit::Value::from(target), kind.choice().word);
-    format!("{{ target = {target}, kind = \"{kind}\"{strength}{instance}, from = \"{from}\", until = \"{until}\" }}")
+    [trials.lack_of_baseline(), unconfirmed, zones].into_iter().flatten().reduce(Message::then)
 }
 
-/// A run is extended by at most this many lock durations, because a longer run has coarser samples for the diagnosis.
-const MOST_LOCKS: u64 = 3;
-
-/// The reason why the fault-free run cannot serve as a baseline, if there is one.
-fn lack_of_baseline(healthy: &Analysis) -> Option<Message> {
-    let is_unhealthy = healthy.availability.has_recovered() != Some(true);
-    let reason = say!(
-        "Even with no fault, requests fail or a backlog does not drain, so there is no healthy period to compare with.",
-        "即使没有故障，也有请求失败或积压排不空，因此没有可供对比的正常时段。"
-    );
-    healthy.lack_of_requests().or(is_unhealthy.then_some(reason))
-}
-
-#[derive(Clone, Copy)]
-struct Case {
-    component: usize,
-    kind: FaultKind,
-    is_one_instance: bool,
-}
-
-/// Runs the scenario with no fault, and then with each failure.
-async fn fill(evaluator: &Evaluator<RecoveryLab>) -> Result<Worksheet, Problem> {
-    let root = evaluator.document.parse()?;
-    if root.schema.kind != RecoveryLab::KIND {
-        return Err(
-            problem!("Only a recovery scenario has a worksheet.", "只有故障恢复场景才能生成分析表。").within("kind")
-        );
-    }
-    let design = Design::read(&root)?;
-    let (settings, [start, end]) = (&design.scenario.worksheet, [0, 10].map(|tenths| design.sending_at(tenths)));
-    let quarter = SimTime((end - start).0 / 4).max(SimTime(1));
-    let from = settings.from.unwrap_or(start + quarter);
-    if from >= end {
-        return Err(problem!(
-            "The faults must start while requests are still sent.",
-            "故障必须在请求停止发送之前开始。"
-        )
-        .at(Path::of("worksheet.from")));
-    }
-    let events = design.actions[..design.scenario.event.len()].iter().rev();
-    let events = events.filter(|event| !matches!(event.command, Command::SetRate(_))).map(|event| event.path.clone());
-    let clearing: Vec<_> = events.chain(["fault", "recovery"].map(Path::of)).map(Patch::remove).collect();
-    let until = from + settings.lasts.unwrap_or(quarter);
-
-    let (cases, mut rows) = (cases(&design), Vec::new());
-    evaluator.pace.expect(1 + cases.len(), 1.0);
-    let healthy = evaluator.outcome(&clearing).await?;
-    for case in cases {
-        let component = &design.components[case.component].name;
-        let fault = fault_table(component, case.kind, case.is_one_instance.then_some(0), from..until);
-        let mut changes = [&clearing[..], &[Patch::set(Path::of("fault").join(0), fault)]].concat();
-        let mut result = evaluator.outcome(&changes).await;
-        // If the run ended before the locks on its messages expired, repeat it with a longer duration.
-        if let Some(lengthening) = result.as_ref().ok().and_then(|analysis| analysis.longer_run(MOST_LOCKS)) {
-            changes.extend(lengthening);
-            result = evaluator.outcome(&changes).await;
-        }
-        let mut row = WorksheetRow::new(component, case, changes);
-        match result {
-            Ok(analysis) => row.measure(&analysis, &healthy),
-            Err(problem) => row.diagnostics = problem.message,
-        }
-        rows.push(row);
-    }
-
-    let method = say!(
-        "Each failure is injected alone, from {from} to {until}, in place of the scenario's own faults and events. Detectors and load steps stay. Counts are beyond those of a run with no fault, in which {failed} requests fail. Time to recover is the longest outage, and 0 with none.",
-        "每种故障单独注入，从 {from}持续到 {until}，取代场景原有的故障和事件；探测器和负载变化保持不变。表中数量均已扣除无故障时的水平（无故障时有 {failed} 个请求失败）。恢复耗时是最长的一次服务中断，没有中断则记为 0。",
-        from,
-        until,
-        failed = healthy.failed(),
-    );
-    let method = lack_of_baseline(&healthy).into_iter().fold(method, |method, lack| lack.then(method));
-    let mut worksheet = Worksheet { title: None, method, rows };
-    worksheet.follow(&root);
-    worksheet.rows.sort_by(|a, b| a.badness().cmp(&b.badness()));
-    Ok(worksheet)
-}
-
-/// Lists the failures to try. It skips those that add nothing, such as a slowdown of work that takes no time.
-fn cases(design: &Design) -> Vec<Case> {
-    let applies = |component: usize, kind: FaultKind| {
-        let fields = &design.components[component];
-        let has_buffer = design.calls_of(component).iter().any(|call| call.store.is_some());
-        kind.can_hit(fields.role)
-            && match kind {
-                FaultKind::HostLoss => has_buffer || fields.role == Role::Cache,
-                FaultKind::Slow => fields.mean_work_seconds > 0.0,
-                FaultKind::Surge => fields.closed_loop().is_none(),
-                // To a caller, `Missing` has the same effect as `Denied`.
-                FaultKind::Missing => false,
-                _ => true,
-            }
-    };
-    let of_component = |component: usize| {
-        let Component { instances, role, .. } = design.components[component];
-        let has_peers = instances > 1 && role != Role::Database;
-        let whole = FaultKind::ALL.iter().filter(move |kind| applies(component, **kind)).map(|kind| (*kind, false));
-        let kinds = whole.chain(has_peers.then_some((FaultKind::Crash, true)));
-        kinds.map(move |(kind, is_one_instance)| Case { component, kind, is_one_instance })
-    };
-    (0..design.components.len()).flat_map(of_component).collect()
+fn method(trials: &Trials) -> Message {
+    say!(
+        "Each failure is injected alone, from {from} to {until}, in place of the scenario's own faults and events. Harm is the share of the clients' requests that fail or come too late, by business weight: 100% is a full outage for as long as the fault lasts, and a lost write counts ten times. Counts are beyond those of a run with no fault, in which {failed} requests fail. A row with several failures shows the figures of the worst.",
+        "每种故障单独注入，从 {from}持续到 {until}，取代场景原有的故障和事件。影响程度是失败或严重超时的请求所占的比例，按业务权重加权：100% 相当于故障期间全部中断，丢失一次写入按十次计。表中数量均已扣除无故障时的水平（无故障时有 {failed} 个请求失败）。一行包含多种故障时，显示其中最严重者的数据。",
+        from = trials.window.start,
+        until = trials.window.end,
+        failed = trials.healthy.failed(),
+    )
 }
 
 impl Worksheet {
     pub const LIKELIHOODS: &[Choice] = Likelihood::CHOICES;
+    /// So many of the worst rows get a mitigation, and as many further single points of failure.
+    pub const WORST: usize = 10;
 
-    pub fn of(document: &Document) -> Script<Self> {
-        let document = document.clone();
-        Script::new(|pace| async move {
-            let evaluator = Evaluator::new(document, pace);
-            fill(&evaluator).await.map_err(|problem| evaluator.document.place(problem))
+    /// Runs a portion of the failures.
+    pub fn test(document: &Document, portion: Portion) -> Script<Self> {
+        Trials::script(document, async move |trials| {
+            let (modes, mut rows) = (portion.of(FailureMode::all(trials.design())), Vec::new());
+            trials.expect(modes.len());
+            for mode in modes {
+                let trial = trials.run(&mode, &[]).await;
+                rows.push(WorksheetRow { failures: vec![TestedFailure::new(trials, mode, trial)], mitigation: None });
+            }
+            let mut worksheet = Self { title: None, doubt: doubt(trials), method: method(trials), rows };
+            worksheet.follow(&trials.root);
+            Ok(worksheet)
         })
+    }
+
+    /// Ranks and merges the rows of all the portions.
+    pub fn joined(mut portions: Vec<Self>) -> Self {
+        let rows = portions.iter_mut().flat_map(|portion| std::mem::take(&mut portion.rows));
+        let rows = WorksheetRow::merged(rows.flat_map(|row| row.failures).collect());
+        Self { rows, ..portions.pop().unwrap_or_default() }
+    }
+
+    /// The places of the rows that get a mitigation.
+    fn to_mitigate(&self) -> Vec<usize> {
+        let places = (0..self.rows.len()).filter(|place| self.rows[*place].is_harmful());
+        let single_points = places.clone().skip(Self::WORST).filter(|place| self.rows[*place].is_single_point());
+        places.take(Self::WORST).chain(single_points.take(Self::WORST)).collect()
+    }
+
+    /// The failures of each row that gets a mitigation.
+    pub fn worst_failures(&self) -> Vec<Vec<FailureMode>> {
+        let modes = |place: usize| self.rows[place].by_kind().iter().map(|failure| failure.mode.clone()).collect();
+        self.to_mitigate().into_iter().map(modes).collect()
+    }
+
+    /// Takes the mitigations of `worst_failures`, in the same order.
+    pub fn mitigated(mut self, mitigations: Vec<Mitigation>) -> Self {
+        for (place, mitigation) in self.to_mitigate().into_iter().zip(mitigations) {
+            self.rows[place].mitigation = Some(mitigation);
+        }
+        self
+    }
+
+    pub fn single_points(&self) -> impl Iterator<Item = &WorksheetRow> {
+        self.rows.iter().filter(|row| row.is_single_point())
+    }
+
+    /// The sentence that names the single points of failure.
+    pub fn headline(&self) -> Message {
+        let names: Vec<_> = self.single_points().map(|row| Stress(&row.worst().mode.target)).collect();
+        match names.len() {
+            0 if self.doubt.is_some() => say!(
+                "No single point of failure was found, but that is not proven.",
+                "没有发现单点故障，但这一结论未经证实。"
+            ),
+            0 => say!(
+                "There is no single point of failure: no loss of one instance or one zone keeps a client down.",
+                "没有单点故障：失去任何一个实例或可用区，都不会使客户端持续中断。"
+            ),
+            _ => say!("Single points of failure: {names}.", "单点故障：{names}。", names = list(&names)),
+        }
     }
 
     /// Takes the title and the user's likelihoods from the scenario.
     pub fn follow(&mut self, root: &Node) {
         self.title = root.get("title").and_then(Node::scalar).map(Into::into);
-        for row in &mut self.rows {
-            let rating = row.rating(root).and_then(|(_, rating)| rating.get("likelihood")?.scalar());
-            row.likelihood = rating.and_then(|word| Likelihood::parse(word).ok());
+        for failure in self.rows.iter_mut().flat_map(|row| &mut row.failures) {
+            failure.likelihood = failure.mode.likelihood(root);
         }
     }
 

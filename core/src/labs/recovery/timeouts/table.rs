@@ -1,0 +1,191 @@
+//! The plan as a table of calls, and its exports.
+
+use serde::{Deserialize, Serialize};
+
+use super::TimeoutPlan;
+use crate::base::{Lang, Message, SimTime, Text};
+use crate::labs::recovery::design::{Call, Design};
+use crate::labs::recovery::scenario::RetryOn;
+use crate::labs::recovery::sheets::{self, Markdown, SheetFormat};
+use crate::labs::recovery::trials::Trials;
+use crate::report::JsonChange;
+
+/// One call under one candidate's settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct CallRow {
+    caller: String,
+    target: String,
+    slow_answer: SimTime,
+    timeout: Option<SimTime>,
+    attempts: u32,
+    retry_on: Option<String>,
+    retries: Message,
+    outlasts: Option<Message>,
+    multiplies: Option<Message>,
+}
+
+impl CallRow {
+    pub fn all(trials: &Trials, design: &Design) -> Vec<Self> {
+        let nesting = design.nesting();
+        let row = |call: &Call| {
+            let leg = &design.legs[call.first];
+            let [caller, target] =
+                [call.endpoint, leg.endpoint].map(|end| design.endpoints[end].label(&design.components));
+            let retries = leg.retry.map_or(say!("none", "不重试"), |retry| {
+                let when = match retry.on {
+                    RetryOn::Connect => say!("if it cannot connect", "仅建连失败时"),
+                    RetryOn::NoAnswer => say!("if no answer comes", "没有应答时"),
+                    RetryOn::Transient | RetryOn::Any => say!("after an error or a timeout", "出错或超时后"),
+                };
+                say!("{count} attempts, {when}", "{when}重试，共 {count} 次", count = u64::from(retry.attempts), when)
+            });
+            Self {
+                caller,
+                target,
+                slow_answer: trials.slow_answer(call.first),
+                timeout: leg.timeout.or(leg.deadline),
+                attempts: leg.retry.map_or(1, |retry| retry.attempts),
+                retry_on: leg.retry.map(|retry| retry.on.choice().word.into()),
+                retries,
+                outlasts: design.outlasting(call, &nesting),
+                multiplies: design.multiplying(call, &nesting),
+            }
+        };
+        design.calls.iter().map(row).collect()
+    }
+
+    pub fn is_tidy(&self) -> bool {
+        self.timeout.is_some() && self.flags().is_none()
+    }
+
+    fn flags(&self) -> Option<Message> {
+        self.outlasts.iter().chain(&self.multiplies).cloned().reduce(Message::then)
+    }
+
+    fn json(&self) -> JsonSetting<'_> {
+        JsonSetting {
+            timeout_s: self.timeout.map(SimTime::seconds),
+            attempts: self.attempts,
+            retry_on: self.retry_on.as_deref(),
+            outlasts_caller: self.outlasts.is_some(),
+            retries_multiply: self.multiplies.is_some(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    format: u32,
+    title: Option<&'a str>,
+    message: String,
+    doubt: Option<String>,
+    mean_harm_now: f64,
+    mean_harm_planned: f64,
+    calls: Vec<JsonCall<'a>>,
+    changes: Vec<JsonChange<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonCall<'a> {
+    caller: &'a str,
+    target: &'a str,
+    slow_answer_s: f64,
+    now: JsonSetting<'a>,
+    planned: JsonSetting<'a>,
+}
+
+#[derive(Serialize)]
+struct JsonSetting<'a> {
+    timeout_s: Option<f64>,
+    attempts: u32,
+    retry_on: Option<&'a str>,
+    outlasts_caller: bool,
+    retries_multiply: bool,
+}
+
+impl TimeoutPlan {
+    pub const TITLE: Text = Text("Timeouts and retries", "超时与重试方案");
+
+    pub fn note() -> Message {
+        say!(
+            "The slow answer is the 99.9th percentile on a healthy day. A planned retry after errors waits up to 25 ms, and has gRPC's retry budget. A write is sent again only if it never connected, or its target is idempotent.",
+            "慢应答指正常运行时延迟的 99.9 分位。方案中出错后的重试最多等待 25 毫秒，并使用 gRPC 的重试预算。写请求只在未能建连或对方支持幂等时才重发。"
+        )
+    }
+
+    /// The first row is the headings.
+    pub fn table(&self) -> Vec<Vec<Message>> {
+        self.rows(|time| time.map_or(say!("none", "无"), |time| Message::of(&time)), |heading| Message::of(&heading))
+    }
+
+    fn rows(&self, time: fn(Option<SimTime>) -> Message, timed: fn(Text) -> Message) -> Vec<Vec<Message>> {
+        let headings = vec![
+            say!("Caller", "调用方"),
+            say!("Calls", "被调用方"),
+            timed(Text("Planned timeout", "建议的超时")),
+            say!("Planned retry", "建议的重试"),
+            timed(Text("Slow answer", "慢应答")),
+            timed(Text("Timeout now", "当前超时")),
+            say!("Retry now", "当前重试"),
+            say!("Flags", "问题"),
+        ];
+        let row = |[now, planned]: &[CallRow; 2]| {
+            let flags = [
+                now.flags().map(|flags| say!("Now: {flags}", "当前：{flags}", flags)),
+                planned
+                    .flags()
+                    .filter(|_| self.fix.is_some())
+                    .map(|flags| say!("Planned: {flags}", "采用方案后：{flags}", flags)),
+            ];
+            vec![
+                Message::of(&now.caller),
+                Message::of(&now.target),
+                time(planned.timeout),
+                planned.retries.clone(),
+                time(Some(now.slow_answer)),
+                time(now.timeout),
+                now.retries.clone(),
+                flags.into_iter().flatten().reduce(Message::then).unwrap_or_default(),
+            ]
+        };
+        [headings].into_iter().chain(self.calls.iter().map(row)).collect()
+    }
+
+    pub fn export(&self, format: SheetFormat, lang: Lang) -> String {
+        match format {
+            SheetFormat::Markdown => {
+                let mut page = Markdown::new(Self::TITLE, self.title.as_ref(), lang);
+                self.doubt.iter().chain([&self.sentence]).for_each(|words| page.paragraph(words));
+                page.table(&self.table());
+                page.paragraph(&Self::note());
+                page.table(&self.candidates);
+                page.text
+            }
+            SheetFormat::Csv => {
+                let seconds = |time: Option<SimTime>| {
+                    Message::of(&time.map(|time| time.seconds().to_string()).unwrap_or_default())
+                };
+                sheets::csv(&self.rows(seconds, |heading| say!("{heading} (s)", "{heading}（秒）", heading)), lang)
+            }
+            SheetFormat::Json => {
+                let calls = self.calls.iter().map(|[now, planned]| JsonCall {
+                    caller: &now.caller,
+                    target: &now.target,
+                    slow_answer_s: now.slow_answer.seconds(),
+                    now: now.json(),
+                    planned: planned.json(),
+                });
+                sheets::json(&Json {
+                    format: 1,
+                    title: self.title.as_deref(),
+                    message: self.sentence.get(lang),
+                    doubt: self.doubt.as_ref().map(|doubt| doubt.get(lang)),
+                    mean_harm_now: self.harm[0],
+                    mean_harm_planned: self.harm[1],
+                    calls: calls.collect(),
+                    changes: self.fix.iter().flat_map(|fix| &fix.changes).map(Into::into).collect(),
+                })
+            }
+        }
+    }
+}

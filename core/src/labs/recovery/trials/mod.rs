@@ -1,0 +1,147 @@
+//! Runs of a system under one failure at a time, which the worksheet and the plan of timeouts share.
+
+mod failure;
+mod harm;
+
+use std::ops::Range;
+
+pub use failure::FailureMode;
+pub(super) use failure::fault_table;
+pub(super) use harm::{Harm, Impact};
+use serde::{Deserialize, Serialize};
+
+use super::design::{Command, Design, Leg};
+use super::{Analysis, RecoveryLab};
+use crate::base::{Message, Pace, Path, Problem, Script, SimTime};
+use crate::lab::{Evaluator, Metadata};
+use crate::scenario::{Document, Patch, Root};
+
+/// A run is extended by at most this many lock durations, because a longer run has coarser samples for the diagnosis.
+const MOST_LOCKS: u64 = 3;
+/// With fewer answers than this, a call's slowest one says little about its tail.
+const ENOUGH_ANSWERS: u64 = 100;
+
+/// One of several equal parts of a list of runs, so that each core can take one.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Portion {
+    index: usize,
+    count: usize,
+}
+
+impl Portion {
+    pub fn all(count: usize) -> Vec<Self> {
+        (0..count).map(|index| Self { index, count }).collect()
+    }
+
+    pub(super) fn of<T>(self, all: impl IntoIterator<Item = T>) -> Vec<T> {
+        all.into_iter().skip(self.index).step_by(self.count).collect()
+    }
+}
+
+pub(super) struct Trials {
+    evaluator: Evaluator<RecoveryLab>,
+    pub root: Root,
+    /// When each failure is on.
+    pub window: Range<SimTime>,
+    /// The changes that remove the scenario's own faults and events.
+    clearing: Vec<Patch>,
+    pub healthy: Analysis,
+}
+
+/// A run under one failure.
+pub(super) struct Trial {
+    /// The changes that turn the scenario into this run.
+    pub changes: Vec<Patch>,
+    pub result: Result<Analysis, Problem>,
+}
+
+impl Trials {
+    /// A job that runs the scenario with no fault, and then does `work`.
+    pub fn script<T>(document: &Document, work: impl AsyncFnOnce(&Self) -> Result<T, Problem> + 'static) -> Script<T> {
+        let document = document.clone();
+        Script::new(|pace| async move {
+            let result = async { work(&Self::new(document.clone(), pace).await?).await };
+            result.await.map_err(|problem| document.place(problem))
+        })
+    }
+
+    async fn new(document: Document, pace: Pace) -> Result<Self, Problem> {
+        let root = document.parse()?;
+        if root.schema.kind != RecoveryLab::KIND {
+            return Err(
+                problem!("This is only for a recovery scenario.", "此功能只适用于故障恢复场景。").within("kind")
+            );
+        }
+        let design = Design::read(&root)?;
+        let (settings, [start, end]) = (&design.scenario.worksheet, [0, 10].map(|tenths| design.sending_at(tenths)));
+        let quarter = SimTime((end - start).0 / 4).max(SimTime(1));
+        let from = settings.from.unwrap_or(start + quarter);
+        if from >= end {
+            return Err(problem!(
+                "The faults must start while requests are still sent.",
+                "故障必须在请求停止发送之前开始。"
+            )
+            .at(Path::of("worksheet.from")));
+        }
+        let window = from..from + settings.lasts.unwrap_or(quarter);
+        let events = design.actions[..design.scenario.event.len()].iter().rev();
+        let events = events.filter(|event| !matches!(event.command, Command::SetRate(_)));
+        let paths = events.map(|event| event.path.clone()).chain(["fault", "recovery"].map(Path::of));
+        let clearing: Vec<_> = paths.map(Patch::remove).collect();
+
+        let evaluator = Evaluator::<RecoveryLab>::new(document, pace);
+        let mut design = evaluator.design(&clearing)?;
+        design.times_legs = true;
+        let healthy = evaluator.simulate(design).await?;
+        Ok(Self { evaluator, root, window, clearing, healthy })
+    }
+
+    pub fn design(&self) -> &Design {
+        &self.healthy.run.design
+    }
+
+    /// Tells the progress bar how many runs are left.
+    pub fn expect(&self, runs: usize) {
+        self.evaluator.pace.expect(runs, 1.0);
+    }
+
+    /// The reason why the run with no fault cannot serve as a baseline, if there is one.
+    pub fn lack_of_baseline(&self) -> Option<Message> {
+        let is_unhealthy = self.healthy.availability.has_recovered() != Some(true);
+        let reason = || {
+            say!(
+                "Even with no fault, requests fail or a backlog does not drain, so there is no healthy period to compare with.",
+                "即使没有故障，也有请求失败或积压排不空，因此没有可供对比的正常时段。"
+            )
+        };
+        self.healthy.lack_of_requests().or(is_unhealthy.then(reason))
+    }
+
+    /// The time within which a leg answers on a healthy day, all but once in a thousand.
+    pub fn slow_answer(&self, index: usize) -> SimTime {
+        let (Leg { endpoint, network, .. }, seen) = (self.design().legs[index], &self.healthy.run.metrics.legs[index]);
+        let expected = (seen.latency.count() < ENOUGH_ANSWERS).then(|| self.design().slow_answer(endpoint) + network);
+        seen.latency.per_mille(999).max(expected).unwrap_or_default()
+    }
+
+    pub fn changed_design(&self, settings: &[Patch]) -> Result<Design, Problem> {
+        self.evaluator.design(&[&self.clearing, settings].concat())
+    }
+
+    /// A run with these settings and no fault.
+    pub async fn healthy_day(&self, settings: &[Patch]) -> Result<Analysis, Problem> {
+        self.evaluator.simulate(self.changed_design(settings)?).await
+    }
+
+    pub async fn run(&self, failure: &FailureMode, settings: &[Patch]) -> Trial {
+        let fault = Patch::set(Path::of("fault").join(0), failure.table(self.window.clone()));
+        let mut changes = [&self.clearing, settings, &[fault]].concat();
+        let mut result = self.evaluator.outcome(&changes).await;
+        // If the run ended before the locks on its messages expired, repeat it with a longer duration.
+        if let Some(lengthening) = result.as_ref().ok().and_then(|analysis| analysis.longer_run(MOST_LOCKS)) {
+            changes.extend(lengthening);
+            result = self.evaluator.outcome(&changes).await;
+        }
+        Trial { changes, result }
+    }
+}

@@ -1,0 +1,150 @@
+//! The search for a row's mitigation. Each remedy is run under the row's failures, and on a healthy day.
+
+use serde::{Deserialize, Serialize};
+
+use super::remedies::{self, Remedy};
+use super::tested::rests_on_guesses;
+use crate::base::{Lower, Message, Script, Stress, list};
+use crate::labs::recovery::Analysis;
+use crate::labs::recovery::trials::{FailureMode, Harm, Trials};
+use crate::report::Fix;
+use crate::scenario::Document;
+
+/// The shares of the harm that a remedy may leave: to end the search, to rule out a compromise, and to count at all.
+const CURES: f64 = 0.1;
+const SUFFICES: f64 = 0.5;
+const HELPS: f64 = 0.8;
+/// The most harm that a remedy may do with no fault.
+const HARMLESS: f64 = 0.005;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mitigation {
+    /// What to do, and what the runs showed.
+    pub sentence: Message,
+    pub fix: Option<Fix>,
+    /// The harm that is left of the first failure that it helps.
+    pub(super) harm: Option<f64>,
+}
+
+/// A failure's harm, and the data that it loses or repeats.
+#[derive(Clone, Copy)]
+struct Damage {
+    harm: f64,
+    data: u64,
+    is_proven: bool,
+}
+
+impl Damage {
+    const RUNAWAY: Self = Self { harm: f64::INFINITY, data: u64::MAX, is_proven: true };
+
+    fn of(trials: &Trials, mode: &FailureMode, analysis: Option<&Analysis>) -> Self {
+        analysis.map_or(Self::RUNAWAY, |analysis| {
+            let counts = trials.impact(analysis);
+            let is_proven = !rests_on_guesses(mode, analysis, &trials.healthy);
+            Self { harm: trials.harm(analysis).weighted, data: counts.lost + counts.duplicated, is_proven }
+        })
+    }
+
+    async fn after(trials: &Trials, mode: &FailureMode, remedy: &Remedy) -> Self {
+        let mode = remedy.meeting(mode);
+        Self::of(trials, &mode, trials.run(&mode, &remedy.changes).await.result.as_ref().ok())
+    }
+
+    fn show(self) -> Message {
+        if self.harm.is_finite() { Harm::show(self.harm) } else { say!("unbounded", "失控") }
+    }
+}
+
+struct Found {
+    remedy: Remedy,
+    before: Damage,
+    after: Damage,
+}
+
+/// The remedy that leaves the least harm of one failure.
+async fn best_remedy(trials: &Trials, mode: &FailureMode) -> Option<Found> {
+    let unaided = trials.run(mode, &[]).await.result.ok();
+    let (before, mut best) = (Damage::of(trials, mode, unaided.as_ref()), None::<Found>);
+    for remedy in remedies::of(trials, mode, unaided.as_ref()) {
+        let least = best.as_ref().map(|best| best.after.harm);
+        if least.is_some_and(|least| least <= before.harm * if remedy.is_compromise { SUFFICES } else { CURES }) {
+            break;
+        }
+        let after = Damage::after(trials, mode, &remedy).await;
+        if after.harm < HELPS * least.unwrap_or(before.harm)
+            && trials.healthy_day(&remedy.changes).await.is_ok_and(|day| trials.harm(&day).weighted <= HARMLESS)
+        {
+            best = Some(Found { remedy, before, after });
+        }
+    }
+    best
+}
+
+impl Mitigation {
+    /// Looks for a mitigation of one row's failures, which have the same outcome.
+    pub fn find(document: &Document, modes: Vec<FailureMode>) -> Script<Self> {
+        Trials::script(document, async move |trials| {
+            trials.expect(8 + modes.len());
+            for (place, mode) in modes.iter().enumerate() {
+                if let Some(found) = best_remedy(trials, mode).await {
+                    return Ok(Self::new(trials, found, &modes, place).await);
+                }
+            }
+            let sentence = say!(
+                "None of the usual mitigations cuts its harm by a fifth. Prevent this failure, or accept its risk.",
+                "常用的缓解措施都无法把影响降低五分之一以上，只能预防此故障或接受风险。"
+            );
+            Ok(Self { sentence, fix: None, harm: None })
+        })
+    }
+
+    /// `found` is for the failure at `place`, and nothing helps those before it.
+    async fn new(trials: &Trials, found: Found, modes: &[FailureMode], place: usize) -> Self {
+        let (Found { mut remedy, before, mut after }, mut unhelped) = (found, modes[..place].to_vec());
+        let harm = Some(after.harm);
+        for mode in &modes[place + 1..] {
+            let left = Damage::after(trials, mode, &remedy).await;
+            match left.harm < HELPS * before.harm {
+                true => {
+                    let is_proven = after.is_proven && left.is_proven;
+                    after = Damage { harm: after.harm.max(left.harm), data: after.data.max(left.data), is_proven };
+                }
+                false => unhelped.push(mode.clone()),
+            }
+        }
+        let (label, left) = (Stress(&remedy.label), Stress(after.show()));
+        let sentences = [
+            Some(match remedy.adds_instances {
+                true => say!(
+                    "{label}: with one instance failing, the harm falls from {before} to {left}.",
+                    "{label}：一个实例故障时，影响从 {before} 降到 {left}。",
+                    label,
+                    before = before.show(),
+                    left
+                ),
+                false => say!(
+                    "{label}: the harm falls from {before} to {left}.",
+                    "{label}：影响从 {before} 降到 {left}。",
+                    label,
+                    before = before.show(),
+                    left
+                ),
+            }),
+            (after.data > before.data).then(|| {
+                say!(
+                    "It then loses or repeats {count} writes.",
+                    "代价是丢失或重复 {count} 次写入。",
+                    count = after.data
+                )
+            }),
+            (!unhelped.is_empty()).then(|| {
+                let labels = list(unhelped.iter().map(|mode| Lower(mode.label())));
+                say!("It does not help with: {labels}.", "对以下故障无效：{labels}。", labels)
+            }),
+            (!after.is_proven).then(|| say!("This is not proven yet.", "此结果尚未证实。")),
+        ];
+        let sentence = sentences.into_iter().flatten().reduce(Message::then).unwrap_or_default();
+        trials.root.key_all(&mut remedy.changes);
+        Self { sentence, fix: Some(Fix { label: remedy.label, changes: remedy.changes }), harm }
+    }
+}

@@ -1,0 +1,229 @@
+//! One failure: what was measured, and the verdict on it.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Lower, Message, SimTime, Text, list};
+use crate::labs::recovery::design::{Design, Reach, Setting};
+use crate::labs::recovery::model::Outcome;
+use crate::labs::recovery::scenario::{ActionKind, FaultKind, Likelihood, Role};
+use crate::labs::recovery::telemetry::{AlarmSource, LogEvent};
+use crate::labs::recovery::trials::{FailureMode, Harm, Impact, Trial, Trials};
+use crate::labs::recovery::{Analysis, detection};
+use crate::scenario::{Patch, choice};
+
+choice! {
+    /// Worst first.
+    #[derive(Serialize, Deserialize)]
+    enum Verdict {
+        Runaway = "runaway", "Runs away", "失控";
+        LosesData = "loses-data", "Loses data", "数据丢失";
+        StaysDown = "stays-down", "Stays down", "无法恢复";
+        Duplicates = "duplicates", "Duplicates", "重复执行";
+        HalfDone = "half-done", "Half done", "只做了一半";
+        NotProven = "not-proven", "Not proven", "无法判断";
+        Undetected = "undetected", "Fails unseen", "失败且无告警";
+        Recovers = "recovers", "Fails, then recovers", "失败后恢复";
+        Slowed = "slowed", "Slowed", "变慢";
+        Tolerated = "tolerated", "Tolerated", "不受影响";
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestedFailure {
+    pub mode: FailureMode,
+    pub(super) likelihood: Option<Likelihood>,
+    pub(super) detection: Message,
+    pub(super) detect: Option<SimTime>,
+    pub(super) recovery: Message,
+    pub(super) recover: Option<SimTime>,
+    pub(super) counts: Impact,
+    /// A run that hit a limit has no measure of harm, and ranks first.
+    pub(super) harm: Option<Harm>,
+    pub(super) diagnostics: Message,
+    pub(super) verdict: Verdict,
+    /// The result does not depend on a setting that is unconfirmed, or on a component that is in no zone.
+    pub(super) is_proven: bool,
+    pub(super) is_single_point: bool,
+    /// The changes that turn the scenario into this run.
+    pub changes: Vec<Patch>,
+}
+
+impl TestedFailure {
+    pub(super) fn new(trials: &Trials, mode: FailureMode, Trial { changes, result }: Trial) -> Self {
+        let mut tested = Self {
+            likelihood: mode.likelihood(&trials.root),
+            mode,
+            detection: say!("none", "无"),
+            detect: None,
+            recovery: say!("none", "无"),
+            recover: None,
+            counts: Impact::default(),
+            harm: None,
+            diagnostics: Message::default(),
+            verdict: Verdict::Runaway,
+            is_proven: true,
+            is_single_point: false,
+            changes,
+        };
+        match result {
+            Ok(analysis) => tested.measure(trials, &analysis),
+            Err(problem) => tested.diagnostics = problem.message,
+        }
+        tested
+    }
+
+    fn measure(&mut self, trials: &Trials, analysis: &Analysis) {
+        let (run, healthy, harm) = (&analysis.run, &trials.healthy, trials.harm(analysis));
+        self.counts = trials.impact(analysis);
+        let Impact { failed, lost, duplicated, dead_lettered: dead, half_done } = self.counts;
+        let has_baseline = trials.lack_of_baseline().is_none();
+        let is_down = has_baseline && analysis.availability.has_recovered() == Some(false);
+        let is_tested = analysis.availability.untested.is_empty();
+        let fails = failed + dead > 0 || !analysis.availability.outages.is_empty();
+        let slowest = |run: &Outcome| run.metrics.latency.percentile(99).unwrap_or_default();
+        let deepest = |run: &Outcome| (0..run.steps()).map(|step| run.backlog(step)).max().unwrap_or(0);
+        let is_slower = slowest(run) > slowest(&healthy.run).times(2) || deepest(run) > 2 * deepest(&healthy.run) + 20;
+        self.detect = analysis.detection.delay(run);
+        self.recover = analysis.availability.time_to_recover().filter(|_| has_baseline && is_tested);
+        self.is_proven = !rests_on_guesses(&self.mode, analysis, healthy);
+        self.is_single_point = has_baseline && is_single_point(trials, &self.mode, analysis);
+        self.verdict = match () {
+            () if lost > 0 => Verdict::LosesData,
+            () if is_down => Verdict::StaysDown,
+            () if duplicated > 0 => Verdict::Duplicates,
+            () if half_done > 0 => Verdict::HalfDone,
+            () if !has_baseline || !is_tested || analysis.unsettled() > 0 => Verdict::NotProven,
+            () if fails && self.detect.is_none() => Verdict::Undetected,
+            () if fails => Verdict::Recovers,
+            () if !self.is_proven => Verdict::NotProven,
+            () if is_slower || !harm.clients.is_empty() => Verdict::Slowed,
+            // The run was lengthened because messages had to wait for their locks to expire.
+            () if run.design.duration() > healthy.run.design.duration() => Verdict::Slowed,
+            () => Verdict::Tolerated,
+        };
+        if let Some(alarm) = analysis.detection.first_true {
+            self.detection = detection::source(run, alarm.component, alarm.trigger);
+        }
+        self.recovery = recovery(analysis, healthy, self.verdict);
+        self.diagnostics = analysis.diagnosis.sentence();
+        self.harm = Some(harm);
+    }
+
+    pub(super) fn weighted_harm(&self) -> f64 {
+        self.harm.as_ref().map_or(f64::INFINITY, |harm| harm.weighted)
+    }
+
+    pub(super) fn clients(&self) -> &[(String, f64)] {
+        self.harm.as_ref().map_or(&[], |harm| &harm.clients)
+    }
+
+    /// A sort key with the worst first.
+    pub(super) fn rank(&self) -> impl Ord {
+        let likelihood = self.likelihood.unwrap_or(Likelihood::Medium);
+        (Reverse(Harm::percent(self.weighted_harm())), self.verdict, likelihood, &self.mode)
+    }
+}
+
+/// A whole component that fails at once, and sends no load elsewhere, does the same whatever the capacities and timeouts.
+pub(super) fn rests_on_guesses(mode: &FailureMode, analysis: &Analysis, healthy: &Analysis) -> bool {
+    use FaultKind::{LostAck, Partition, Slow, Stall, Surge};
+    let (design, unconfirmed) = (&analysis.run.design, analysis.run.design.unconfirmed());
+    if design.lack_of_placement().is_some() || unconfirmed.iter().any(|(_, setting)| *setting == Setting::ReplicaLag) {
+        return true;
+    }
+    let mut loads = analysis.run.meters.iter().zip(&healthy.run.meters);
+    let needs_capacity = mode.is_one_instance
+        || mode.is_zone
+        || matches!(mode.kind, Partition | Stall | LostAck | Slow | Surge)
+        || loads.any(|(now, usual)| now.offered > usual.offered + usual.offered / 50)
+        || (0..analysis.run.steps())
+            .any(|step| analysis.run.backlog(step) > 2 * healthy.run.backlog(step.min(healthy.run.steps() - 1)) + 20);
+    needs_capacity && !unconfirmed.is_empty() && {
+        let reach = Reach::new(design);
+        // Whatever shares a caller with the target can be held up by it.
+        let callers: Vec<_> =
+            (0..design.components.len()).filter(|from| reach.meets(*from, &design.faults[0])).collect();
+        unconfirmed.iter().any(|(owner, _)| callers.iter().any(|caller| reach.joins(*caller, *owner)))
+    }
+}
+
+/// Whether this is the loss of one process or one zone, and it takes a client down with nothing that takes over.
+fn is_single_point(trials: &Trials, mode: &FailureMode, analysis: &Analysis) -> bool {
+    let (run, design) = (&analysis.run, trials.design());
+    let end = trials.window.end.min(design.sending_at(10));
+    let last_tenth = end - SimTime((end - trials.window.start).0 / 10);
+    let outages = &analysis.availability.outages;
+    let lasts = outages.iter().any(|outage| outage.from < end && outage.until >= last_tenth);
+    let Some(index) = mode.component(design) else {
+        return mode.kind == FaultKind::HostLoss && lasts && !has_failed_over(run);
+    };
+    let component = &design.components[index];
+    mode.kind == FaultKind::Crash
+        && match component.role {
+            _ if mode.is_one_instance => lasts,
+            Role::Database => lasts && !has_failed_over(run),
+            _ => component.instances == 1 && !component.is_replicated() && !outages.is_empty(),
+        }
+}
+
+/// Whether every outage ends because a replica took over, even if that took longer than the fault.
+fn has_failed_over(run: &Outcome) -> bool {
+    let Design { actions, components, faults, .. } = &run.design;
+    let is_promoted = |database: usize| {
+        let is_failover =
+            |action: usize| (actions[action].kind, actions[action].target) == (ActionKind::Failover, database);
+        let mut entries = run.metrics.journal.entries.iter();
+        run.unfinished[database].is_none()
+            && entries.any(|entry| matches!(entry.what, LogEvent::Acts(action) if is_failover(action)))
+    };
+    let lost_whole = faults[0].components.iter().filter(|index| {
+        let component = &components[**index];
+        let instances = if component.role == Role::Database { 1 } else { component.instances };
+        (0..instances).all(|instance| faults[0].covers(component, instance))
+    });
+    let lost_whole: Vec<_> = lost_whole.collect();
+    !lost_whole.is_empty() && lost_whole.into_iter().all(|index| is_promoted(*index))
+}
+
+type Counter = fn(&Outcome) -> u64;
+
+/// The protections that did more than in the healthy run.
+fn recovery(analysis: &Analysis, healthy: &Analysis, verdict: Verdict) -> Message {
+    let (run, start) = (&analysis.run, analysis.run.design.first_fault());
+    let mut means = Vec::new();
+    let entries = run.metrics.journal.entries.iter().filter(|entry| Some(entry.at) >= start);
+    let acted = entries.filter_map(|entry| match entry.what {
+        LogEvent::Acts(action) if action >= run.design.scenario.event.len() => {
+            Some(run.design.actions[action].kind.choice().label)
+        }
+        LogEvent::Alarm(AlarmSource::Breaker(_)) => Some(Text("breaker", "熔断")),
+        LogEvent::Alarm(AlarmSource::Shed) => Some(Text("shedding", "丢弃久等请求")),
+        LogEvent::Alarm(AlarmSource::Limit) => Some(Text("rate limit", "限流")),
+        LogEvent::Alarm(AlarmSource::Health) => Some(Text("health checks", "摘除实例")),
+        LogEvent::Swapped(_) => Some(Text("standby queue", "备用队列")),
+        LogEvent::Buffers => Some(Text("buffer", "缓冲")),
+        LogEvent::DeadLetter => Some(Text("dead-lettering", "转入死信")),
+        _ => None,
+    });
+    let counted: [(Text, Counter); 4] = [
+        (Text("retry", "重试"), |run| run.metrics.legs.iter().map(|leg| leg.sent.saturating_sub(leg.calls)).sum()),
+        (Text("fallback", "降级"), |run| {
+            let legs = run.design.calls.iter().filter_map(|call| call.fallback);
+            legs.map(|leg| run.metrics.legs[leg].calls).sum::<u64>() + run.totals().degraded
+        }),
+        (Text("redelivery", "重新投递"), |run| run.metrics.redeliveries),
+        (Text("reading the replica", "改读备库"), |run| run.metrics.replica_reads),
+    ];
+    let risen = counted.into_iter().filter_map(|(label, count)| (count(run) > count(&healthy.run)).then_some(label));
+    for label in risen.chain(acted) {
+        means.extend(Some(label).filter(|label| !means.contains(label)));
+    }
+    match verdict {
+        _ if !means.is_empty() => list(means.into_iter().map(Lower)),
+        Verdict::Tolerated => say!("none needed", "无需恢复"),
+        Verdict::StaysDown | Verdict::NotProven => say!("none", "无"),
+        _ => say!("none: it waits for the fault to end", "无，只能等故障结束"),
+    }
+}
