@@ -21,19 +21,22 @@ pub struct Binding {
     path: StoredValue<Path>,
     name: Memo<String>,
     text: Memo<String>,
+    is_unconfirmed: Memo<bool>,
 }
 
 impl Binding {
     pub fn new(path: Path, field: &'static Field) -> Self {
         let (app, path) = (App::get(), StoredValue::new(path));
         let name = Memo::new(move |_| app.work.named(&path.read_value()).to_string());
-        Self {
-            app,
-            field,
-            path,
-            name,
-            text: Memo::new(move |_| app.work.with_node(&path.read_value(), |node| field.text(node))),
-        }
+        let is_unconfirmed = Memo::new(move |_| {
+            app.work.root.with(|root| root.as_ref().is_some_and(|root| field.is_unconfirmed(root, &path.read_value())))
+        });
+        // The default does not apply to a field that an import has left open.
+        let text = Memo::new(move |_| match is_unconfirmed.get() {
+            true => String::new(),
+            false => app.work.with_node(&path.read_value(), |node| field.text(node)),
+        });
+        Self { app, field, path, name, text, is_unconfirmed }
     }
 
     /// Typing and dragging are `continuous`: undo takes a burst of them back at once.
@@ -151,9 +154,14 @@ pub fn text_box(binding: Binding) -> impl IntoView {
             input.set_value(&binding.text.get_untracked());
         }
     };
+    let placeholder = move || {
+        let words =
+            if binding.is_unconfirmed.get() { Text("not confirmed", "未确认") } else { binding.field.absent };
+        words.get(binding.app.preferences.lang.get())
+    };
     view! {
         <input type="text" node_ref=input data-field=binding.name spellcheck="false" autocomplete="off" autocapitalize="off"
-            placeholder=(!binding.field.required).then(|| fixed(binding.field.absent))
+            placeholder=(!binding.field.required).then_some(placeholder)
             aria-invalid=move || binding.is_wrong().to_string()
             on:input=on_input on:change=while_shown(on_change) />
     }

@@ -136,8 +136,13 @@ fn Dismissible(notice: Notice) -> impl IntoView {
 
 #[component]
 fn ImportNotes(imported: Imported) -> impl IntoView {
-    let is_join = App::get().opener.lab.get_value() == Some(Lab::Join);
+    let lab = App::get().opener.lab.get_value();
+    let is_join = lab == Some(Lab::Join);
     let advice = match is_join {
+        _ if lab == Some(Lab::Recovery) => tr!(
+            "Fill in “What traces do not show” below, and check the model against the traces. Then break every part in turn.",
+            "请填写下方的“链路中看不到的设置”，核对模型与链路是否吻合，然后逐个注入故障。"
+        ),
         true if imported.describes_query => tr!(
             "No file has your goal. Set a limit on the query's time under “Goal”.",
             "文件中没有你的目标，可在“目标”下设置查询耗时上限。"

@@ -9,6 +9,7 @@ use drillboard_core::study::Point;
 use drillboard_worker::{AnalystTask, FromAnalyst, Product, ToAnalyst};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 
 use super::rows;
@@ -29,17 +30,23 @@ pub struct Analyst {
     turn: StoredValue<u32>,
 }
 
+type Take = Box<dyn FnOnce(Vec<Product>, Vec<JsValue>)>;
+
 struct Assignment {
-    workers: Vec<Worker>,
-    /// What is still to hand out, last first.
-    waiting: Vec<ToAnalyst>,
-    wanted: Wanted,
+    workers: Vec<Busy>,
+    /// The tasks still to hand out, with their numbers, last first.
+    waiting: Vec<(usize, AnalystTask)>,
+    /// Each product takes its task's place, so it does not matter which worker made it.
+    products: Vec<Option<Product>>,
+    finished: usize,
+    take: Take,
 }
 
-enum Wanted {
-    Product(Box<dyn FnOnce(Product, Vec<JsValue>)>),
-    /// Each result takes its run's place, so it does not matter which worker made it.
-    Points(Vec<Option<Result<Point, Problem>>>, Box<dyn FnOnce(Points)>),
+struct Busy {
+    worker: Worker,
+    task: usize,
+    /// The share of its task that is done.
+    share: f64,
 }
 
 impl Analyst {
@@ -48,24 +55,42 @@ impl Analyst {
         Self { progress, problem, turn, work: StoredValue::new_local(None) }
     }
 
+    /// How many tasks can run at once.
+    pub fn cores() -> usize {
+        (window().navigator().hardware_concurrency() as usize).clamp(1, MOST_WORKERS)
+    }
+
     /// `take` also gets the reply's attachments.
     pub fn ask(self, text: Arc<str>, task: AnalystTask, take: impl FnOnce(Product, Vec<JsValue>) + 'static) {
-        self.start(text, vec![ToAnalyst::Do(task)], Wanted::Product(Box::new(take)));
+        let take = |mut products: Vec<Product>, attachments| _ = products.pop().map(|it| take(it, attachments));
+        self.start(text, vec![task], Box::new(take));
+    }
+
+    /// Tasks whose products are packed, on all cores.
+    pub fn ask_all<T: DeserializeOwned>(
+        self,
+        text: Arc<str>,
+        tasks: Vec<AnalystTask>,
+        take: impl FnOnce(Vec<T>) + 'static,
+    ) {
+        self.start(
+            text,
+            tasks,
+            Box::new(|products, _| take(products.into_iter().filter_map(Product::unpack).collect())),
+        );
     }
 
     /// One run after each list of changes, on all cores.
     pub fn run_all(self, text: Arc<str>, runs: Vec<Vec<Patch>>, take: impl FnOnce(Points) + 'static) {
-        let wanted = Wanted::Points(vec![None; runs.len()], Box::new(take));
-        self.start(
-            text,
-            runs.into_iter().enumerate().rev().map(|(number, changes)| ToAnalyst::Run(number, changes)).collect(),
-            wanted,
-        );
+        self.ask_all(text, runs.into_iter().map(AnalystTask::Run).collect(), take);
     }
 
-    fn start(self, text: Arc<str>, mut waiting: Vec<ToAnalyst>, wanted: Wanted) {
+    fn start(self, text: Arc<str>, tasks: Vec<AnalystTask>, take: Take) {
         self.stop();
         self.problem.set(None);
+        if tasks.is_empty() {
+            return take(Vec::new(), Vec::new());
+        }
         self.progress.set(Some(0.0));
         let turn = self.turn.get_value();
         spawn_local(async move {
@@ -73,53 +98,53 @@ impl Analyst {
             if self.turn.try_get_value() != Some(turn) {
                 return;
             }
-            let (cores, mut workers) =
-                ((window().navigator().hardware_concurrency() as usize).clamp(1, MOST_WORKERS), Vec::new());
-            while let Some(first) = waiting.pop_if(|_| workers.len() < cores) {
+            let (products, mut workers) = (tasks.iter().map(|_| None).collect(), Vec::new());
+            let mut waiting: Vec<_> = tasks.into_iter().enumerate().rev().collect();
+            while let Some((task, first)) = waiting.pop_if(|_| workers.len() < Self::cores()) {
                 let index = workers.len();
                 let Ok(worker) = Worker::start("analyst", move |reply| self.take(index, reply)) else {
                     return self.take(index, Err(WorkerError::Crashed));
                 };
                 worker.send(&ToAnalyst::Open(text.to_string()), rows.as_slice());
-                worker.send(&first, &[]);
-                workers.push(worker);
+                worker.send(&ToAnalyst::Do(first), &[]);
+                workers.push(Busy { worker, task, share: 0.0 });
             }
-            self.work.set_value(Some(Assignment { workers, waiting, wanted }));
+            self.work.set_value(Some(Assignment { workers, waiting, products, finished: 0, take }));
         });
     }
 
     fn take(self, worker: usize, reply: Result<(FromAnalyst, Vec<JsValue>), WorkerError>) {
-        let reply = match reply {
-            Ok((FromAnalyst::Working(share), _)) => return self.progress.set(Some(share)),
-            Ok((FromAnalyst::Ran(number, point), _)) if self.file(worker, number, &point) => return,
-            reply => reply,
+        let problem = match reply {
+            Ok((FromAnalyst::Working(share), _)) => return drop(self.advance(worker, share, None)),
+            Ok((FromAnalyst::Done(Ok(product)), attachments)) => {
+                let Some(Assignment { products, take, .. }) = self.advance(worker, 0.0, Some(product)) else { return };
+                self.stop();
+                return take(products.into_iter().flatten().collect(), attachments);
+            }
+            Ok((FromAnalyst::Done(Err(problem)), _)) => problem.sentence(),
+            Err(WorkerError::OtherRelease) => say!("The site has been updated: reload it.", "站点已更新，请刷新。"),
+            Err(_) => say!("The simulator stopped or could not be loaded.", "模拟器已停止或未能加载。"),
         };
-        let wanted = self.work.write_value().take().map(|work| work.wanted);
         self.stop();
-        match (reply, wanted) {
-            (Ok((FromAnalyst::Done(Ok(product)), attachments)), Some(Wanted::Product(take))) => {
-                take(product, attachments)
-            }
-            (Ok((FromAnalyst::Done(Err(problem)), _)), _) => self.refuse(&problem),
-            (Ok(_), Some(Wanted::Points(points, take))) => take(points.into_iter().flatten().collect()),
-            (Err(WorkerError::OtherRelease), _) => {
-                self.problem.set(Some(say!("The site has been updated: reload it.", "站点已更新，请刷新。")))
-            }
-            _ => self
-                .problem
-                .set(Some(say!("The simulator stopped or could not be loaded.", "模拟器已停止或未能加载。"))),
-        }
+        self.problem.set(Some(problem));
     }
 
-    /// Keeps a result, gives its worker the next run, and says whether any result is still to come.
-    fn file(self, worker: usize, number: usize, point: &Result<Point, Problem>) -> bool {
-        let mut work = self.work.write_value();
-        let Some(Assignment { workers, waiting, wanted: Wanted::Points(points, _) }) = &mut *work else { return false };
-        points[number] = Some(point.clone());
-        waiting.pop().inspect(|next| workers[worker].send(next, &[]));
-        let done = points.iter().flatten().count();
-        self.progress.set(Some(done as f64 / points.len() as f64));
-        done < points.len()
+    /// Notes a worker's progress, and after a product gives it the next task. Returns the assignment once it is done.
+    fn advance(self, worker: usize, share: f64, product: Option<Product>) -> Option<Assignment> {
+        let mut slot = self.work.write_value();
+        let work = slot.as_mut()?;
+        let busy = &mut work.workers[worker];
+        busy.share = share;
+        if product.is_some() {
+            (work.products[busy.task], work.finished) = (product, work.finished + 1);
+            if let Some((task, next)) = work.waiting.pop() {
+                busy.task = task;
+                busy.worker.send(&ToAnalyst::Do(next), &[]);
+            }
+        }
+        let done = work.finished as f64 + work.workers.iter().map(|busy| busy.share).sum::<f64>();
+        self.progress.set(Some(done / work.products.len() as f64));
+        slot.take_if(|work| work.finished == work.products.len())
     }
 
     pub fn refuse(self, problem: &Problem) {

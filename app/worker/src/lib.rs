@@ -14,10 +14,10 @@ use drillboard_core::catalog::lesson::{Handout, Heading, Lesson};
 use drillboard_core::catalog::{ImportOptions, Lab, Overview, Variants};
 use drillboard_core::import::Imported;
 use drillboard_core::lab::{Plan, Question};
-use drillboard_core::labs::recovery::{RequestTrace, Worksheet};
+use drillboard_core::labs::recovery::{FailureMode, Portion};
 use drillboard_core::report::{Assessment, Exhibit, Finding};
 use drillboard_core::scenario::{Patch, Rows};
-use drillboard_core::study::{Point, ReviewOptions};
+use drillboard_core::study::ReviewOptions;
 use drillboard_core::{Lang, Problem};
 use gloo::events::EventListener;
 use js_sys::{Array, Uint8Array};
@@ -89,12 +89,12 @@ pub enum ToAnalyst {
     /// Comes first. The attachment, if there is one, is the packed rows.
     Open(String),
     Do(AnalystTask),
-    /// One of many runs, with its number.
-    Run(usize, Vec<Patch>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum AnalystTask {
+    /// One run, after these changes.
+    Run(Vec<Patch>),
     Plan,
     Review {
         plan: Option<Plan>,
@@ -103,7 +103,9 @@ pub enum AnalystTask {
     },
     /// The options and the named recoveries, given the scenario's own result.
     Variants(Assessment),
-    Worksheet,
+    Worksheet(Portion),
+    Mitigation(Vec<FailureMode>),
+    Timeouts(Portion),
     /// Follows the request with this number.
     RequestTrace(u64),
     /// The built-in lessons, and then those at these fragments.
@@ -129,15 +131,24 @@ pub enum Product {
     Lessons(Vec<(String, Heading)>),
     Lesson(Box<Lesson>),
     Variants(Box<Variants>),
-    Worksheet(Box<Worksheet>),
-    RequestTrace(RequestTrace),
+    /// A product in postcard. Only the view that asked for it holds the code to read it, so a first visit loads less.
+    Packed(Vec<u8>),
+}
+
+impl Product {
+    pub fn pack(content: &impl Serialize) -> Self {
+        Self::Packed(postcard::to_allocvec(content).expect("messages are plain data"))
+    }
+
+    pub fn unpack<T: DeserializeOwned>(self) -> Option<T> {
+        if let Self::Packed(bytes) = self { postcard::from_bytes(&bytes).ok() } else { None }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum FromAnalyst {
     Working(f64),
     Done(Result<Product, Problem>),
-    Ran(usize, Result<Point, Problem>),
 }
 
 /// Opens a scenario, imports into one, or both. The attachments are the files' bytes, and then the packed rows of

@@ -12,6 +12,8 @@ use crate::words::{fixed, plain};
 
 /// From the middle of a station to its edge, in layers.
 const REACH: f64 = 0.33;
+/// A larger system has small stations, and only the selected one's calls stand out.
+const MOST_FULL_STATIONS: usize = 14;
 
 #[component]
 pub fn System(picked: RwSignal<Option<String>>, selected: Memo<Option<String>>) -> impl IntoView {
@@ -55,8 +57,8 @@ pub fn Picture(picked: RwSignal<Option<String>>, selected: Memo<Option<String>>)
     let style = move || diagram.with(|diagram| format!("--layers:{};--lanes:{}", diagram.layers, diagram.lanes));
     view! {
         <div class="diagram-frame">
-            <div class="diagram" class:playing=move || app.is_playing() style=style>
-                <For each=move || 0..size.get().1 key=|index| *index children=move |index| edge(diagram, index) />
+            <div class="diagram" class:dense={move || size.get().0 > MOST_FULL_STATIONS} class:playing=move || app.is_playing() style=style>
+                <For each=move || 0..size.get().1 key=|index| *index children=move |index| edge(diagram, index, selected) />
                 <For each=move || 0..size.get().0 key=|index| *index children=move |index| station(diagram, index, picked, selected) />
             </div>
         </div>
@@ -109,7 +111,7 @@ fn station(
     });
     let name = move || fixed_parts.read().0.clone();
     view! {
-        <button class="station" data-station=name title=name style=move || format!("{};--busy:{}", fixed_parts.read().2, state.read().2)
+        <button class="station" data-station=name title=move || format!("{} · {}", name(), state.read().0) style=move || format!("{};--busy:{}", fixed_parts.read().2, state.read().2)
             class:failing=move || state.read().1 class:broken=move || state.read().3.is_some()
             aria-pressed=move || (selected.get() == Some(name())).to_string() on:click=move |_| picked.set(Some(name()))>
             <small>{move || state.read().3.as_ref().map_or(fixed_parts.read().1.clone(), |fault| format!("✕ {fault}"))}</small>
@@ -119,7 +121,7 @@ fn station(
     }
 }
 
-fn edge(diagram: Memo<Diagram>, index: usize) -> impl IntoView {
+fn edge(diagram: Memo<Diagram>, index: usize, selected: Memo<Option<String>>) -> impl IntoView {
     let app = App::get();
     let curve = Memo::new(move |_| {
         let diagram = diagram.read();
@@ -133,6 +135,11 @@ fn edge(diagram: Memo<Diagram>, index: usize) -> impl IntoView {
         Some((points.map(|(layer, lane)| place(&diagram, layer, lane)), edge.aside.clone()))
     });
     let breaker = Memo::new(move |_| diagram.with(|diagram| diagram.breaker(diagram.edges.get(index)?, app.cursor())));
+    let is_near = Memo::new(move |_| {
+        let (diagram, selected) = (diagram.read(), selected.read());
+        let ends = diagram.edges.get(index).into_iter().flat_map(|edge| [edge.from, edge.to]);
+        ends.map(|end| &diagram.stations[end].name).any(|name| Some(name) == selected.as_ref())
+    });
     move || {
         let ([a, b, c, d], aside) = curve.get()?;
         let path = format!("M{} {}C{} {} {} {} {} {}", a[0], a[1], b[0], b[1], c[0], c[1], d[0], d[1]);
@@ -141,9 +148,9 @@ fn edge(diagram: Memo<Diagram>, index: usize) -> impl IntoView {
             breaker.get().map(|(words, is_closed)| view! { <b class:bad=!is_closed title=tr!("Breaker", "熔断器")>{if is_closed { "● " } else { "○ " }}{fixed(words)}</b> })
         };
         Some(view! {
-            <svg viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true" class:aside=aside.is_some()><path d=path /></svg>
-            <i class="arrow" style=position(d) />
-            <div class="edge-label" style=position(middle)>{aside.map(|aside| view! { <span>{plain(aside)}</span> })}{state}</div>
+            <svg viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true" class:aside=aside.is_some() class:near=is_near><path d=path /></svg>
+            <i class="arrow" class:near=is_near style=position(d) />
+            <div class="edge-label" class:near=is_near style=position(middle)>{aside.map(|aside| view! { <span>{plain(aside)}</span> })}{state}</div>
         })
     }
 }

@@ -22,7 +22,7 @@ pub fn Ledger() -> impl IntoView {
         analyst.problem.set(None);
         story.set(None);
     });
-    let take = move |product, _| story.set(if let Product::RequestTrace(told) = product { Some(told) } else { None });
+    let take = move |product: Product, _| story.set(product.unpack());
     let follow = move |request: u64| {
         story.set(None);
         analyst.ask(app.work.text.get_untracked(), AnalystTask::RequestTrace(request), take);

@@ -1,19 +1,25 @@
 //! The evidence of the recovery lab.
 
+mod confirmation;
 mod diagram;
 mod inspector;
 mod ledger;
+mod sheet;
 mod timeline;
+mod timeouts;
 mod worksheet;
 
 use drillboard_core::catalog::Scene;
 use drillboard_core::labs::recovery::{RecoveryScene, RecoveryView};
 use leptos::prelude::*;
 
+use self::confirmation::ConfirmationCard;
 use self::diagram::System;
 use self::ledger::Ledger;
 use self::timeline::Timeline;
+use self::timeouts::TimeoutsCard;
 use self::worksheet::WorksheetCard;
+use super::breakdown::Breakdowns;
 use super::chart::{Charts, card};
 use super::findings::Findings;
 use super::parts::{status, table};
@@ -59,6 +65,7 @@ pub fn Evidence() -> impl IntoView {
     let components = part(|scene| scene.components.clone());
     let outages = part(|scene| scene.outages.clone());
     view! {
+        <ConfirmationCard />
         <System picked selected=name />
         <Deferred><Recoveries /></Deferred>
         <Show when=move || name.read().is_some()>
@@ -73,8 +80,9 @@ pub fn Evidence() -> impl IntoView {
         </Show>
         <Deferred><Findings /></Deferred>
         <Show when=move || name.read().is_some()>
-            <Deferred><WorksheetCard /></Deferred>
+            <Deferred><WorksheetCard /><TimeoutsCard /></Deferred>
             <Deferred><Timeline /><Ledger /></Deferred>
+            <Breakdowns />
             <details class="card">
                 <summary><h2>{tr!("By component", "按组件")}</h2></summary>
                 {move || table(components.get(), "numbers")}

@@ -6,7 +6,7 @@ use drillboard_core::base::Job;
 use drillboard_core::catalog::lesson::{Heading, Lesson};
 use drillboard_core::catalog::{Variants, address};
 use drillboard_core::lab::Plan;
-use drillboard_core::labs::recovery::{RequestTrace, Worksheet};
+use drillboard_core::labs::recovery::{Mitigation, RequestTrace, TimeoutTrials, Worksheet};
 use drillboard_core::study::{Point, Review};
 use drillboard_core::{Document, Problem};
 use drillboard_worker::{AnalystTask, FromAnalyst, Product, ToAnalyst, attached_rows, listen, reply};
@@ -18,9 +18,6 @@ fn main() {
         ToAnalyst::Open(text) => {
             document.replace(Document::from_folded(text, attached_rows(attachments.first())));
         }
-        ToAnalyst::Run(number, changes) => {
-            reply(&FromAnalyst::Ran(number, Point::after(&document.borrow(), &changes)), &[])
-        }
         ToAnalyst::Do(task) => match perform(task, &document.borrow()) {
             Ok((product, file)) => reply(&FromAnalyst::Done(Ok(product)), file.as_slice()),
             Err(problem) => reply(&FromAnalyst::Done(Err(problem)), &[]),
@@ -30,6 +27,7 @@ fn main() {
 
 fn perform(task: AnalystTask, document: &Document) -> Result<(Product, Option<JsValue>), Problem> {
     Ok(match task {
+        AnalystTask::Run(changes) => (Product::pack(&Point::after(document, &changes)), None),
         AnalystTask::Plan => (Product::Plan(finish(Plan::of(document))?.1), None),
         AnalystTask::Review { plan, others, options } => {
             (Product::File, Some(finish(Review::of(document, plan, others, options))?.html.into()))
@@ -54,10 +52,10 @@ fn perform(task: AnalystTask, document: &Document) -> Result<(Product, Option<Js
             (Product::File, Some(handout.html(&lessons, lang).into()))
         }
         AnalystTask::Variants(now) => (Product::Variants(Box::new(finish(Variants::of(document, &now))?)), None),
-        AnalystTask::Worksheet => (Product::Worksheet(Box::new(finish(Worksheet::of(document))?)), None),
-        AnalystTask::RequestTrace(request) => {
-            (Product::RequestTrace(finish(RequestTrace::of(document, request))?), None)
-        }
+        AnalystTask::Worksheet(portion) => (Product::pack(&finish(Worksheet::test(document, portion))?), None),
+        AnalystTask::Mitigation(failures) => (Product::pack(&finish(Mitigation::find(document, failures))?), None),
+        AnalystTask::Timeouts(portion) => (Product::pack(&finish(TimeoutTrials::run(document, portion))?), None),
+        AnalystTask::RequestTrace(request) => (Product::pack(&finish(RequestTrace::of(document, request))?), None),
     })
 }
 

@@ -6,12 +6,17 @@ use super::figures::{FIGURES, Until, count, ratio};
 use super::scenario::Role;
 use super::telemetry::Meter;
 use crate::base::{Message, Path, Problem, SimTime, list};
-use crate::report::{Bound, Breakdown, Finding, Summary, Value};
+use crate::report::{Bound, Breakdown, Figure, Finding, Summary, Value};
 use crate::scenario::Node;
 
 /// The figures that a client has: those that its table shows first, and the rest.
 const MAIN: [&str; 6] = ["success_rate", "downtime_s", "requests", "latency_p50_s", "latency_p95_s", "latency_p99_s"];
 const OTHERS: [&str; 5] = ["succeeded", "failed", "latency_mean_s", "recover_s", "recovered"];
+
+/// Whether each client has this figure of its own.
+pub fn is_of_clients(figure: &Figure) -> bool {
+    MAIN.contains(&figure.name) || OTHERS.contains(&figure.name)
+}
 
 pub(super) fn bounds(root: &Node) -> Result<Vec<Bound>, Problem> {
     let (bounds, names) = (Bound::of_parts(root, &FIGURES)?, MAIN.iter().chain(&OTHERS).copied());

@@ -22,11 +22,26 @@ pub struct Edits<'a> {
     path: Path,
 }
 
-fn items<'a>(table: &'a Node, key: &str) -> &'a [Node] {
+pub(super) fn items<'a>(table: &'a Node, key: &str) -> &'a [Node] {
     table.get(key).and_then(Node::items).unwrap_or_default()
 }
 
-fn quoted(text: &str) -> String {
+/// The path of each call that the component at `path` makes, in any of its endpoints.
+pub(super) fn calls_of(root: &Node, path: &Path) -> Vec<Path> {
+    let list = |table: &Path, key| {
+        let (list, count) = (table.join(key), root.find(table).map_or(0, |table| items(table, key).len()));
+        (0..count).map(move |index| list.join(index))
+    };
+    [path.clone()].into_iter().chain(list(path, "endpoint")).flat_map(|table| list(&table, "call")).collect()
+}
+
+/// The texts in a field that holds one or a list of them.
+pub(super) fn texts(node: Option<&Node>) -> Vec<&str> {
+    let all = node.map_or(&[][..], |node| node.items().unwrap_or(std::slice::from_ref(node)));
+    all.iter().filter_map(Node::scalar).collect()
+}
+
+pub(super) fn quoted(text: &str) -> String {
     toml_edit::Value::from(text).to_string()
 }
 
@@ -40,6 +55,13 @@ pub(super) fn new_detector(taken: &[&str], target: &str, signal: &str, threshold
     let detector =
         format!("{{ name = {name}, target = {target}, signal = \"{signal}\", threshold = \"{threshold}\"{then} }}");
     Patch::set(Path::of("detector").join(taken.len()), detector)
+}
+
+fn calls_label(endpoint: Option<&str>, name: &str) -> Message {
+    let label = say!("calls {name}", "调用 {name}", name);
+    endpoint
+        .into_iter()
+        .fold(label, |label, endpoint| say!("{endpoint} {label}", "{endpoint} {label}", endpoint, label))
 }
 
 impl<'a> Edits<'a> {
@@ -76,32 +98,40 @@ impl<'a> Edits<'a> {
         Patch::set(list.join(self.root.find(list).and_then(Node::items).map_or(0, <[_]>::len)), item)
     }
 
+    /// The tables that hold its calls, each with the name of its endpoint if it has several.
+    fn call_tables(&self) -> Vec<(Path, Option<&'a str>)> {
+        let endpoints = self.root.find(&self.path).map_or(&[][..], |own| items(own, "endpoint"));
+        let named = endpoints.iter().enumerate().map(|(index, it)| (self.path.join("endpoint").join(index), it.name()));
+        let has_own = endpoints.is_empty() || self.root.find(&self.path.join("call")).is_some();
+        has_own.then(|| (self.path.clone(), None)).into_iter().chain(named).collect()
+    }
+
     /// Edits that connect this component to each one that it could call, or that could read it, and does not yet.
     pub fn connections(&self) -> Vec<Edit> {
-        let connect = |other: Self| {
-            let (label, change) = match (self.role, other.role) {
-                (Role::Queue, Role::Consumer) if !other.queues().contains(&self.name) => {
-                    (say!("is read by {name}", "由 {name} 消费", name = other.name), other.reading(self.name))
-                }
-                (ours, theirs) if ours.makes_calls() && theirs.takes_calls() && !self.calls(other.name) => {
-                    let op = if theirs == Role::Database { ", op = \"write\"" } else { "" };
-                    let call = format!("{{ to = {}{op}, timeout = \"1s\" }}", quoted(other.name));
-                    (say!("calls {name}", "调用 {name}", name = other.name), self.push(&self.path.join("call"), call))
-                }
-                _ => return None,
-            };
-            Some(Edit { id: other.name.into(), label, changes: vec![change] })
-        };
-        Self::all(self.root).filter(|other| other.name != self.name).filter_map(connect).collect()
+        let mut edits = Vec::new();
+        for other in Self::all(self.root).filter(|other| other.name != self.name) {
+            if (self.role, other.role) == (Role::Queue, Role::Consumer) && !other.queues().contains(&self.name) {
+                let label = say!("is read by {name}", "由 {name} 消费", name = other.name);
+                edits.push(Edit { id: other.name.into(), label, changes: vec![other.reading(self.name)] });
+            } else if self.role.makes_calls() && other.role.takes_calls() {
+                edits.extend(self.call_tables().iter().filter_map(|(table, from)| self.calling(table, *from, &other)));
+            }
+        }
+        edits
     }
 
-    fn calls(&self, name: &str) -> bool {
-        self.own_calls().any(|call| self.text(&call.join("to")) == Some(name))
-    }
-
-    fn own_calls(&self) -> impl Iterator<Item = Path> {
-        let count = self.root.find(&self.path).map_or(0, |component| items(component, "call").len());
-        (0..count).map(|index| self.path.join("call").join(index))
+    /// A new call goes to the target's first endpoint, which the form can change.
+    fn calling(&self, table: &Path, from: Option<&str>, target: &Self) -> Option<Edit> {
+        let is_to_it = |call: &Node| call.get("to").and_then(Node::scalar) == Some(target.name);
+        if items(self.root.find(table)?, "call").iter().any(is_to_it) {
+            return None;
+        }
+        let endpoint = target.call_tables().first().and_then(|first| first.1);
+        let endpoint = endpoint.map(|name| format!(", endpoint = {}", quoted(name))).unwrap_or_default();
+        let op = if target.role == Role::Database { ", op = \"write\"" } else { "" };
+        let call = format!("{{ to = {}{endpoint}{op}, timeout = \"1s\" }}", quoted(target.name));
+        let label = calls_label(from, target.name);
+        Some(Edit { id: target.name.into(), label, changes: vec![self.push(&table.join("call"), call)] })
     }
 
     /// The calls that other components make to this one.
@@ -109,10 +139,18 @@ impl<'a> Edits<'a> {
         references(self.root, self.name).iter().filter(|path| path.ends_in("to")).map(Path::parent).collect()
     }
 
-    /// The items of a list, such as the faults, that target this component.
-    fn aimed_at_it(&self, list: &str) -> Vec<Path> {
+    /// The items of a list, such as the faults, that have this target.
+    fn aimed_at(&self, target: &str, list: &str) -> Vec<Path> {
         let paths = (0..items(self.root, list).len()).map(|index| Path::of(list).join(index));
-        paths.filter(|path| self.text(&path.join("target")) == Some(self.name)).collect()
+        paths.filter(|path| self.text(&path.join("target")) == Some(target)).collect()
+    }
+
+    fn zones(&self) -> Vec<&'a str> {
+        let mut zones = Vec::new();
+        for zone in texts(self.root.find(&self.path.join("zones"))) {
+            zones.extend(Some(zone).filter(|zone| !zones.contains(zone)));
+        }
+        zones
     }
 
     fn text(&self, path: &Path) -> Option<&'a str> {
@@ -120,9 +158,7 @@ impl<'a> Edits<'a> {
     }
 
     fn queues(&self) -> Vec<&'a str> {
-        let queues = self.root.find(&self.path.join("queues"));
-        let queues = queues.map_or(&[][..], |queues| queues.items().unwrap_or(std::slice::from_ref(queues)));
-        queues.iter().filter_map(Node::scalar).collect()
+        texts(self.root.find(&self.path.join("queues")))
     }
 
     fn reading(&self, queue: &str) -> Patch {
@@ -133,13 +169,21 @@ impl<'a> Edits<'a> {
     pub fn faults(&self) -> Vec<Edit> {
         let duration = self.root.get("duration").and_then(Node::scalar).and_then(|text| SimTime::parse(text).ok());
         let [from, until] = [4, 2].map(|divisor| SimTime(duration.unwrap_or(SimTime::MINUTE).0 / divisor));
-        let fault = |kind: &FaultKind| {
-            let change = self.push(&Path::of("fault"), fault_table(self.name, *kind, None, from..until));
-            Edit { id: kind.choice().word.into(), label: Message::of(&kind.choice().label), changes: vec![change] }
+        let fault = |target: &str, kind: FaultKind, id: String, label: Message| {
+            let is_alike = |fault: &Path| self.text(&fault.join("kind")) == Some(kind.choice().word);
+            let changes = vec![self.push(&Path::of("fault"), fault_table(target, kind, None, from..until))];
+            (!self.aimed_at(target, "fault").iter().any(is_alike)).then_some(Edit { id, label, changes })
         };
-        let faults = self.aimed_at_it("fault");
-        let has = |kind: &FaultKind| faults.iter().any(|it| self.text(&it.join("kind")) == Some(kind.choice().word));
-        FaultKind::ALL.iter().filter(|kind| kind.can_hit(self.role) && !has(kind)).map(fault).collect()
+        let kinds = FaultKind::ALL.iter().filter(|kind| kind.can_hit(self.role));
+        let own =
+            kinds.map(|kind| fault(self.name, *kind, kind.choice().word.into(), Message::of(&kind.choice().label)));
+        let of_zones = self.zones().into_iter().flat_map(|zone| {
+            let lost = say!("Zone {zone} is lost", "可用区 {zone} 宕机", zone);
+            let cut_off = say!("Zone {zone} is cut off", "可用区 {zone} 被隔离", zone);
+            [(FaultKind::HostLoss, lost), (FaultKind::Partition, cut_off)]
+                .map(|(kind, label)| fault(zone, kind, format!("{zone}:{}", kind.choice().word), label))
+        });
+        own.chain(of_zones).flatten().collect()
     }
 
     /// Each protection, with the paths at which it would be set.
@@ -163,7 +207,7 @@ impl<'a> Edits<'a> {
 
     fn has_detector(&self, preset: &DetectorPreset) -> bool {
         let wanted = (!preset.then.is_empty()).then_some(preset.id);
-        self.aimed_at_it("detector").iter().any(|detector| {
+        self.aimed_at(self.name, "detector").iter().any(|detector| {
             let action = self.text(&detector.join("then").join(0).join("action"));
             self.text(&detector.join("signal")) == Some(preset.signal) && action == wanted
         })
@@ -197,10 +241,18 @@ impl<'a> Edits<'a> {
         let fault = |path: Path| {
             let field = Scenario::FIELDS.iter().find(|field| field.key == "fault")?;
             let [en, zh] = [Lang::En, Lang::Zh].map(|lang| Message::of(&field.summary(self.root.find(&path), lang)));
-            belonging("fault", en.in_chinese(zh), vec![path])
+            let (label, target) = (en.in_chinese(zh), self.text(&path.join("target"))?);
+            let label = if target == self.name {
+                label
+            } else {
+                say!("{target}: {label}", "{target}：{label}", target, label)
+            };
+            belonging("fault", label, vec![path])
         };
         let call = |path: Path| {
-            belonging("call", say!("calls {name}", "调用 {name}", name = self.text(&path.join("to"))?), vec![path])
+            let endpoint = Some(path.parent().parent()).filter(|table| *table != self.path);
+            let endpoint = endpoint.and_then(|table| self.root.find(&table)?.name());
+            belonging("call", calls_label(endpoint, self.text(&path.join("to"))?), vec![path])
         };
         let protection = |(protection, mut paths): (&Protection, Vec<Path>)| {
             paths.retain(|path| self.is_set(path));
@@ -210,10 +262,15 @@ impl<'a> Edits<'a> {
             let label = say!("Detector: {name}", "探测器：{name}", name = self.root.find(&path)?.name()?);
             belonging("detector", label, vec![path])
         };
-        let faults = self.aimed_at_it("fault").into_iter().filter_map(fault);
-        let detectors = self.aimed_at_it("detector").into_iter().filter_map(detector);
+        let targets = [self.name].into_iter().chain(self.zones());
+        let faults = targets.flat_map(|target| self.aimed_at(target, "fault")).filter_map(fault);
+        let detectors = self.aimed_at(self.name, "detector").into_iter().filter_map(detector);
         let protections = self.settings().filter_map(protection);
-        faults.chain(self.own_calls().filter_map(call)).chain(protections).chain(detectors).collect()
+        faults
+            .chain(calls_of(self.root, &self.path).into_iter().filter_map(call))
+            .chain(protections)
+            .chain(detectors)
+            .collect()
     }
 
     /// Removes the component. `Document::edit` then removes the calls, faults, detectors and events that name it.

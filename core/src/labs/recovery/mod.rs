@@ -3,6 +3,7 @@
 mod availability;
 mod charts;
 mod clients;
+mod confirmation;
 mod design;
 mod detection;
 mod diagnosis;
@@ -26,6 +27,8 @@ mod trials;
 mod verdict;
 mod worksheet;
 
+pub use clients::is_of_clients;
+pub use confirmation::{Confirmation, Question};
 pub use edits::{Edit, Edits};
 pub(crate) use recoveries::recoveries;
 pub use scene::{Diagram, RecoveryScene, RecoveryView, RequestTrace, Stage};

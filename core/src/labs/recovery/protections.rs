@@ -40,6 +40,7 @@ pub(super) const OWN: &[Protection] = &[
     protection("throttle", r#"{ rate = "10/s" }"#, Text("Throttle each user", "按用户限流"), &[Service]),
     protection("compensate", "true", Text("Undo the writes of failed requests", "撤销失败请求的写入"), &[Service]),
     protection("health", r#"{ every = "1s" }"#, Text("Health checks", "健康检查"), &[Service]),
+    protection("eject", r#"{ preset = "nginx" }"#, Text("Eject instances that fail", "被动摘除故障实例"), &[Service]),
     protection("idempotent", "true", Text("Idempotency keys", "幂等键"), &[Service, Database]),
     protection("read_failover", "true", Text("Reads fail over to the replica", "读请求自动切到备库"), &[Database]),
     protection("duplicate_window", "10 min", Text("Drop repeated sends", "丢弃重复发送的消息"), &[Queue]),

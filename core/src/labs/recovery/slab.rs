@@ -101,7 +101,7 @@ impl<T: Copy> IndexMut<Handle> for Slab<T> {
 /// The id of a message or a write. It is made from the request's number and the calls that led here, so a retry at
 /// any layer repeats it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct WorkKey(u64);
+pub(crate) struct WorkKey(u64);
 
 impl WorkKey {
     pub fn then(self, step: u64) -> Self {

@@ -50,7 +50,7 @@ mod work;
 
 use std::collections::VecDeque;
 
-pub(crate) use outcome::{ClientResults, Metrics, Outcome, PendingFailover};
+pub(crate) use outcome::{Metrics, Outcome, PendingFailover};
 
 use self::calendar::{Calendar, Event};
 use self::cooldown::CooldownProgress;

@@ -24,9 +24,9 @@ section! {
 
     #[derive(Clone, Copy)]
     struct ObservedComponent {
-        concurrency: Option<u64> = field("Most at once", "最大并发", "Traced requests in progress in one instance.", "单个实例中同时处理的请求数（仅含被采样的）。"),
+        _concurrency: Option<u64> = field("Most at once", "最大并发", "Traced requests in progress in one instance.", "单个实例中同时处理的请求数（仅含被采样的）。"),
         instances: Option<u64> = field("Instances", "实例数",
             "Those that reported spans. It applies until the component has a number of instances.", "上报过链路的实例数；组件未填写实例数时使用。").range("1", "1000"),
-        slowest: Option<SimTime> = field("Slowest answer", "最慢的应答", "As its callers saw it.", "调用方看到的耗时。"),
+        _slowest: Option<SimTime> = field("Slowest answer", "最慢的应答", "As its callers saw it.", "调用方看到的耗时。"),
     }
 }

@@ -116,12 +116,6 @@ struct Budget<'a> {
 }
 
 impl Budget<'_> {
-    /// A client's stated timeout is how long its users wait, so a plan keeps it.
-    fn stated(&self, call: &Call) -> Option<SimTime> {
-        let (design, leg) = (self.trials.design(), &self.trials.design().legs[call.first]);
-        leg.timeout.into_iter().chain(leg.deadline).min().filter(|_| design.components[call.from].role == Role::Client)
-    }
-
     /// How many timeouts the call can wait through, and the delay between them.
     fn turns(&self, index: usize, call: &Call) -> (u64, SimTime) {
         let routes = 1 + u64::from(call.standby.is_some() && !call.sends_to_both);
@@ -144,7 +138,8 @@ impl Budget<'_> {
                 for leg in call.legs() {
                     let slow = self.trials.slow_answer(leg);
                     let needed = slow.times(factor).max(slow + worst_below[design.legs[leg].endpoint] + SimTime(1));
-                    self.timeouts[leg] = self.stated(call).filter(|_| leg == call.first).unwrap_or(round_up(needed));
+                    self.timeouts[leg] =
+                        self.trials.fixed_timeout(call).filter(|_| leg == call.first).unwrap_or(round_up(needed));
                 }
                 let (turns, delay) = self.turns(index, call);
                 // After a required call has failed, no other is made.
@@ -171,7 +166,7 @@ impl Budget<'_> {
                 }
                 let room = room(self.turns(index, call));
                 for leg in call.legs() {
-                    if limit < SimTime::NEVER {
+                    if limit < SimTime::NEVER && (leg != call.first || self.trials.fixed_timeout(call).is_none()) {
                         self.timeouts[leg] = self.timeouts[leg].min(room.max(least(leg)));
                     }
                     let below = &mut limits[design.legs[leg].endpoint];
@@ -194,7 +189,7 @@ impl Budget<'_> {
                 ),
             ),
         }];
-        if self.stated(call).is_none() {
+        if self.trials.fixed_timeout(call).is_none() {
             changes
                 .extend([Patch::set(at("timeout"), written(self.timeouts[call.first])), Patch::remove(at("deadline"))]);
         }

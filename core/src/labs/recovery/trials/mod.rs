@@ -10,7 +10,8 @@ pub(super) use failure::fault_table;
 pub(super) use harm::{Harm, Impact};
 use serde::{Deserialize, Serialize};
 
-use super::design::{Command, Design, Leg};
+use super::design::{Call, Command, Design, Leg};
+use super::scenario::Role;
 use super::{Analysis, RecoveryLab};
 use crate::base::{Message, Pace, Path, Problem, Script, SimTime};
 use crate::lab::{Evaluator, Metadata};
@@ -122,6 +123,14 @@ impl Trials {
         let (Leg { endpoint, network, .. }, seen) = (self.design().legs[index], &self.healthy.run.metrics.legs[index]);
         let expected = (seen.latency.count() < ENOUGH_ANSWERS).then(|| self.design().slow_answer(endpoint) + network);
         seen.latency.per_mille(999).max(expected).unwrap_or_default()
+    }
+
+    /// A timeout that no advice may change. A client's is how long its users wait. And if the model gives a call no
+    /// latency, it cannot show that a shorter one is safe.
+    pub fn fixed_timeout(&self, call: &Call) -> Option<SimTime> {
+        let (leg, caller) = (&self.design().legs[call.first], &self.design().components[call.from]);
+        let is_fixed = caller.role == Role::Client || self.slow_answer(call.first) == SimTime::ZERO;
+        leg.timeout.into_iter().chain(leg.deadline).min().filter(|_| is_fixed)
     }
 
     pub fn changed_design(&self, settings: &[Patch]) -> Result<Design, Problem> {

@@ -1,7 +1,7 @@
 //! The worksheet's columns, and what a row shows in each.
 
 use super::{WorksheetRow, tested};
-use crate::base::{Message, SimTime, Text, list};
+use crate::base::{Lower, Message, SimTime, Text, list};
 use crate::labs::recovery::trials;
 use crate::report::{Unit, Value};
 
@@ -117,7 +117,13 @@ impl WorksheetRow {
             )),
             Verdict => label(worst.verdict.choice().label),
             Component => CellValue::Words(Message::of(&worst.mode.target)),
-            Failure => CellValue::Words(list(self.by_kind().iter().map(|failure| failure.mode.label()))),
+            Failure => {
+                let labels = self.by_kind().into_iter().map(|failure| failure.mode.label());
+                let labels = labels
+                    .enumerate()
+                    .map(|(place, it)| if place == 0 { Message::of(&it) } else { Message::of(&Lower(it)) });
+                CellValue::Words(list(labels))
+            }
             Likelihood => label(worst.likelihood.map_or(Text("–", "–"), |likelihood| likelihood.choice().label)),
             Detection => CellValue::Words(worst.detection.clone()),
             TimeToDetect => CellValue::Time(worst.detect),

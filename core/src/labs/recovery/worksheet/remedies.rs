@@ -85,11 +85,11 @@ impl<'a> Remedies<'a> {
         self.detectors.push(format!("{} {signal}", component.name));
     }
 
-    /// Gives a call a timeout of twice its slow answer, unless it has a shorter one. A client keeps its own.
+    /// Gives a call a timeout of twice its slow answer, unless it has a shorter one or one that must stay.
     fn time_out(&mut self, call: &Call) {
         let (leg, timeout) = (&self.design.legs[call.first], round_up(self.trials.slow_answer(call.first).times(2)));
-        let is_users = self.design.components[call.from].role == Role::Client && leg.is_timed();
-        if !is_users && leg.timeout.or(leg.deadline).is_none_or(|present| present > timeout) {
+        let is_longer = leg.timeout.or(leg.deadline).is_none_or(|present| present > timeout);
+        if is_longer && self.trials.fixed_timeout(call).is_none() {
             self.set(&call.path, "timeout", written(timeout));
         }
     }
@@ -128,25 +128,10 @@ impl<'a> Remedies<'a> {
         let name = &target.name;
         let is_alone = target.instances == 1 && is_local(kind);
         if matches!(target.role, Role::Service | Role::Consumer) && (is_alone || mode.is_one_instance) {
-            self.check_health(target);
-            self.retry_elsewhere(index);
-            if is_alone {
-                self.next.adds_instances = true;
-                self.set(&target.path, "instances", "2");
-            }
-            self.offer(match (is_alone, target.role) {
-                (true, Role::Consumer) => say!("Run two instances of {name}", "为 {name} 部署两个实例", name),
-                (true, _) => say!(
-                    "Run two instances of {name}, with health checks and a retry",
-                    "为 {name} 部署两个实例，并加上健康检查和重试",
-                    name
-                ),
-                _ => say!(
-                    "Check the health of {name} each second, and retry on another instance",
-                    "每秒检查 {name} 的健康状况，失败时换实例重试",
-                    name
-                ),
-            });
+            // The instances that are left may need company to carry the load.
+            [target.instances.max(2), 2 * target.instances.max(2)]
+                .into_iter()
+                .for_each(|count| self.replicate(index, count));
         }
         if target.role == Role::Queue {
             self.buffer(index);
@@ -179,21 +164,52 @@ impl<'a> Remedies<'a> {
                 name
             ));
         }
-        if kind.is_cured_by_restart() {
-            let restart = "{ action = \"restart\", takes = \"3 s\" }";
-            match kind.takes_down() {
-                true => self.respond(target, "down", "0", restart),
-                false => {
+        if matches!(kind, FaultKind::Crash | FaultKind::Stall) {
+            let takes = SimTime::SECOND.times(if target.role == Role::Database { 15 } else { 5 });
+            let restart = format!("{{ action = \"restart\", takes = \"{}\" }}", written(takes));
+            match kind {
+                FaultKind::Crash => self.respond(target, "down", "0", &restart),
+                _ => {
                     self.calls_to(index).for_each(|call| self.time_out(call));
-                    self.respond(target, "error-rate", "50%", restart);
+                    self.respond(target, "error-rate", "50%", &restart);
                 }
             }
-            self.offer(say!("Restart {name} automatically, in 3 s", "{name} 故障后自动重启（耗时 3 秒）", name));
+            self.offer(say!(
+                "Restart {name} automatically, in {takes}",
+                "{name} 故障后自动重启（耗时 {takes}）",
+                name,
+                takes
+            ));
         }
         if matches!(kind, FaultKind::Stall | FaultKind::Partition | FaultKind::Slow | FaultKind::LostAck) {
             self.calls_to(index).for_each(|call| self.time_out(call));
             self.offer(say!("Shorten the timeouts of calls to {name}", "缩短调用 {name} 的超时时间", name));
         }
+    }
+
+    fn replicate(&mut self, index: usize, count: usize) {
+        let target = &self.design.components[index];
+        self.check_health(target);
+        self.retry_elsewhere(index);
+        self.next.adds_instances = target.instances == 1;
+        if count != target.instances {
+            self.set(&target.path, "instances", count.to_string());
+        }
+        let name = &target.name;
+        self.offer(match target.role {
+            Role::Consumer => say!("Run {count} instances of {name}", "为 {name} 部署 {count} 个实例", count, name),
+            _ if count != target.instances => say!(
+                "Run {count} instances of {name}, with health checks and a retry",
+                "为 {name} 部署 {count} 个实例，并加上健康检查和重试",
+                count,
+                name
+            ),
+            _ => say!(
+                "Check the health of {name} each second, and retry on another instance",
+                "每秒检查 {name} 的健康状况，失败时换实例重试",
+                name
+            ),
+        });
     }
 
     fn retry(&mut self, index: usize) {
@@ -228,7 +244,6 @@ impl<'a> Remedies<'a> {
         for call in self.calls_to(index).filter(can_wait).filter(|call| call.store.is_none() && call.fallback.is_none())
         {
             self.time_out(call);
-            self.next.changes.push(Patch::remove(call.path.join("fallback")));
             self.set(&call.path, "buffer", "disk");
         }
     }
