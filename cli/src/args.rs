@@ -9,6 +9,7 @@ use drillboard_core::Lang;
 use drillboard_core::catalog::ImportOptions;
 use drillboard_core::import::table::{DateOrder, TimeOptions};
 use drillboard_core::labs::join::{KeyOptions, Shape, Side};
+use drillboard_core::labs::recovery::TraceOptions;
 use drillboard_core::labs::recovery::WorksheetFormat as Format;
 
 const LANGUAGES: &[(&str, Lang)] = &[("en", Lang::En), ("zh", Lang::Zh)];
@@ -187,15 +188,19 @@ pub struct ImportArgs {
     /// The number of the join to open [default: the worst]
     #[arg(long, value_name = "NUMBER", help_heading = "Plans and logs")]
     join: Option<u32>,
+    /// The share of requests that were traced, as in 10% [default: what the spans state]
+    #[arg(long, value_name = "SHARE", help_heading = "Traces")]
+    sampling: Option<String>,
 }
 
 impl From<ImportArgs> for ImportOptions {
     fn from(
-        ImportArgs { time_zone, date_order, side, column, rows, key_type, shape, query, join }: ImportArgs,
+        ImportArgs { time_zone, date_order, side, column, rows, key_type, shape, query, join, sampling }: ImportArgs,
     ) -> Self {
         Self {
             times: TimeOptions { zone: time_zone, date_order },
             keys: KeyOptions { side, column, rows, shape, key_type, query, join },
+            traces: TraceOptions { sampling },
         }
     }
 }

@@ -6,6 +6,7 @@ use drillboard_core::import::Source;
 use drillboard_core::import::table::{DateOrder, TimeOptions};
 use drillboard_core::lab::Plan;
 use drillboard_core::labs::join::{KeyOptions, Shape, Side};
+use drillboard_core::labs::recovery::TraceOptions;
 use drillboard_core::{Document, Lang, Problem};
 use serde::Deserialize;
 use serde_json::json;
@@ -24,6 +25,7 @@ struct Options {
     key_type: Option<String>,
     query: Option<u64>,
     join: Option<u32>,
+    sampling: Option<String>,
     r#as: Option<Shape>,
 }
 
@@ -54,10 +56,12 @@ impl File {
 #[wasm_bindgen(js_name = importFiles)]
 pub fn import_files(files: Vec<File>, into: Option<Vec<u8>>, options: &str) -> Result<String, String> {
     answer(options, |options| {
-        let Options { lang, set, time_zone, date_order, side, column, rows, key_type, r#as, query, join } = options;
+        let Options { lang, set, time_zone, date_order, side, column, rows, key_type, r#as, query, join, sampling } =
+            options;
         let reading = ImportOptions {
             times: TimeOptions { zone: time_zone, date_order },
             keys: KeyOptions { side, column, rows, shape: r#as, key_type, query, join },
+            traces: TraceOptions { sampling },
         };
         let exports = Exports::new(files.into_iter().map(|file| file.0).collect())?;
         let into = into.as_deref().map(Document::from_bytes).transpose()?;

@@ -16,6 +16,14 @@ pub(crate) const LOG_BYTES: Limit = Limit {
 };
 pub(crate) const EVENT_BYTES: Limit =
     Limit { most: 128_000_000, what: Text("bytes (128 MB) in one line of a log", "字节（128 MB）的单行日志") };
+pub(crate) const SPANS: Limit = Limit { most: 10_000_000, what: Text("spans", "个 span") };
+pub(crate) const MANIFEST_BYTES: Limit =
+    Limit { most: 32_000_000, what: Text("bytes (32 MB) in a file of manifests", "字节（32 MB）的清单文件") };
+pub(crate) const YAML_VALUES: Limit = Limit {
+    most: 2_000_000,
+    what: Text("values in a YAML file, with aliases expanded", "个值（每个 YAML 文件，按别名展开后计）"),
+};
+pub(crate) const NESTING: Limit = Limit { most: 100, what: Text("levels of nesting", "层嵌套") };
 pub(crate) const LESSON_BYTES: Limit =
     Limit { most: 250_000, what: Text("bytes in a lesson", "字节的课程文件") };
 pub(crate) const UNITS: Limit = Limit { most: 1_000_000, what: Text("tables and partitions", "个表和分区") };

@@ -6,7 +6,7 @@ use super::Lab;
 use crate::base::{Message, Problem, Script, Setting, Text, encoding};
 use crate::import::table::{Skipped, TimeOptions};
 use crate::import::{Claim, ImportJob, Sample, Source, no_rows, read_target};
-use crate::labs::{join, replication};
+use crate::labs::{join, recovery, replication};
 use crate::scenario::{Document, Node, Patch, Root, embedded};
 
 /// One lab's way from files to a scenario.
@@ -20,7 +20,7 @@ struct Importer {
     as_guesses: fn(&Node) -> Vec<Patch>,
 }
 
-static IMPORTERS: [Importer; 2] = [
+static IMPORTERS: [Importer; 3] = [
     Importer {
         lab: Lab::Replication,
         formats: replication::import::FORMATS,
@@ -33,6 +33,15 @@ static IMPORTERS: [Importer; 2] = [
         formats: join::import::FORMATS,
         claim: join::import::claim,
         start: |sources, into, options| join::import::start(sources, into, &options.keys),
+        as_guesses: |_| Vec::new(),
+    },
+    Importer {
+        lab: Lab::Recovery,
+        formats: recovery::import::FORMATS,
+        claim: recovery::import::claim,
+        start: |sources, into, options| {
+            recovery::import::start(sources, into, Document::new(Lab::Recovery.blank()), &options.traces)
+        },
         as_guesses: |_| Vec::new(),
     },
 ];
@@ -48,6 +57,7 @@ impl Importer {
 pub struct ImportOptions {
     pub times: TimeOptions,
     pub keys: join::KeyOptions,
+    pub traces: recovery::TraceOptions,
 }
 
 impl ImportOptions {
@@ -139,7 +149,8 @@ impl Exports {
                 |line: &str| line.split_once('=').is_some_and(|(key, _)| matches!(key.trim(), "format" | "kind"));
             source.name.to_ascii_lowercase().ends_with(".toml")
                 || embedded::is_page(&start)
-                || start.lines().any(is_header)
+                // A manifest may hold a program's settings, with lines such as `format = json`.
+                || (start.lines().any(is_header) && recovery::import::claim(&Sample::of(source)) == Claim::No)
         };
         match &sources.extract_if(.., is_scenario).collect::<Vec<_>>()[..] {
             [] => Ok(None),
@@ -172,8 +183,8 @@ fn unknown(source: &Source) -> Problem {
         say!("{lab}: {formats}.", "{lab}：{formats}。", lab = importer.lab.name(), formats = importer.formats)
     });
     let opening = say!(
-        "These can be imported, as CSV, xlsx or a console's output.",
-        "可以导入以下数据，格式为 CSV、xlsx 或控制台输出。"
+        "These can be imported. A table may be CSV, xlsx or a console's output.",
+        "可以导入以下数据，其中表格可以是 CSV、xlsx 或控制台输出。"
     );
     Problem::new(Sample::of(source).describe()).hint(formats.fold(opening, Message::then))
 }

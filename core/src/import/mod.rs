@@ -2,6 +2,7 @@
 
 mod archive;
 mod compression;
+pub(crate) mod json;
 mod source;
 pub mod table;
 mod workbook;
@@ -43,6 +44,8 @@ pub struct Imported {
     pub has_dates: bool,
     /// The files are a plan, a log or DDL, or they add to a study of one.
     pub describes_query: bool,
+    /// The files hold traces, so the share that was sampled matters.
+    pub has_traces: bool,
 }
 
 /// Reads the scenario that an import is to change.

@@ -10,6 +10,7 @@ mod edits;
 mod examples;
 mod figures;
 mod findings;
+pub(crate) mod import;
 mod mechanism;
 mod model;
 mod plan;
@@ -23,6 +24,7 @@ mod verdict;
 mod worksheet;
 
 pub use edits::{Edit, Edits};
+pub use import::TraceOptions;
 pub(crate) use recoveries::recoveries;
 pub use scene::{Diagram, RecoveryScene, RecoveryView, RequestTrace, Stage};
 use serde::ser::SerializeMap;

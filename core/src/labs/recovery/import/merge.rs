@@ -1,0 +1,192 @@
+//! Puts what traces showed into a scenario. In one that came from traces of the same system, the user's settings stay.
+
+use toml_edit::{DocumentMut, InlineTable, Value};
+
+use super::draft::{Draft, Item, text};
+use crate::base::{Few, Path, Problem, excerpt};
+use crate::import::Imported;
+use crate::labs::recovery::scenario::Role;
+use crate::scenario::{Document, Patch};
+
+/// The fields that newer traces replace or remove.
+const TRACED: [&str; 5] = ["work", "error_rate", "latency", "queues", "observed"];
+const TRACED_IN_CALLS: [&str; 9] =
+    ["to", "endpoint", "op", "probability", "branch", "count", "group", "wait", "network"];
+
+/// A component that the scenario has already.
+struct Existing {
+    role: Role,
+    index: usize,
+    item: Item,
+}
+
+impl Existing {
+    fn all(document: &Document) -> Vec<Self> {
+        let toml: DocumentMut = document.folded_text().parse().unwrap_or_default();
+        let of_role = |role: &Role| {
+            let list = toml.get(role.choice().word).and_then(|list| list.clone().into_value().ok());
+            let role = *role;
+            tables(list).into_iter().enumerate().map(move |(index, table)| Self { role, index, item: item(table) })
+        };
+        Role::ALL.iter().flat_map(of_role).collect()
+    }
+
+    fn is_traced(&self) -> bool {
+        self.item.fields.contains_key("observed")
+    }
+
+    fn path(&self) -> Path {
+        Path::of(self.role.choice().word).join(self.index)
+    }
+
+    fn successor<'a>(&self, draft: &'a Draft) -> Option<&'a Item> {
+        draft.components.iter().find(|(role, new)| *role == self.role && new.name() == self.item.name()).map(|it| &it.1)
+    }
+}
+
+fn tables(list: Option<Value>) -> Vec<InlineTable> {
+    let items = list.iter().filter_map(Value::as_array).flatten();
+    items.filter_map(Value::as_inline_table).cloned().collect()
+}
+
+fn item(mut fields: InlineTable) -> Item {
+    let (calls, endpoints) = (tables(fields.remove("call")), tables(fields.remove("endpoint")));
+    Item { fields, calls, endpoints: endpoints.into_iter().map(item).collect() }
+}
+
+pub(super) fn apply(
+    draft: Draft,
+    into: Document,
+    blank: Document,
+    imported: &mut Imported,
+) -> Result<Document, Problem> {
+    let existing = Existing::all(&into);
+    imported.replaces_work = !existing.is_empty();
+    // Unrelated systems may well both have a `redis` or a `GET /`.
+    let is_shared = |old: &Existing| {
+        matches!(old.role, Role::Service | Role::Consumer) && old.is_traced() && old.successor(&draft).is_some()
+    };
+    if !existing.iter().any(is_shared) {
+        let duration = Patch::set_text(Path::of("duration"), &format!("{} s", draft.duration_seconds));
+        if existing.is_empty() {
+            return update(draft, &into.changed(&[duration])?);
+        }
+        imported.notes.push(say!(
+            "The scenario was not made from traces of this system, so the traces start a new one.",
+            "原场景不是由该系统的链路数据生成的，因此新建了一个场景。"
+        ));
+        return update(draft, &blank.changed(&[duration])?);
+    }
+    imported.notes.push(say!(
+        "Times, error rates and calls now come from these traces. The settings that you confirmed or added are kept.",
+        "耗时、错误率和调用关系已按这批链路更新；你确认或添加的设置保持不变。"
+    ));
+    let pruned = prune(&draft, &existing, into, imported)?;
+    update(draft, &pruned)
+}
+
+/// Removes what the traces no longer show, with whatever refers to it.
+fn prune(
+    draft: &Draft,
+    existing: &[Existing],
+    mut into: Document,
+    imported: &mut Imported,
+) -> Result<Document, Problem> {
+    let own_calls = existing.iter().filter(|old| !old.is_traced()).flat_map(|old| all_calls(&old.item));
+    let called: Vec<_> = own_calls.map(|call| (text(call, "to"), text(call, "endpoint"))).collect();
+    let (mut removals, mut names) = (Vec::new(), Vec::new());
+    for old in existing.iter().filter(|old| old.is_traced()) {
+        let Some(new) = old.successor(draft) else {
+            removals.push(Patch::remove(old.path()));
+            names.push(excerpt(old.item.name()));
+            continue;
+        };
+        for (index, endpoint) in old.item.endpoints.iter().enumerate() {
+            if new.endpoints.iter().all(|new| new.name() != endpoint.name()) {
+                // The others go with their whole list, which is quicker.
+                let is_called = called.contains(&(Some(old.item.name()), Some(endpoint.name())));
+                removals.extend(is_called.then(|| Patch::remove(old.path().join("endpoint").join(index))));
+                names.push(excerpt(&format!("{} ({})", old.item.name(), endpoint.name())));
+            }
+        }
+    }
+    if !names.is_empty() {
+        imported.notes.push(say!(
+            "Removed what these traces no longer show, with its settings and faults: {names}.",
+            "以下内容未出现在这批链路中，已连同相关设置和故障一并删除：{names}。",
+            names = Few(names)
+        ));
+    }
+    // Later items go first, so that the indices of the earlier ones hold.
+    removals.reverse();
+    into.edit(&removals)?;
+    Ok(into)
+}
+
+fn all_calls(item: &Item) -> impl Iterator<Item = &InlineTable> {
+    item.calls.iter().chain(item.endpoints.iter().flat_map(|endpoint| &endpoint.calls))
+}
+
+fn update(draft: Draft, document: &Document) -> Result<Document, Problem> {
+    let (existing, mut patches) = (Existing::all(document), Vec::new());
+    let is_added = |old: &&Existing| !old.is_traced() && old.successor(&draft).is_none();
+    let added: Vec<_> = existing.iter().filter(is_added).map(|old| old.item.name()).collect();
+    let mut lengths =
+        Vec::from_iter(Role::ALL.iter().map(|role| existing.iter().filter(|old| old.role == *role).count()));
+    for (role, mut new) in draft.components {
+        let Some(old) = existing.iter().find(|old| old.role == role && old.item.name() == new.name()) else {
+            let length = &mut lengths[role as usize];
+            new.add(&Path::of(role.choice().word).join(*length), &mut patches);
+            *length += 1;
+            continue;
+        };
+        let path = old.path();
+        for key in TRACED.into_iter().filter(|key| old.item.fields.contains_key(key) && !new.fields.contains_key(key)) {
+            patches.push(Patch::remove(path.join(key)));
+        }
+        for (key, value) in &new.fields {
+            let is_rate = key == "rate" && !old.item.fields.contains_key("concurrency");
+            if TRACED.contains(&key) || is_rate || (key != "rate" && !old.item.fields.contains_key(key)) {
+                patches.push(Patch::set(path.join(key), value.clone().decorated("", "").to_string()));
+            }
+        }
+        keep_calls(&old.item, &mut new, &added);
+        for endpoint in &mut new.endpoints {
+            let before = old.item.endpoints.iter().find(|before| before.name() == endpoint.name());
+            before.into_iter().for_each(|before| keep_calls(before, endpoint, &added));
+        }
+        patches.extend((!old.item.calls.is_empty()).then(|| Patch::remove(path.join("call"))));
+        patches.extend((!old.item.endpoints.is_empty()).then(|| Patch::remove(path.join("endpoint"))));
+        new.add_parts(&path, &mut patches);
+    }
+    document.changed(&patches)
+}
+
+/// Carries over the settings of each call, and the calls to components that the user has `added`.
+fn keep_calls(old: &Item, new: &mut Item, added: &[&str]) {
+    let mut left: Vec<_> = old.calls.iter().collect();
+    for call in &mut new.calls {
+        let same = |before: &InlineTable, key| text(before, key) == text(call, key);
+        let exact = left.iter().position(|before| same(before, "to") && same(before, "endpoint"));
+        // A timeout is about the target, whatever its endpoint is now called.
+        let before = exact.map(|index| left.remove(index)).or_else(|| old.calls.iter().find(|it| same(it, "to")));
+        for (key, value) in before.into_iter().flatten().filter(|(key, _)| !TRACED_IN_CALLS.contains(key)) {
+            let is_other_endpoints = exact.is_none() && ["fallback", "buffer"].contains(&key);
+            if !is_other_endpoints {
+                call.insert(key, value.clone());
+            }
+        }
+        if text(call, "buffer").is_some_and(|buffer| buffer != "none") {
+            call.remove("fallback");
+        }
+    }
+    for (index, call) in old.calls.iter().enumerate() {
+        if text(call, "to").is_some_and(|to| added.contains(&to)) {
+            new.calls.insert(index.min(new.calls.len()), call.clone());
+        }
+    }
+    for call in &mut new.calls {
+        // A comment that follows a value cannot stand within an inline table.
+        call.fmt();
+    }
+}
