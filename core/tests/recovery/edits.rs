@@ -39,6 +39,28 @@ fn every_edit_that_the_shop_offers_runs() {
 }
 
 #[test]
+fn edits_reach_endpoints_and_zones() {
+    let shop = Document::new(Example::named("traced-shop").unwrap().file);
+    let shop =
+        crate::changed(shop, &["duration=1s", "recovery=", "zone=[{ name = 'a' }]", "service.storefront.zones=a"]);
+    let after = |name: &str, menu: fn(&Edits) -> Vec<Edit>, label: &str| {
+        let edits = menu(&Edits::of(&root(&shop), name).unwrap());
+        let mut document = shop.clone();
+        document
+            .edit(&edits.iter().find(|edit| edit.label.get(drillboard_core::Lang::En) == label).unwrap().changes)
+            .unwrap();
+        run(&document).unwrap();
+        root(&document)
+    };
+    let text = |root: Root, path| root.find(&Path::of(path)).unwrap().scalar().unwrap().to_owned();
+    let connected = after("storefront", |it| it.connections(), "GET /cart calls pricing");
+    assert_eq!(text(connected, "service.storefront.endpoint.0.call.1.to"), "pricing");
+    let called = after("payments", |it| it.connections(), "calls storefront");
+    assert_eq!(text(called, "service.payments.call.0.endpoint"), "GET /cart");
+    assert_eq!(text(after("storefront", |it| it.faults(), "Zone a is lost"), "fault.1.target"), "a");
+}
+
+#[test]
 fn references_follow_a_new_name() {
     let mut document =
         scenario(&["C.to=orders", "consumer.billing.queues=orders, orders/dead-letter", &fault("orders", "refuse")]);

@@ -5,6 +5,7 @@ mod bad_input;
 mod calls;
 mod catalogue;
 mod closed_forms;
+mod confirmation;
 mod detection;
 mod edits;
 mod ledger;
@@ -14,6 +15,7 @@ mod plan;
 mod proof;
 #[path = "../support/mod.rs"]
 mod support;
+mod timeouts;
 mod waits;
 mod worksheet;
 

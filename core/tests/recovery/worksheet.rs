@@ -1,7 +1,7 @@
 //! A small worksheet, worked out by hand.
 
 use drillboard_core::base::Job;
-use drillboard_core::labs::recovery::{Worksheet, WorksheetFormat};
+use drillboard_core::labs::recovery::{Mitigation, Portion, SheetFormat, Worksheet};
 use drillboard_core::{Document, Lang};
 use serde_json::{Value, json};
 
@@ -16,75 +16,176 @@ fn small(changes: &[&str]) -> Document {
     )
 }
 
-fn fill(document: &Document) -> Worksheet {
-    Worksheet::of(document).finish(drop).unwrap()
+fn fill_on(cores: usize, document: &Document) -> Worksheet {
+    let portions =
+        Portion::all(cores).into_iter().map(|portion| Worksheet::test(document, portion).finish(drop).unwrap());
+    Worksheet::joined(portions.collect())
 }
 
-fn rows(document: &Document) -> Vec<Value> {
-    let sheet: Value = fill(document).export(WorksheetFormat::Json, Lang::En).parse().unwrap();
-    sheet["rows"].as_array().unwrap().clone()
+fn fill(document: &Document) -> Worksheet {
+    fill_on(1, document)
+}
+
+fn exported(worksheet: &Worksheet) -> Value {
+    worksheet.export(SheetFormat::Json, Lang::En).parse().unwrap()
+}
+
+fn mitigated(document: &Document) -> Value {
+    let worksheet = fill(document);
+    let found = worksheet.worst_failures().into_iter().map(|row| Mitigation::find(document, row).finish(drop).unwrap());
+    exported(&worksheet.clone().mitigated(found.collect()))
+}
+
+pub fn rows(document: &Document) -> Vec<Value> {
+    exported(&fill(document))["rows"].as_array().unwrap().clone()
+}
+
+#[track_caller]
+pub fn row<'a>(rows: &'a [Value], component: &str, failure: &str) -> &'a Value {
+    let is_it =
+        |row: &&Value| row["component"] == component && row["failure"] == failure && row["one_instance"] == false;
+    rows.iter().find(is_it).unwrap()
+}
+
+pub fn with_changes(document: &Document, changes: &Value) -> Document {
+    crate::support::applied(document, &json!({ "fix": changes }))
 }
 
 #[test]
 fn each_row_has_the_figures_that_arithmetic_gives() {
     let document = small(&[&fault("api", "refuse")]);
     let rows = rows(&document);
-    let cells = |row: &Value| json!([row["failure"], row["verdict"], row["failed"], row["detect_s"], row["recover_s"]]);
+    let cells = |row: &Value| {
+        json!([
+            row["failure"],
+            row["verdict"],
+            row["failed"],
+            row["detect_s"],
+            row["recover_s"],
+            row["harm"],
+            row["rank"]
+        ])
+    };
     let certain: Vec<_> = rows
         .iter()
         .filter(|row| !["error", "bad-release", "lost-ack"].contains(&row["failure"].as_str().unwrap()))
         .map(cells)
         .collect();
     let expected = [
-        json!(["refuse", "undetected", 250, null, 25.0]),
-        json!(["denied", "undetected", 250, null, 25.0]),
+        json!(["refuse", "undetected", 250, null, 25.0, 1.0, 1]),
+        json!(["denied", "undetected", 250, null, 25.0, 1.0, 1]),
         // Those that arrive from 45.1 s on are done at 50.01 s, in time.
-        json!(["stall", "undetected", 201, null, 21.0]),
-        // It is seen to be down at 25, 26 and 27 s, and is back at 31 s.
-        json!(["crash", "recovers", 60, 2.0, 6.0]),
-        json!(["slow", "slowed", 0, null, 0.0]),
-        json!(["surge", "tolerated", 0, null, 0.0]),
+        json!(["partition", "undetected", 201, null, 21.0, 0.804, 2]),
+        json!(["stall", "undetected", 201, null, 21.0, 0.804, 2]),
+        // It is seen to be down at 25, 26 and 27 s, and is back at 31 s. The errors that are left out rank third.
+        json!(["crash", "recovers", 60, 2.0, 6.0, 0.24, 4]),
+        json!(["slow", "slowed", 0, null, 0.0, 0.0, 6]),
+        json!(["surge", "tolerated", 0, null, 0.0, 0.0, 7]),
     ];
-    assert_eq!((certain, rows.len()), (expected.into(), 9));
+    assert_eq!((certain, rows.len()), (expected.into(), 10));
+    assert_eq!(fill_on(3, &document), fill(&document));
 
     // Half of 250, give or take three standard deviations. Its changes give the same run.
     let errors = rows.iter().find(|row| row["failure"] == "error").unwrap();
     assert!(errors["failed"].as_i64().unwrap().abs_diff(125) <= 24);
-    let changes = errors["changes"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|change| format!("{}={}", change["path"].as_str().unwrap(), change["value"].as_str().unwrap()));
-    check(
-        &changes.fold(document, |document, change| changed(document, &[&change])),
-        json!({ "failed": errors["failed"] }),
-    );
+    check(&with_changes(&document, &errors["changes"]), json!({ "failed": errors["failed"] }));
+}
+
+/// A small client that weighs three times as much as the large one, and has a service of its own.
+const LOGIN: [&str; 2] = [
+    "client.1={ name = 'login', rate = '1/s', arrivals = 'even', weight = 3, call = [{ to = 'auth', timeout = 1 }] }",
+    "service.1={ name = 'auth', work = { fixed = '10ms' } }",
+];
+
+#[test]
+fn rows_rank_by_weight_and_not_by_the_number_of_requests() {
+    let sheet = exported(&fill(&small(&LOGIN)));
+    let rows = sheet["rows"].as_array().unwrap();
+    let cells = |name| {
+        let row = row(rows, name, "refuse");
+        json!([row["failed"], row["harm"], row["clients"]])
+    };
+    assert_eq!(cells("auth"), json!([25, 0.75, [{ "name": "login", "share": 1.0 }]]));
+    assert_eq!(cells("api"), json!([250, 0.25, [{ "name": "users", "share": 1.0 }]]));
+    assert_eq!(json!([rows[0]["component"], sheet["single_points"]]), json!(["auth", ["auth", "api"]]));
 }
 
 #[test]
-fn a_likelihood_orders_rows_that_are_equally_bad() {
-    let rows = rows(&small(&["worksheet.rating.0={ target = 'api', kind = 'stall', likelihood = 'high' }"]));
-    assert_eq!(
-        json!([rows[0]["failure"], rows[0]["likelihood"], rows[1]["likelihood"]]),
-        json!(["stall", "high", null])
-    );
+fn a_lost_write_counts_ten_times() {
+    // The replica lacks the 2 s of writes before the loss, and all 250 during it fail: (250 + 10 × 20) / 250.
+    let rows = rows(&scenario(&[
+        "cache=",
+        "queue=",
+        "consumer=",
+        "A.call=[{ to = 'sql', op = 'write' }]",
+        "database.sql.replica_lag=2s",
+    ]));
+    assert_eq!(json!([rows[0]["failure"], rows[0]["lost"], rows[0]["harm"]]), json!(["host-loss", 20, 1.8]));
 }
 
 #[test]
-fn a_rating_is_one_rows_own_and_moves_no_row_on_the_page() {
-    let mut document = small(&["A.instances=2", "title=Old"]);
-    let root = |document: &Document| document.parse().unwrap();
+fn a_zone_is_a_single_point_only_while_something_is_in_it_alone() {
+    let zoned =
+        ["zone=[{ name = 'a' }, { name = 'b' }]", "detector=", "A.instances=2", "A.zones=a, b", "C.retry.attempts=2"];
+    let single_points =
+        |auth: &[&str]| exported(&fill(&small(&[&zoned[..], &LOGIN, auth].concat())))["single_points"].clone();
+    assert_eq!(single_points(&["service.auth.zones=b"]), json!(["auth", "b"]));
+    let spread = ["service.auth.zones=a, b", "service.auth.instances=2"];
+    // With no retry and no health check, half of the requests go on failing.
+    assert_eq!(single_points(&spread), json!(["a", "auth", "b"]));
+    assert_eq!(single_points(&[&spread[..], &["client.login.call.0.retry.attempts=2"]].concat()), json!([]));
+}
+
+#[test]
+fn the_loss_of_a_zone_proves_nothing_while_a_component_is_in_none() {
+    let zoned = ["zone=[{ name = 'a' }, { name = 'b' }]", "A.instances=2", "A.zones=a, b", "C.retry.attempts=2"];
+    assert_eq!(row(&rows(&small(&zoned)), "a", "host-loss")["verdict"], "tolerated");
+    assert_eq!(row(&rows(&small(&[&zoned[..], &LOGIN].concat())), "a", "host-loss")["verdict"], "not-proven");
+}
+
+#[test]
+fn a_mitigation_does_what_its_row_says() {
+    let document = small(&["detector=", "C.timeout=1s"]);
+    let sheet = mitigated(&document);
+    let of = |failure| {
+        let rank = &row(sheet["rows"].as_array().unwrap(), "api", failure)["rank"];
+        sheet["mitigations"].as_array().unwrap().iter().find(|it| it["rank"] == *rank).unwrap()
+    };
+    let message = of("crash")["message"].as_str().unwrap();
+    assert!(message.starts_with("Run 2 instances") && message.contains("from 100% to 0%"), "{message}");
+    assert!(message.contains("It does not help with: ") && message.contains("denies access"), "{message}");
+    let crash = "fault.0={ target = 'api', kind = 'crash', instance = 0, from = 25, until = 50 }";
+    check(&changed(with_changes(&document, &of("crash")["changes"]), &[crash]), json!({ "failed": 0 }));
+    // Three attempts that each fail half of the time all fail once in 8: 0.125, give or take three standard deviations.
+    assert!((of("error")["harm"].as_f64().unwrap() - 0.125).abs() < 0.063, "{}", of("error"));
+}
+
+#[test]
+fn everyday_errors_are_no_harm_even_in_a_surge() {
+    let surge = row(&rows(&small(&["A.error_rate=3%"])), "users", "surge").clone();
+    assert_eq!(json!([surge["verdict"], surge["failed"], surge["harm"]]), json!(["tolerated", 0, 0.0]));
+}
+
+#[test]
+fn a_likelihood_orders_and_parts_rows_that_are_equally_bad() {
+    let rows = rows(&small(&["worksheet.rating.0={ target = 'api', kind = 'denied', likelihood = 'high' }"]));
+    let cells = |row: &Value| json!([row["failure"], row["likelihood"], row["rank"]]);
+    assert_eq!([cells(&rows[0]), cells(&rows[1])], [json!(["denied", "high", 1]), json!(["refuse", null, 2])]);
+}
+
+#[test]
+fn a_rating_is_for_every_failure_of_one_row_and_moves_no_row_on_the_page() {
+    let mut document = small(&["title=Old"]);
     let mut sheet = fill(&document);
-    let order: Vec<_> = sheet.rows.iter().map(|row| row.id()).collect();
-    for (id, word) in [("api:crash:one", "low"), ("api:denied", "high")] {
-        let change = sheet.rows.iter().find(|row| row.id() == id).unwrap().rated(&root(&document), word);
-        document.edit(change.as_slice()).unwrap();
-    }
-    sheet.follow(&root(&changed(document, &["title=New"])));
-    assert_eq!(sheet.rows.iter().map(|row| row.id()).collect::<Vec<_>>(), order);
-    let rated: Vec<_> = sheet.rows.iter().filter(|row| !row.likelihood().is_empty()).map(|row| row.id()).collect();
-    assert_eq!(rated, ["api:denied", "api:crash:one"]);
-    assert!(sheet.export(WorksheetFormat::Markdown, Lang::En).starts_with("# Failure mode analysis: New"));
+    let mut rate = |row: usize, word| {
+        let changes = sheet.rows[row].rated(&document.parse().unwrap(), word);
+        document.edit(&changes).unwrap();
+    };
+    [(0, "high"), (1, "high"), (2, "low"), (0, "low"), (2, "")].into_iter().for_each(|(row, word)| rate(row, word));
+    assert_eq!(document.to_file().matches("likelihood").count(), 4);
+    sheet.follow(&changed(document, &["title=New"]).parse().unwrap());
+    assert_eq!([0, 1, 2].map(|row| sheet.rows[row].likelihood()), ["low", "high", ""]);
+    assert!(sheet.export(SheetFormat::Markdown, Lang::En).starts_with("# Failure mode analysis: New"));
 }
 
 #[test]
@@ -108,8 +209,8 @@ fn a_freeze_with_no_timeout_is_an_outage_and_a_fault_that_meets_no_request_prove
 #[test]
 fn names_stay_text_in_the_exports() {
     let sheet = fill(&Document::new(&small(&[]).to_file().replace("\"users\"", "'=1+1,\"<b>|'")));
-    assert!(sheet.export(WorksheetFormat::Csv, Lang::En).contains("\r\nTolerated,\"'=1+1,\"\"<b>|\",Surges,"));
-    assert!(sheet.export(WorksheetFormat::Markdown, Lang::En).contains(r#"| Tolerated | =1+1,"\<b\>\| | Surges |"#));
+    assert!(sheet.export(SheetFormat::Csv, Lang::En).contains("\r\nTolerated,\"'=1+1,\"\"<b>|\",Surges,"));
+    assert!(sheet.export(SheetFormat::Markdown, Lang::En).contains(r#"| Tolerated | =1+1,"\<b\>\| | Surges |"#));
 }
 
 #[test]
@@ -123,5 +224,5 @@ fn a_row_waits_for_locks_to_expire() {
 #[test]
 fn no_failure_is_tolerated_by_a_system_that_fails_anyway() {
     let rows = rows(&small(&["C.timeout=1ms"]));
-    assert!(rows.iter().all(|row| row["verdict"] == "not-proven") && rows.len() == 9, "{rows:?}");
+    assert!(rows.iter().all(|row| row["verdict"] == "not-proven") && rows.len() == 10, "{rows:?}");
 }

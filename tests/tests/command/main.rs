@@ -83,9 +83,11 @@ fn a_log_alone_becomes_a_scenario_that_runs() {
 fn the_worksheet_comes_in_three_formats_and_a_story_by_number() {
     let file = example("app-crash");
     let fma = |format| drillboard(&["fma", "-", "--format", format], &file);
-    let rows = fma("json").json()["rows"].as_array().unwrap().len();
-    assert_eq!(fma("csv").out.lines().count(), rows + 1);
-    assert_eq!(fma("markdown").out.lines().filter(|line| line.starts_with("| ")).count(), rows + 2);
+    let ranks = fma("json").json()["rows"].as_array().unwrap().last().unwrap()["rank"].as_u64().unwrap() as usize;
+    assert_eq!(fma("csv").out.lines().count(), ranks + 1);
+    let markdown = fma("markdown").out;
+    assert_eq!(markdown.split("## Every failure").nth(1).unwrap().matches("\n| ").count(), ranks + 2);
+    assert_eq!(drillboard(&["fma", "-", "--threads", "3"], &file).out, markdown);
     assert_eq!(drillboard(&["fma", "-"], &example("hot-key")).status, 2);
 
     let failed = drillboard(&["run", "-", "--json"], &file).json()["example_requests"]["failed"][0].to_string();

@@ -12,6 +12,47 @@ async fn edit(site: &Site, station: &str, menu: &str, choice: &str) {
     }
 }
 
+fn row_of(failure: &str) -> String {
+    format!("[data-row]:has([data-failure='{failure}'])")
+}
+
+#[tokio::test]
+async fn traces_are_confirmed_analysed_and_given_timeouts() {
+    let site = Site::open("").await;
+    site.press("input[type=file]", xtask::root().join("public/samples/shop.otlp.jsonl.gz").to_str().unwrap()).await;
+    site.wait_until("$('#confirm .open')").await;
+    assert!(site.text("#verdict").await.contains("not proven"));
+    assert_eq!(site.eval("document.querySelectorAll('#fit tbody tr').length").await, 3);
+
+    let answers = [
+        ("storefront:workers", "16"),
+        (":workers", "4"),
+        (":instances", "1"),
+        (":timeout", "3 s"),
+        (":replica_lag", "0 s"),
+    ];
+    for (id, text) in answers {
+        site.press(&format!("[data-answer='{id}']"), &format!("{text}\u{e007}")).await;
+    }
+    site.press("#sampling", "100%\u{e007}").await;
+    let values = "['storefront', 'pricing'].map(name => $(`[data-answer='${name}:workers']`).value)";
+    assert_eq!(site.eval(&format!("[{values}, $('#confirm .open')]")).await, json!([["16", "4"], null]));
+    assert!(!site.text("#verdict").await.contains("not proven"));
+
+    site.click("#plan-timeouts").await;
+    site.wait_until("$('#timeouts td')").await;
+    let csv = site.download("#timeouts [data-export=csv]", "timeouts.csv").await;
+    assert!(csv.contains("orders (POST /orders),payments (POST /charge),"), "{csv}");
+
+    // Recommendations are optional, and everything else runs as one instance.
+    site.click("#fill").await;
+    site.wait_until("$('#single-points')").await;
+    let single_points = site.text("#single-points").await;
+    assert!(single_points.contains("pricing") && !single_points.contains("recommendations"), "{single_points}");
+    site.click(&format!("{} .apply", row_of("pricing:crash"))).await;
+    assert_eq!(site.eval("$(\"[data-answer='pricing:instances']\").value").await, "2");
+}
+
 #[tokio::test]
 async fn a_system_is_drawn_broken_protected_and_analysed() {
     let site = Site::open("#example=empty-system").await;
@@ -38,11 +79,11 @@ async fn a_system_is_drawn_broken_protected_and_analysed() {
 
     site.click("#fill").await;
     site.wait_until("$('[data-row]')").await;
-    site.click("[data-row='service_1:crash'] option[value=high]").await;
+    site.click(&format!("{} option[value=high]", row_of("service_1:crash"))).await;
     let csv = site.download("[data-export=csv]", "worksheet.csv").await;
     assert!(csv.contains(",service_1,Crashes,high,the detector “service_1 down”,0,restart,3,"), "{csv}");
 
-    site.click("[data-row='database_1:refuse'] .link").await;
+    site.click("[data-failure='database_1:refuse']").await;
     assert_eq!(site.eval("$('.station.broken').dataset.station").await, "database_1");
     site.click("#visit button").await;
     assert_eq!(site.eval("$('.station.broken').dataset.station").await, "service_1");
@@ -117,13 +158,13 @@ async fn ratings_stay_on_their_rows_and_a_change_in_a_rows_run_is_the_scenarios(
     site.click("#fill").await;
     site.wait_until("$('[data-row]')").await;
     for row in ["db:refuse", "db:stall"] {
-        site.press(&format!("[data-row='{row}'] select"), "\u{e015}").await;
+        site.press(&format!("{} select", row_of(row)), "\u{e015}").await;
     }
-    let rated = "[...document.querySelectorAll('[data-row]')].filter(row => row.querySelector('select').value == 'high').map(row => row.dataset.row).sort()";
-    assert_eq!(site.eval(rated).await, json!(["db:refuse", "db:stall"]));
-    assert!(site.text("#worksheet thead").await.contains("Half doneDead letters"));
+    let rating = |id| format!("$(\"{} select\").value", row_of(id));
+    let ratings = format!("[{}]", ["db:refuse", "db:stall", "db:error"].map(rating).join(", "));
+    assert_eq!(site.eval(&ratings).await, json!(["high", "high", ""]));
 
-    site.click("[data-row='db:refuse'] .link").await;
+    site.click("[data-failure='db:refuse']").await;
     edit(&site, "db", "protect", "cancel").await;
     site.click("#visit button").await;
     assert!(site.text("[data-belonging=fault]").await.contains("Freezes"));

@@ -43,8 +43,8 @@ pub fn TimeoutsCard() -> impl IntoView {
                 </div>
             </div>
             <Show when=move || !is_filled.get()>
-                <small>{tr!("Tries up to nine policies against all of the worksheet's failures and a healthy day. It takes about ten times as long as the worksheet.",
-                    "用分析表中的全部故障和正常运行的情况检验最多九种策略，耗时约为分析表的十倍。")}</small>
+                <small>{tr!("Tries up to twelve policies against all of the worksheet's failures and a healthy day. It takes about ten times as long as the worksheet.",
+                    "用分析表中的全部故障和正常运行的情况检验最多十二种策略，耗时约为分析表的十倍。")}</small>
             </Show>
             {sheet.state(is_filled)}
             {body}

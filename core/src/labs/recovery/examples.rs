@@ -8,6 +8,9 @@ pub(crate) const EXAMPLES: &[Example] = &[
     example!("shop", "A shop", "一家网店",
         "The cache goes down, and its reads fall on a database that was never sized for them. Then the queue of orders cannot be reached.",
         "缓存宕机，读请求全部压到容量不足的数据库上；随后订单队列又无法连接。"),
+    example!("traced-shop", "A shop, from its traces", "从链路导入的网店",
+        "Six real services, imported from their traces. When pricing crashes, only the cart still works, as it did in the real shop.",
+        "从链路导入的六个真实服务。pricing 崩溃后只有购物车还能用，与实测一致。"),
     example!("empty-system", "An empty system", "空白系统",
         "Add components in the diagram, connect them, and break one.",
         "在架构图中添加组件并连线，然后注入故障。"),
@@ -91,7 +94,7 @@ pub(crate) const EXAMPLES: &[Example] = &[
 #[rustfmt::skip]
 pub(crate) const TOPICS: &[Topic] = &[
     Topic { text: Text("How does my own system fail?", "我自己的系统会怎样出故障？"),
-        examples: &["shop", "empty-system"] },
+        examples: &["shop", "traced-shop", "empty-system"] },
     Topic { text: Text("Will it come back after an overload?", "过载之后能不能自己恢复？"),
         examples: &["retry-storm", "overload-surge", "overload-release", "abusive-user"] },
     Topic { text: Text("What if a service crashes, or a release is bad?", "服务崩溃或新版本有问题怎么办？"),

@@ -40,6 +40,8 @@ pub(crate) fn written(time: SimTime) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Layer {
     None,
+    /// The calls that retry now, at whatever layers they are.
+    Present,
     /// The calls whose target calls nothing.
     Innermost,
     /// The clients' calls.
@@ -52,6 +54,8 @@ enum Retries {
     /// One more attempt, on another instance, if no connection was made.
     Connect,
     Errors,
+    /// The call's own setting. It may cover everyday errors, and its owner has judged a repeat to be safe.
+    Kept,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,13 +67,14 @@ pub(super) struct Policy {
 
 impl Policy {
     pub fn all() -> impl Iterator<Item = Self> {
-        let layers = [Layer::None, Layer::Innermost, Layer::Outermost];
+        let layers = [Layer::None, Layer::Present, Layer::Innermost, Layer::Outermost];
         layers.into_iter().flat_map(|layer| [2, 5, 12].map(|factor| Self { factor, layer }))
     }
 
     pub fn label(self) -> Message {
         let retries = match self.layer {
             Layer::None => say!("no retry after errors", "出错后不重试"),
+            Layer::Present => say!("the present retries", "保留现有的重试"),
             Layer::Innermost => say!("a retry in the innermost calls", "最内层的调用重试一次"),
             Layer::Outermost => say!("a retry in the outermost calls", "最外层的调用重试一次"),
         };
@@ -85,12 +90,14 @@ impl Policy {
         let (leg, is_outermost) = (&design.legs[call.first], design.components[call.from].role == Role::Client);
         let is_in_layer = match self.layer {
             Layer::None => false,
+            Layer::Present => leg.retry.is_some(),
             Layer::Innermost => design.calls_at(leg.endpoint).is_empty(),
             Layer::Outermost => is_outermost,
         };
         let target = &design.components[leg.to];
         match () {
-            () if is_in_layer && design.is_repeatable(call) => Retries::Errors,
+            () if is_in_layer && leg.onward_attempts() > 1 && !call.timeout_is_deadline => Retries::Kept,
+            () if is_in_layer && self.layer != Layer::Present && design.is_repeatable(call) => Retries::Errors,
             () if target.role == Role::Service && target.instances > 1 => Retries::Connect,
             () => Retries::None,
         }
@@ -119,9 +126,14 @@ impl Budget<'_> {
     /// How many timeouts the call can wait through, and the delay between them.
     fn turns(&self, index: usize, call: &Call) -> (u64, SimTime) {
         let routes = 1 + u64::from(call.standby.is_some() && !call.sends_to_both);
-        let is_retried = self.retries[index] == Retries::Errors;
+        let leg = &self.trials.design().legs[call.first];
+        let (attempts, delays) = match (self.retries[index], leg.retry) {
+            (Retries::Errors, _) => (2, RETRY_DELAY),
+            (Retries::Kept, Some(retry)) => (leg.onward_attempts(), retry.longest_delays()),
+            _ => (1, SimTime::ZERO),
+        };
         let others = u64::from(call.fallback.is_some()) + u64::from(call.on_miss.is_some());
-        (routes * (1 + u64::from(is_retried)) + others, RETRY_DELAY.times(routes * u64::from(is_retried)))
+        (routes * attempts + others, delays.times(routes))
     }
 
     fn longest_timeout(&self, call: &Call) -> SimTime {
@@ -178,17 +190,18 @@ impl Budget<'_> {
 
     fn changes(&self, index: usize, call: &Call) -> Vec<Patch> {
         let at = |key| call.path.join(key);
-        let mut changes = vec![match self.retries[index] {
-            Retries::None => Patch::remove(at("retry")),
-            Retries::Connect => Patch::set(at("retry"), "{ attempts = 2, on = \"connect\" }"),
-            Retries::Errors => Patch::set(
-                at("retry"),
-                format!(
-                    "{{ attempts = 2, delay = \"{}\", jitter = \"full\", budget = \"grpc\" }}",
-                    written(RETRY_DELAY)
-                ),
-            ),
-        }];
+        let mut changes = match self.retries[index] {
+            Retries::None => vec![Patch::remove(at("retry"))],
+            Retries::Connect => vec![Patch::set(at("retry"), "{ attempts = 2, on = \"connect\" }")],
+            Retries::Errors => {
+                let delay = written(RETRY_DELAY);
+                vec![Patch::set(
+                    at("retry"),
+                    format!("{{ attempts = 2, delay = \"{delay}\", jitter = \"full\", budget = \"grpc\" }}"),
+                )]
+            }
+            Retries::Kept => Vec::new(),
+        };
         if self.trials.fixed_timeout(call).is_none() {
             changes
                 .extend([Patch::set(at("timeout"), written(self.timeouts[call.first])), Patch::remove(at("deadline"))]);

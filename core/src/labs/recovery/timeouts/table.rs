@@ -108,8 +108,8 @@ impl TimeoutPlan {
 
     pub fn note() -> Message {
         say!(
-            "The slow answer is the 99.9th percentile on a healthy day. A planned retry after errors waits up to 25 ms, and has gRPC's retry budget. A write is sent again only if it never connected, or its target is idempotent.",
-            "慢应答指正常运行时延迟的 99.9 分位。方案中出错后的重试最多等待 25 毫秒，并使用 gRPC 的重试预算。写请求只在未能建连或对方支持幂等时才重发。"
+            "The slow answer is the 99.9th percentile on a healthy day. A new retry after errors waits up to 25 ms, and has gRPC's retry budget. It sends a write again only if the target is idempotent.",
+            "慢应答指正常运行时延迟的 99.9 分位。新增的出错重试最多等待 25 毫秒，并使用 gRPC 的重试预算。它只在对方支持幂等时才重发写请求。"
         )
     }
 

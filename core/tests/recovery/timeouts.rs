@@ -1,0 +1,95 @@
+//! The plan of timeouts and retries, and the flags on settings that work against each other.
+
+use drillboard_core::base::Job;
+use drillboard_core::labs::recovery::{Portion, SheetFormat, TimeoutPlan, TimeoutTrials};
+use drillboard_core::{Document, Lang};
+use serde_json::{Value, json};
+
+use crate::worksheet::with_changes;
+use crate::{changed, check, codes, fault, report, scenario};
+
+/// The service works for 10 ms, and then calls one that works for 40 ms.
+fn chain(changes: &[&str]) -> Document {
+    let back = "service.1={ name = 'back', work = { fixed = '40ms' } }";
+    let base = [
+        "cache=",
+        "database=",
+        "queue=",
+        "consumer=",
+        "duration=40s",
+        back,
+        "C.timeout=1s",
+        "A.call=[{ to = 'back' }]",
+    ];
+    scenario(&[&base, changes].concat())
+}
+
+fn plan_on(cores: usize, document: &Document) -> Value {
+    let portions = Portion::all(cores).into_iter().map(|it| TimeoutTrials::run(document, it).finish(drop).unwrap());
+    TimeoutPlan::of(portions.collect()).export(SheetFormat::Json, Lang::En).parse().unwrap()
+}
+
+#[test]
+fn an_optional_call_gets_a_timeout_that_lets_its_caller_answer() {
+    let document = chain(&["A.call.0.fallback=default"]);
+    let plan = plan_on(1, &document);
+    let [outer, inner] = [0, 1].map(|call| &plan["calls"][call]);
+    assert_eq!(
+        json!([outer["planned"]["timeout_s"], inner["slow_answer_s"], inner["now"]["timeout_s"]]),
+        json!([1.0, 0.04, null])
+    );
+    let longest = inner["planned"]["timeout_s"].as_f64().unwrap() * inner["planned"]["attempts"].as_f64().unwrap();
+    assert!((0.08..0.99).contains(&longest), "{inner}");
+    assert!(plan["mean_harm_planned"].as_f64() < plan["mean_harm_now"].as_f64());
+    assert_eq!(plan_on(3, &document), plan);
+
+    let planned = with_changes(&document, &plan["changes"]);
+    check(&planned, json!({ "failed": 0, "default_answers": 0 }));
+    check(&changed(planned, &[&fault("back", "stall")]), json!({ "failed": 0 }));
+    assert!(report(&changed(document, &[&fault("back", "stall")]))["summary"]["failed"].as_u64() > Some(80));
+}
+
+#[test]
+fn a_plan_leaves_no_flag_and_sends_no_write_twice() {
+    let retry = "retry={ attempts = 3 }";
+    let document = chain(&[
+        "C.op=write",
+        &format!("C.{retry}"),
+        "A.call.0.op=write",
+        "A.call.0.timeout=2s",
+        &format!("A.call.0.{retry}"),
+    ]);
+    let findings = report(&document)["findings"].to_string();
+    assert!(
+        findings.contains("It can take 6 s, but users gives up after 1 s") && findings.contains("3 × 3 = 9"),
+        "{findings}"
+    );
+
+    let plan = plan_on(1, &document);
+    let flags =
+        |when: &str| json!([plan["calls"][1][when]["outlasts_caller"], plan["calls"][1][when]["retries_multiply"]]);
+    assert_eq!([flags("now"), flags("planned")], [json!([true, true]), json!([false, false])]);
+    let planned = with_changes(&document, &plan["changes"]);
+    assert_eq!(codes(&report(&planned)), [""; 0]);
+    check(&changed(planned, &[&fault("back", "lost-ack")]), json!({ "writes_duplicated": 0 }));
+}
+
+#[test]
+fn a_retry_that_covers_everyday_errors_is_kept() {
+    let call = "A.call=[{ to = 'back', op = 'write', timeout = '200ms', retry = { attempts = 4 } }]";
+    let plan = plan_on(1, &chain(&["service.back.error_rate=10%", "service.back.idempotent=true", call]));
+    assert_eq!(plan["calls"][1]["planned"]["attempts"], 4);
+}
+
+#[test]
+fn a_limit_holds_through_a_call_with_none_but_not_through_one_that_is_not_waited_for() {
+    let deep = ["database=[{ name = 'sql' }]", "service.back.call=[{ to = 'sql', timeout = '2s' }]"];
+    assert_eq!(codes(&report(&chain(&deep))), ["timeout-outlasts-caller"]);
+    assert_eq!(codes(&report(&chain(&[&deep[..], &["A.call.0.wait=false"]].concat()))), [""; 0]);
+}
+
+#[test]
+fn a_system_that_fails_anyway_gets_no_plan() {
+    let result = TimeoutTrials::run(&chain(&["C.timeout=1ms"]), Portion::all(1)[0]).finish(drop);
+    assert!(result.err().unwrap().to_string().contains("no healthy period"));
+}
