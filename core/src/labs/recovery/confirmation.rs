@@ -3,7 +3,8 @@
 use super::edits::{calls_of, items, quoted, texts};
 use super::scenario::Role;
 use crate::base::{EventRate, Message, Path, Problem, Share, SimTime, Text};
-use crate::scenario::{Node, Patch, Scalar};
+use crate::report::{Amount, Unit};
+use crate::scenario::{Node, Patch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Question {
@@ -98,7 +99,7 @@ fn traced_rate(client: &Node) -> Option<f64> {
 
 fn hint(question: Question, item: &Node) -> Option<Message> {
     Some(match question {
-        Question::Rate => say!("traced: {rate}", "链路中 {rate}", rate = EventRate(traced_rate(item)?)),
+        Question::Rate => say!("traced: {rate}", "链路中 {rate}", rate = Amount(Unit::PerSecond, traced_rate(item)?)),
         Question::Workers => say!("{count} seen at once", "最大并发 {count}", count = observed(item, "concurrency")?),
         Question::Instances => say!("{count} seen", "观测到 {count} 个", count = observed(item, "instances")?),
         Question::Timeout => {
