@@ -1,12 +1,13 @@
 //! Each client's own figures and goal.
 
 use super::Analysis;
-use super::availability::Outage;
+use super::availability::{Outage, missed_by};
 use super::figures::{FIGURES, Until, count, ratio};
 use super::scenario::Role;
+use super::scene::fault_name;
 use super::telemetry::Meter;
-use crate::base::{Message, Path, Problem, SimTime, list};
-use crate::report::{Bound, Breakdown, Finding, Summary, Value};
+use crate::base::{Message, Path, Problem, SimTime, Stress, list};
+use crate::report::{Bound, Breakdown, Finding, Severity, Summary, Value};
 use crate::scenario::Node;
 
 /// The figures that a client has: those that its table shows first, and the rest.
@@ -30,7 +31,36 @@ pub(super) fn bounded(analysis: &Analysis, bound: &Bound) -> Option<usize> {
 
 pub(super) fn missed_goals(analysis: &Analysis) -> impl Iterator<Item = Finding> {
     let missed = |bound: &Bound| bound.missed(&summary(analysis, bounded(analysis, bound)?, Until::End), &[]);
-    analysis.run.design.client_bounds.iter().filter_map(missed)
+    let clients = analysis.run.design.with_role(Role::Client);
+    let unproven = clients.filter_map(|client| unproven_goal(analysis, client));
+    analysis.run.design.client_bounds.iter().filter_map(missed).chain(unproven)
+}
+
+/// Other clients' requests say nothing about the goal of one that sends none, or sends none during a fault.
+fn unproven_goal(analysis: &Analysis, client: usize) -> Option<Finding> {
+    let (run, availability) = (&analysis.run, &analysis.availability);
+    let has_goal = run.design.client_bounds.iter().any(|bound| bounded(analysis, bound) == Some(client));
+    let name = Stress(run.name(client));
+    let (code, message) = if !has_goal || availability.services.is_empty() {
+        return None;
+    } else if availability.of_client(client).is_none() {
+        let message = say!(
+            "{name} has no request to judge by, so its goal is not proven.",
+            "{name} 没有可供判断的请求，因此无法证明其目标已达成。",
+            name
+        );
+        ("no-requests", message)
+    } else {
+        let fault = missed_by(run, client).filter(|fault| !availability.untested.contains(fault))?;
+        let message = say!(
+            "No request from {name} meets this fault, so its goal is not proven: {fault}.",
+            "{name} 没有请求遇到以下故障，因此无法证明其目标已达成：{fault}。",
+            name,
+            fault = fault_name(run, fault)
+        );
+        ("no-fault", message)
+    };
+    Some(Finding::new(code, Severity::Warning, run.design.components[client].path.clone(), message).unproven())
 }
 
 pub(super) fn summary(analysis: &Analysis, client: usize, until: Until) -> Summary {

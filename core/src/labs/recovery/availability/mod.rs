@@ -12,6 +12,7 @@ mod waits;
 pub(super) use backlog::{Backlog, Waiting, falls_behind};
 pub(super) use client::ServiceLevel;
 pub(super) use segments::UP;
+pub(super) use untested::missed_by;
 
 use std::collections::BTreeSet;
 

@@ -41,8 +41,9 @@ fn tries_the_same(design: &Design, observer: usize, call: &Call, left: &ServiceL
     let shows_failure = |other: &&Call| {
         let has_way_round =
             other.has_default_answer || other.fallback.or(other.standby).is_some() || other.store.is_some();
-        let is_always_made = other.shape.probability == 1.0;
-        is_always_made && !has_way_round && (design.legs[other.first].retry.is_none() || leg.retry.is_some())
+        other.shape.is_always_made()
+            && !has_way_round
+            && (design.legs[other.first].retry.is_none() || leg.retry.is_some())
     };
     let (mut open, mut seen) = (vec![observer], BTreeSet::new());
     while let Some(endpoint) = open.pop() {

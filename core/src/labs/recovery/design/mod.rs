@@ -130,6 +130,12 @@ impl Design {
         call.is_write || self.endpoints[self.legs[call.first].endpoint].last_write.is_some()
     }
 
+    /// Whether the call leads to a send, or to a write other than to a cache.
+    pub(super) fn must_persist(&self, call: &Call) -> bool {
+        self.sends_message(call)
+            || (self.leads_to_write(call) && self.components[self.target(call)].role != Role::Cache)
+    }
+
     pub(super) fn sends_message(&self, call: &Call) -> bool {
         self.components[self.target(call)].role == Role::Queue
     }

@@ -1,6 +1,6 @@
 //! Which components can be reached from which, through calls and messages.
 
-use super::{Component, Design, Endpoint, Fault};
+use super::{Call, Component, Design, Endpoint, Fault};
 
 /// For each component, the components that its calls and messages lead to, itself included. A call leads
 /// on only through the endpoint that it names.
@@ -8,12 +8,22 @@ pub(crate) struct Reach(Vec<Vec<bool>>);
 
 impl Reach {
     pub fn new(design: &Design) -> Self {
+        Self::through(design, |_| true)
+    }
+
+    /// Leaves out the calls that only some requests make.
+    pub fn certain(design: &Design) -> Self {
+        Self::through(design, |call| call.shape.is_always_made())
+    }
+
+    fn through(design: &Design, is_followed: fn(&Call) -> bool) -> Self {
         let readers = |endpoint: &Endpoint| {
             let component = &design.components[endpoint.component];
             [component.readers(false), component.readers(true)].concat()
         };
         let mut onward: Vec<_> = design.endpoints.iter().map(readers).collect();
-        design.legs.iter().for_each(|leg| onward[design.calls[leg.call].endpoint].push(leg.endpoint));
+        let legs = design.legs.iter().filter(|leg| is_followed(&design.calls[leg.call]));
+        legs.for_each(|leg| onward[design.calls[leg.call].endpoint].push(leg.endpoint));
         let from = |start: &Component| {
             let (mut is_seen, mut open) = (vec![false; onward.len()], start.endpoints.clone());
             let mut is_reached = vec![false; design.components.len()];

@@ -31,6 +31,10 @@ impl Shape {
         }
     }
 
+    pub fn is_always_made(&self) -> bool {
+        self.probability == 1.0 && !self.counts.contains(&0)
+    }
+
     pub fn mean_count(&self) -> f64 {
         self.probability * self.counts.iter().sum::<u64>() as f64 / self.counts.len() as f64
     }

@@ -14,6 +14,8 @@ pub(crate) struct EjectionRule {
     failures: u64,
     out_for: SimTime,
     most_out: f64,
+    /// nginx reads its clock in whole seconds, and waits until more than `out_for` has passed.
+    rounds_up: bool,
 }
 
 impl EjectionRule {
@@ -28,7 +30,13 @@ impl EjectionRule {
             failures: fields.failures.unwrap_or(failures),
             out_for: fields.out_for.unwrap_or(out_for),
             most_out: fields.most_out.map_or(most_out, |share| share.0),
+            rounds_up: fields.preset == Some(EjectPreset::Nginx),
         }
+    }
+
+    fn next_try(&self, now: SimTime) -> SimTime {
+        let due = now + self.out_for;
+        if self.rounds_up { due.floor(SimTime::SECOND) + SimTime::SECOND } else { due }
     }
 
     /// nginx takes any answer for a success, even an error.
@@ -59,7 +67,7 @@ impl Ejection {
     /// Notes that a request is sent to the instance. nginx tries a failed one with a single request at a time.
     pub fn send(&mut self, rule: &EjectionRule, now: SimTime) {
         if rule.style == EjectPreset::Nginx && self.failures >= rule.failures && !self.is_out(now) {
-            self.out_until = now + rule.out_for;
+            self.out_until = rule.next_try(now);
         }
     }
 
@@ -79,7 +87,7 @@ impl Ejection {
             return false;
         }
         match rule.style {
-            EjectPreset::Nginx if has_room || was_out => self.out_until = now + rule.out_for,
+            EjectPreset::Nginx if has_room || was_out => self.out_until = rule.next_try(now),
             EjectPreset::Envoy if has_room && !was_out => {
                 self.times = self.times.saturating_sub((now - self.out_until).0 / ENVOY_SWEEP.0) + 1;
                 let due = now + rule.out_for.times(self.times).min(ENVOY_LONGEST.max(rule.out_for));
@@ -100,10 +108,10 @@ mod tests {
     }
 
     #[test]
-    fn nginx_sends_one_request_after_ten_seconds_and_waits_for_its_result() {
+    fn nginx_sends_one_request_after_over_ten_seconds_and_waits_for_its_result() {
         let (mut instance, rule) = (Ejection::default(), &rule(EjectPreset::Nginx));
-        assert!(instance.fail(rule, true, millis(1000)));
-        instance.succeed(rule, millis(900));
+        assert!(instance.fail(rule, true, millis(300)));
+        instance.succeed(rule, millis(200));
         assert_eq!([10_999, 11_000].map(|at| instance.is_out(millis(at))), [true, false]);
         instance.send(rule, millis(11_000));
         assert!(instance.is_out(millis(11_001)));

@@ -9,6 +9,8 @@ pub(crate) struct FailoverState {
     steps: Vec<FailoverStep>,
     pub has_begun: bool,
     pub are_writes_closed: bool,
+    /// The old primary was in touch when writes were closed for the promotion, so it never takes one again.
+    pub is_old_primary_fenced: bool,
     /// Once the replica is promoted: when callers reach it.
     pub reached_at: Option<SimTime>,
 }
@@ -53,7 +55,10 @@ impl FailoverState {
             }
             (FailoverStep::CloseWrites, ..) => self.are_writes_closed = true,
             (FailoverStep::OpenWrites, ..) => self.are_writes_closed = false,
-            (FailoverStep::Promote, ..) => self.reached_at = Some(now + switch_time),
+            (FailoverStep::Promote, ..) => {
+                self.reached_at = Some(now + switch_time);
+                self.is_old_primary_fenced = self.are_writes_closed && primary.is_some();
+            }
             (FailoverStep::Drain | FailoverStep::CatchUp, ..) => {}
         }
         self.steps.pop();

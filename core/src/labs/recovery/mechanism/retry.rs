@@ -13,7 +13,7 @@ pub(crate) enum Contact {
     None,
     /// The request was sent, and the connection broke or timed out.
     Unanswered,
-    /// The target, or the caller's own breaker or pool, gave an error.
+    /// The target, its load balancer, or the caller's own breaker or pool gave an error.
     Answered,
 }
 
@@ -27,6 +27,8 @@ pub(crate) struct Retry {
     pub on: RetryOn,
     pub instance: RetryInstance,
     pub resends_writes: bool,
+    /// The most calls that one instance of the caller retries at the same time.
+    pub at_once: u64,
     /// The initial budget, which each instance copies.
     pub budget: Budget,
 }
@@ -63,6 +65,7 @@ impl Retry {
             on: fields.on.unwrap_or(on),
             instance: fields.instance.unwrap_or(instance),
             resends_writes: fields.sent_writes.unwrap_or(fields.preset != Some(RetryPreset::Nginx)),
+            at_once: fields.at_once.unwrap_or(if fields.preset == Some(RetryPreset::Envoy) { 3 } else { u64::MAX }),
             budget: Budget::new(fields.budget.unwrap_or(budget), fields.tokens, fields.token_ratio),
         }
     }

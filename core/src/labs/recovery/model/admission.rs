@@ -50,7 +50,9 @@ impl Engine {
         if let Some(service) = component.service().filter(|service| service.tracks_users) {
             state.users.admit(self.requests[request].user(design), service.throttle, self.now)?;
         }
-        if state.failover.are_writes_closed && verb != Verb::Read {
+        if verb != Verb::Read
+            && (state.failover.are_writes_closed || (state.failover.is_old_primary_fenced && index == 0))
+        {
             return Err(ErrorKind::WritesClosed);
         }
         let instance = &state.instances[index];

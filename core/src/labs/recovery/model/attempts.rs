@@ -1,6 +1,6 @@
 //! One leg of a call, through the inner stages: deadline, retry, breaker, pool and timeout.
 
-use super::state::{Attempt, Reply, Verb};
+use super::state::{Attempt, LegState, Reply, Verb};
 use super::{Engine, Event, Immediate};
 use crate::base::SimTime;
 use crate::labs::recovery::design::{Design, Leg, RoleSettings};
@@ -11,10 +11,12 @@ use crate::labs::recovery::telemetry::{AlarmSource, Failure, LogEvent, TraceStep
 
 impl Attempt {
     /// How far its current try got, given the failure that ended it.
-    pub fn contact(&self, leg: &Leg, failure: Failure) -> Contact {
+    pub fn contact(&self, failure: Failure) -> Contact {
         let is_silence = matches!(failure.kind, ErrorKind::Refused | ErrorKind::Reset | ErrorKind::Timeout);
         match self.served_by {
-            _ if !is_silence || failure.origin != leg.to => Contact::Answered,
+            _ if !is_silence || self.is_answered => Contact::Answered,
+            // The load balancer has no instance in service, and answers with an error of its own.
+            None if self.is_routed && self.server.is_none() => Contact::Answered,
             None => Contact::None,
             Some(_) => Contact::Unanswered,
         }
@@ -37,6 +39,8 @@ impl Engine {
             is_routed: false,
             tried: 0,
             awaits_pool: false,
+            is_answered: false,
+            is_retrying: false,
             is_for_replica: false,
             permit: Permit::default(),
             sent_at: self.now,
@@ -73,7 +77,7 @@ impl Engine {
     fn try_leg(&mut self, design: &Design, handle: Handle) {
         let attempt = &mut self.attempts[handle];
         let leg = &design.legs[attempt.leg];
-        (attempt.tries, attempt.is_for_replica) = (attempt.tries + 1, false);
+        (attempt.tries, attempt.is_for_replica, attempt.is_answered) = (attempt.tries + 1, false, false);
         if let Some(rule) = &leg.breaker {
             let Some(permit) = self.legs[attempt.leg][attempt.instance].breaker.admit(rule, self.now) else {
                 let failure = self.error(ErrorKind::BreakerOpen, leg.from);
@@ -120,6 +124,8 @@ impl Engine {
     pub(super) fn time_out(&mut self, design: &Design, handle: Handle) {
         let Some(attempt) = self.attempts.get(handle).copied() else { return };
         let leg = &design.legs[attempt.leg];
+        // A partition may be holding an answer.
+        self.attempts[handle].is_answered = false;
         let failure = match leg.pool.filter(|_| attempt.awaits_pool) {
             Some(pool) => {
                 self.pools[pool][attempt.instance].give_up(handle);
@@ -134,7 +140,8 @@ impl Engine {
             (attempt.sent_at + attempt.network_time(design), design.components[leg.to].overload.cancels);
         if !attempt.awaits_pool && arrives_at > self.now && !cancels {
             self.hold(attempt.request);
-            self.calendar.add(arrives_at, Event::AbandonedArrives(self.attempts.insert(attempt)));
+            let copy = self.attempts.insert(Attempt { is_retrying: false, ..attempt });
+            self.calendar.add(arrives_at, Event::AbandonedArrives(copy));
         }
         let abandoned = attempt.served_by.filter(|task| cancels && self.tasks.holds(*task));
         self.end_try(design, handle, Err(failure));
@@ -154,9 +161,9 @@ impl Engine {
     /// Handles the success or failure of one try, and then retries or ends the leg.
     pub(super) fn end_try(&mut self, design: &Design, handle: Handle, reply: Result<Reply, Failure>) {
         let Some(attempt) = self.attempts.get(handle) else { return };
-        let Attempt { request, leg: index, sent_at, awaits_pool, .. } = *attempt;
+        let Attempt { request, leg: index, sent_at, awaits_pool, is_answered, .. } = *attempt;
         let leg = &design.legs[index];
-        let is_held_back = reply.is_err_and(|error| error.kind == ErrorKind::BreakerOpen && error.origin == leg.from);
+        let is_held_back = reply.is_err_and(|error| error.kind == ErrorKind::BreakerOpen && !is_answered);
         let step = match reply {
             Ok(Reply::Miss(_)) => TraceStep::Missed(leg.to),
             Ok(_) => TraceStep::Answered(leg.to),
@@ -179,14 +186,14 @@ impl Engine {
             }
             leg.breaker.iter().for_each(|rule| self.inform_breaker(handle, leg, rule, reply.is_err()));
         }
-        if !leg.retry.as_ref().is_some_and(|retry| self.retries(handle, leg, retry, reply)) {
+        if !leg.retry.as_ref().is_some_and(|retry| self.retries(handle, retry, reply)) {
             self.close_leg(design, handle, reply);
         }
     }
 
     #[inline(always)]
     fn close_leg(&mut self, design: &Design, handle: Handle, reply: Result<Reply, Failure>) {
-        let Attempt { request, caller, leg: index, .. } = self.attempts.remove(handle);
+        let Attempt { request, caller, leg: index, .. } = self.remove_attempt(handle);
         self.end_leg(design, caller, index, reply);
         self.release(design, request);
     }
@@ -200,7 +207,7 @@ impl Engine {
         let is_primary_read = attempt.verb == Verb::Read && attempt.server == Some(0);
         let fails_over = is_enabled && is_primary_read && self.now < attempt.deadline;
         if fails_over {
-            (attempt.is_for_replica, attempt.server) = (true, Some(1));
+            (attempt.is_for_replica, attempt.server, attempt.is_answered) = (true, Some(1), false);
             self.metrics.legs[attempt.leg].calls += 1;
             self.metrics.replica_reads += 1;
             let handle = self.attempts.renew(handle);
@@ -232,17 +239,21 @@ impl Engine {
     }
 
     #[inline(never)]
-    fn retries(&mut self, handle: Handle, leg: &Leg, retry: &Retry, reply: Result<Reply, Failure>) -> bool {
+    fn retries(&mut self, handle: Handle, retry: &Retry, reply: Result<Reply, Failure>) -> bool {
         let attempt = &mut self.attempts[handle];
-        let Some(budget) = &mut self.legs[attempt.leg][attempt.instance].budget else { return false };
+        let LegState { budget: Some(budget), retrying, .. } = &mut self.legs[attempt.leg][attempt.instance] else {
+            return false;
+        };
         let Err(failure @ Failure { kind, .. }) = reply else {
             budget.succeed(attempt.last_error);
             return false;
         };
-        let is_covered = retry.covers(kind, attempt.contact(leg, failure), attempt.verb != Verb::Read);
-        if self.now >= attempt.deadline || !is_covered || !budget.fail(kind, attempt.tries < retry.attempts) {
+        let is_covered = retry.covers(kind, attempt.contact(failure), attempt.verb != Verb::Read);
+        let has_room = attempt.tries < retry.attempts && (attempt.is_retrying || *retrying < retry.at_once);
+        if self.now >= attempt.deadline || !is_covered || !budget.fail(kind, has_room) {
             return false;
         }
+        *retrying += u64::from(!std::mem::replace(&mut attempt.is_retrying, true));
         attempt.last_delay = retry.backoff_delay(attempt.tries, attempt.last_delay, self.jitter[attempt.leg].uniform());
         (attempt.last_error, attempt.awaits_pool) = (Some(kind), false);
         let retry_at = attempt.deadline.min(self.now + attempt.last_delay);
@@ -252,7 +263,16 @@ impl Engine {
     }
 
     pub(super) fn drop_attempt(&mut self, design: &Design, handle: Handle) {
-        let request = self.attempts.remove(handle).request;
+        let request = self.remove_attempt(handle).request;
         self.release(design, request);
+    }
+
+    #[inline(always)]
+    fn remove_attempt(&mut self, handle: Handle) -> Attempt {
+        let attempt = self.attempts.remove(handle);
+        if attempt.is_retrying {
+            self.legs[attempt.leg][attempt.instance].retrying -= 1;
+        }
+        attempt
     }
 }

@@ -22,6 +22,9 @@ impl Engine {
 
     #[inline(never)]
     fn choose(&mut self, design: &Design, to: usize, handle: Handle) -> Option<usize> {
+        if self.network_cuts > 0 {
+            self.forget_held(to);
+        }
         let (component, state, attempt) =
             (&design.components[to], &mut self.components[to], &mut self.attempts[handle]);
         let (count, service, now) = (state.serving, component.service(), self.now);
@@ -53,7 +56,10 @@ impl Engine {
             RetryInstance::Same | RetryInstance::Any => true,
         };
         let mut usable = (start..start + count).map(|index| index % count).filter(is_usable).filter(is_new);
-        let load = |index: &usize| state.instances[*index].busy + state.instances[*index].waiting;
+        let load = |index: &usize| {
+            let instance = &state.instances[*index];
+            instance.busy + instance.waiting + instance.held.len() as u64
+        };
         let chosen = if balance == Balance::LeastBusy { usable.min_by_key(load) } else { usable.next() };
         let chosen = chosen.or(last.filter(|last| retried_at != RetryInstance::Untried && is_usable(last)));
         let chosen = chosen.or(panic_below.is_none().then_some(start % count))?;
@@ -73,7 +79,7 @@ impl Engine {
     pub(super) fn inform_ejection(&mut self, design: &Design, leg: &Leg, attempt: &Attempt, failure: Option<Failure>) {
         let rule = design.components[leg.to].service().and_then(|service| service.ejection);
         let (Some(rule), Some(server)) = (rule, attempt.server().filter(|_| attempt.is_routed)) else { return };
-        let counts = |failure: Failure| match attempt.contact(leg, failure) {
+        let counts = |failure: Failure| match attempt.contact(failure) {
             Contact::Answered => rule.counts_answers() && failure.kind.is_transient(),
             Contact::None | Contact::Unanswered => true,
         };

@@ -25,6 +25,8 @@ impl Engine {
             }
             for repeat in task.started..if is_in_turn { count.min(task.started + 1) } else { count } {
                 let branch = self.new_branch(design, handle, call, repeat);
+                // The write is not done until its last repeat is.
+                self.tasks[branch].promise.take_if(|_| repeat + 1 < count);
                 self.immediate.push_back(Immediate::Proceed(branch));
             }
             if is_in_turn && task.started + 1 < count {
@@ -63,13 +65,18 @@ impl Engine {
 
     /// The parent goes on once its last branch has ended, and fails if any of them did.
     #[inline(never)]
-    pub(super) fn end_branch(&mut self, design: &Design, parent: Handle, failure: Option<Failure>) {
+    pub(super) fn end_branch(&mut self, design: &Design, branch: &Task, parent: Handle, failure: Option<Failure>) {
         if !self.tasks.holds(parent) {
             return;
         }
         let task = &mut self.tasks[parent];
         if let (Phase::Calling, Some(failure)) = (task.phase, failure) {
             task.phase = Phase::Failing(failure);
+        }
+        if failure.is_some() && task.promise.is_some() && matches!(task.phase, Phase::Failing(_)) {
+            let (index, endpoint) = (branch.call - 1, branch.endpoint(design));
+            let carries_promise = branch.promise.is_some() && endpoint.last_write == Some(index);
+            task.has_missed_write |= design.must_persist(&design.calls[index]) && !carries_promise;
         }
         task.awaited -= 1;
         if task.awaited > 0 {
@@ -78,6 +85,10 @@ impl Engine {
         if let Phase::Failing(failure) = task.phase {
             // A call with repeats left is still the current one.
             task.call += usize::from(std::mem::take(&mut task.started) > 0);
+            if let Task { has_missed_write: true, request, promise, .. } = *task {
+                // The branch that carries the promise ran beside the one that failed, and may have kept it.
+                self.note_write(request, promise, WriteState::NotDone);
+            }
             self.start_undoing(design, parent, failure);
         }
         self.immediate.push_back(Immediate::Proceed(parent));

@@ -10,6 +10,9 @@ use crate::labs::recovery::scenario::{ErrorKind, FaultKind};
 use crate::labs::recovery::slab::Handle;
 use crate::labs::recovery::telemetry::{Failure, LogEvent, TraceStep};
 
+/// The delivery limit for the dead letters of a queue that has none.
+const DEAD_LETTER_DELIVERIES: u64 = 10;
+
 impl Engine {
     #[inline(never)]
     pub(super) fn enqueue(&mut self, design: &Design, task: &Task) -> Result<(), Failure> {
@@ -142,8 +145,9 @@ impl Engine {
         message.lock.release();
         let QueuedMessage { request, source, partition, lock, expires_at, .. } = *message;
         self.stop_reading(source, partition);
-        if design.components[source.queue].queue().max_deliveries.is_some_and(|most| u64::from(lock.deliveries) >= most)
-        {
+        let most = design.components[source.queue].queue().max_deliveries;
+        let most = most.or(source.is_dead_letters.then_some(DEAD_LETTER_DELIVERIES));
+        if most.is_some_and(|most| u64::from(lock.deliveries) >= most) {
             self.dead_letter(design, handle);
         } else if expires_at <= self.now {
             self.expire(design, handle);

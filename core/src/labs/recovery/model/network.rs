@@ -6,7 +6,7 @@ use super::state::{Attempt, Instance, Reply};
 use super::{Engine, Immediate};
 use crate::base::SimTime;
 use crate::labs::recovery::design::Design;
-use crate::labs::recovery::scenario::FaultKind;
+use crate::labs::recovery::scenario::{Balance, FaultKind};
 use crate::labs::recovery::slab::Handle;
 use crate::labs::recovery::telemetry::Failure;
 
@@ -61,11 +61,23 @@ impl Engine {
             self.held.reserve(self.held.len());
         }
         self.held.extend(is_held.then_some(packet));
+        let counts_load = design.components[leg.to].service().is_some_and(|it| it.balance == Balance::LeastBusy);
+        if let Some(server) = attempt.server().filter(|_| is_held && counts_load) {
+            self.components[leg.to].instances[server].held.push_back(packet.attempt());
+        }
         is_held
+    }
+
+    /// Stops counting the held attempts that their callers have given up.
+    pub(super) fn forget_held(&mut self, component: usize) {
+        for instance in &mut self.components[component].instances {
+            while instance.held.pop_front_if(|attempt| !self.attempts.holds(*attempt)).is_some() {}
+        }
     }
 
     /// Sends on the packets that no partition holds up any more.
     pub(super) fn release_packets(&mut self, design: &Design) {
+        self.components.iter_mut().flat_map(|state| &mut state.instances).for_each(|instance| instance.held.clear());
         for packet in std::mem::take(&mut self.held) {
             if self.attempts.holds(packet.attempt()) && !self.holds_up(design, packet) {
                 self.immediate.push_back(match packet {

@@ -9,6 +9,9 @@ use crate::base::SimTime;
 use crate::labs::recovery::design::{Design, Subscription};
 use crate::labs::recovery::slab::Handle;
 
+/// Kafka's `retry.backoff.ms`.
+const FETCH_BACKOFF: SimTime = SimTime(100_000_000);
+
 /// One instance of a consumer.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Reader {
@@ -24,6 +27,7 @@ pub(super) struct PartitionLog {
     /// Set while the holder is lost. A holder that crashed stays lost, even if it restarts sooner.
     reassigned_at: Option<SimTime>,
     has_crashed: bool,
+    paused_until: SimTime,
     current: Option<Reading>,
     uncommitted: Vec<QueuedMessage>,
 }
@@ -32,6 +36,7 @@ pub(super) struct PartitionLog {
 struct Reading {
     message: Handle,
     task: Handle,
+    since: SimTime,
 }
 
 impl Engine {
@@ -39,7 +44,8 @@ impl Engine {
     pub(super) fn claims(&mut self, design: &Design, queue: usize, partition: usize, reader: Reader) -> bool {
         let log = &mut self.components[queue].logs[partition];
         let is_busy = log.current.is_some_and(|reading| self.tasks.holds(reading.task));
-        let may_read = log.owner == Some(reader) && log.reassigned_at.is_none() && !is_busy;
+        let may_read =
+            log.owner == Some(reader) && log.reassigned_at.is_none() && !is_busy && self.now >= log.paused_until;
         if may_read && log.holder.replace(reader) != Some(reader) {
             self.commit_partition(design, queue, partition);
         }
@@ -47,15 +53,21 @@ impl Engine {
     }
 
     pub(super) fn start_reading(&mut self, source: Subscription, partition: usize, message: Handle, task: Handle) {
+        let since = self.now;
         if let Some(log) = self.log_of(source, partition) {
-            log.current = Some(Reading { message, task });
+            log.current = Some(Reading { message, task, since });
         }
     }
 
-    /// Frees the partition of a message that is given back.
+    /// Frees the partition of a message that is given back. After a failure that took no time the reader pauses, because
+    /// no delivery limit would end the loop.
     pub(super) fn stop_reading(&mut self, source: Subscription, partition: usize) {
-        if let Some(log) = self.log_of(source, partition) {
-            log.current = None;
+        let now = self.now;
+        if let Some(log) = self.log_of(source, partition)
+            && log.current.take().is_some_and(|reading| reading.since == now)
+        {
+            log.paused_until = now + FETCH_BACKOFF;
+            self.calendar.add(now + FETCH_BACKOFF, Event::Rebalance(source.queue as u32));
         }
     }
 

@@ -54,6 +54,8 @@ pub(super) struct Task {
     pub phase: Phase,
     pub effect: FaultEffect,
     pub has_claim: bool,
+    /// A branch that writes has failed, and it did not carry the promise.
+    pub has_missed_write: bool,
     /// When the task arrived or, once it has a worker, when it started.
     pub since: SimTime,
     /// When the work ends, by the instance's clock.
@@ -84,6 +86,7 @@ impl Task {
             phase: Phase::Waiting,
             effect: FaultEffect::None,
             has_claim: false,
+            has_missed_write: false,
             since: now,
             work_ends: now,
             call: 0,
@@ -182,6 +185,10 @@ pub(super) struct Attempt {
     /// One bit for each instance that was tried, modulo 64.
     pub tried: u64,
     pub awaits_pool: bool,
+    /// The target has answered the current try. Where calls lead back to a component, an error's origin does not show this.
+    pub is_answered: bool,
+    /// It counts in its leg's `retrying`.
+    pub is_retrying: bool,
     pub is_for_replica: bool,
     pub permit: Permit,
     pub sent_at: SimTime,
@@ -218,11 +225,13 @@ pub(super) struct QueuedMessage {
 pub(super) struct LegState {
     pub breaker: Breaker,
     pub budget: Option<Budget>,
+    /// The calls that wait for a retry or are making one.
+    pub retrying: u64,
 }
 
 impl LegState {
     pub fn new(leg: &Leg) -> Self {
-        Self { breaker: Breaker::default(), budget: leg.retry.map(|retry| retry.budget) }
+        Self { breaker: Breaker::default(), budget: leg.retry.map(|retry| retry.budget), retrying: 0 }
     }
 }
 
@@ -276,6 +285,8 @@ pub(super) struct Instance {
     /// The tasks and retries that are suspended until a stall ends.
     pub parked: Vec<Handle>,
     pub parked_retries: Vec<Handle>,
+    /// Its attempts that a partition holds, oldest first. The load balancer still takes them for work in progress.
+    pub held: VecDeque<Handle>,
     pub clock: Clock,
     /// The active faults, in order of precedence.
     pub faults: Vec<usize>,

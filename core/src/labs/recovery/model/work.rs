@@ -143,12 +143,15 @@ impl Engine {
         match task.kind {
             TaskKind::Client => self.end_request(design, &task, reply.err()),
             TaskKind::Buffer(instance) => self.end_forwarding(design, &task, instance, reply.is_ok()),
-            TaskKind::Branch(parent) => self.end_branch(design, parent, reply.err()),
+            TaskKind::Branch(parent) => self.end_branch(design, &task, parent, reply.err()),
             TaskKind::Detached => {}
             TaskKind::Delivery(delivery) => self.end_delivery(design, &task, delivery, reply),
             TaskKind::Attempt(attempt) => {
                 let is_heard = task.effect != FaultEffect::Unanswered && self.attempts.holds(attempt);
                 let reply = reply.and_then(|reply| self.take_effect(design, &task, reply, is_heard));
+                if is_heard && reply.is_err() {
+                    self.attempts[attempt].is_answered = true;
+                }
                 if !is_heard {
                     self.trace(task.request, task.component, TraceStep::Silent);
                 } else if self.network_cuts == 0 || !self.holds_up(design, HeldPacket::Reply(attempt, reply)) {

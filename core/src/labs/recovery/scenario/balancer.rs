@@ -12,8 +12,8 @@ const HEALTH_SOURCES: &[Text] = &[
 ];
 #[rustfmt::skip]
 const EJECT_SOURCES: &[Text] = &[
-    Text("One call with no answer takes it out for 10 s. Source: nginx's max_fails and fail_timeout.",
-        "一次调用没有应答即摘除 10 秒。来源：nginx 的 max_fails 和 fail_timeout。"),
+    Text("One call with no answer takes it out for 10 to 11 s. Source: nginx's max_fails and fail_timeout.",
+        "一次调用没有应答即摘除 10 至 11 秒。来源：nginx 的 max_fails 和 fail_timeout。"),
     Text("5 failures in a row take it out for 30 s, and longer each time; at most 10% are out. Source: Envoy's outlier detection.",
         "连续失败 5 次摘除 30 秒，每次递增；最多摘除 10% 的实例。来源：Envoy 的异常点检测。"),
 ];

@@ -25,8 +25,8 @@ const RETRY_SOURCES: &[Text] = &[
         "对同一实例最多建连 4 次，间隔 1 秒。来源：HAProxy 的 retries（未开启 redispatch）。"),
     Text("Each instance once, when no answer comes; a write only if it was not sent. Source: nginx's proxy_next_upstream.",
         "没有应答时逐个尝试各实例；写请求只在尚未发出时重试。来源：nginx 的 proxy_next_upstream。"),
-    Text("2 calls, to any instance; full jitter from 25 ms to 250 ms. Source: Envoy's retry policy, with retry_on 5xx.",
-        "共 2 次，可能落到任一实例；全抖动，25 毫秒起、上限 250 毫秒。来源：Envoy 的重试策略（retry_on 为 5xx）。"),
+    Text("2 calls, to any instance; full jitter from 25 ms to 250 ms; 3 retries at once. Source: Envoy's retry policy, with retry_on 5xx, and its max_retries.",
+        "共 2 次，可能落到任一实例；全抖动，25 毫秒起、上限 250 毫秒；最多同时重试 3 个。来源：Envoy 的重试策略（retry_on 为 5xx）和 max_retries。"),
 ];
 #[rustfmt::skip]
 const BREAKER_SOURCES: &[Text] = &[
@@ -101,6 +101,9 @@ section! {
             .absent("the preset's, or another", "同预设，或另一个实例"),
         sent_writes: Option<bool> = field("Retry sent writes", "重试已发出的写请求",
             "A write that reached its target may have taken effect.", "已到达对方的写请求可能已经生效。").absent("yes; nginx: no", "是（nginx 为否）"),
+        at_once: Option<u64> = field("Retries at once", "并发重试上限",
+            "In each instance of the caller. Any further call that fails is not retried.", "调用方每个实例同时进行的重试数上限，超出后失败的调用不再重试。")
+            .least("1").absent("no limit; Envoy: 3", "不限（Envoy 为 3）"),
         budget: Option<BudgetKind> = field("Budget", "重试预算", "Stops retries while most calls fail.", "多数调用失败时停止重试。").brief("budget", "有预算"),
         tokens: Option<u64> = field("Budget's tokens", "预算令牌数", "When it is full.", "令牌的上限。").range("1", "1000000").absent("10, or AWS's 500", "10（AWS 为 500）"),
         token_ratio: f64 = field("Tokens per success", "每次成功返还的令牌", "For gRPC's budget.", "用于 gRPC 预算。").or("0.1").range("0", "1000"),
