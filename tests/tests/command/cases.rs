@@ -78,8 +78,8 @@ fn check_case(case: &Path) -> usize {
 
 /// Counts the runs of the cases that need the SWIM trace, or of the others.
 fn check_cases(needs_swim: bool) -> usize {
-    let folders =
-        ["replication", "site", "join", "recovery", "faults"].map(|name| xtask::root().join("tests/cases").join(name));
+    let folders = ["replication", "site", "join", "recovery", "faults", "system"]
+        .map(|name| xtask::root().join("tests/cases").join(name));
     let paths = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|entry| entry.unwrap().path());
     let is_wanted =
         |path: &PathBuf| path.is_file() && std::fs::read_to_string(path).unwrap().contains("swim") == needs_swim;
