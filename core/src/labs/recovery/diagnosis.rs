@@ -137,6 +137,7 @@ fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
             !source.is_dead_letters && depths[step].depth > depths[step.saturating_sub(1)].depth
         };
         let holds_work = match role {
+            _ if sample.is_awaited => true,
             Role::Queue => now.offered > 0.0,
             _ => {
                 sample.busy > 0 || sample.depth > 0 || run.design.components[component].sources().iter().any(is_filling)

@@ -26,6 +26,8 @@ pub(crate) struct Retry {
     jitter: Jitter,
     pub on: RetryOn,
     pub instance: RetryInstance,
+    /// A retry advances the round-robin position, as a first attempt does.
+    pub takes_turn: bool,
     pub resends_writes: bool,
     /// The most calls that one instance of the caller retries at the same time.
     pub at_once: u64,
@@ -56,6 +58,9 @@ impl Retry {
             Some(RetryPreset::Envoy) => (RetryOn::Transient, RetryInstance::Any),
             _ => (RetryOn::Transient, RetryInstance::Another),
         };
+        let (instance, is_haproxy) = (fields.instance.unwrap_or(instance), fields.preset == Some(RetryPreset::Haproxy));
+        // HAProxy pauses only before it tries the same server again.
+        let delay = if is_haproxy && instance != RetryInstance::Same && instances > 1 { SimTime::ZERO } else { delay };
         Self {
             attempts: fields.attempts.unwrap_or(attempts) as u32,
             delay: fields.delay.unwrap_or(delay),
@@ -63,7 +68,8 @@ impl Retry {
             max_delay: fields.max_delay.unwrap_or(max_delay),
             jitter: fields.jitter.unwrap_or(jitter),
             on: fields.on.unwrap_or(on),
-            instance: fields.instance.unwrap_or(instance),
+            instance,
+            takes_turn: is_haproxy || instance == RetryInstance::Any,
             resends_writes: fields.sent_writes.unwrap_or(fields.preset != Some(RetryPreset::Nginx)),
             at_once: fields.at_once.unwrap_or(if fields.preset == Some(RetryPreset::Envoy) { 3 } else { u64::MAX }),
             budget: Budget::new(fields.budget.unwrap_or(budget), fields.tokens, fields.token_ratio),

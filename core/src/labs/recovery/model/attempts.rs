@@ -21,6 +21,12 @@ impl Attempt {
             Some(_) => Contact::Unanswered,
         }
     }
+
+    /// The error that ends the leg. If a fault used up the tries that would have got past an everyday error, it is to blame.
+    fn blame(&self, last: Failure) -> Failure {
+        let kind = self.unusual_error.filter(|_| last.kind == ErrorKind::Everyday).unwrap_or(last.kind);
+        Failure { kind, ..last }
+    }
 }
 
 impl Engine {
@@ -47,6 +53,7 @@ impl Engine {
             deadline: self.now + design.legs[leg].deadline.unwrap_or(SimTime::NEVER),
             last_delay: SimTime::ZERO,
             last_error: None,
+            unusual_error: None,
             server: None,
             served_by: None,
         });
@@ -187,7 +194,7 @@ impl Engine {
             leg.breaker.iter().for_each(|rule| self.inform_breaker(handle, leg, rule, reply.is_err()));
         }
         if !leg.retry.as_ref().is_some_and(|retry| self.retries(handle, retry, reply)) {
-            self.close_leg(design, handle, reply);
+            self.close_leg(design, handle, reply.map_err(|failure| self.attempts[handle].blame(failure)));
         }
     }
 
@@ -254,6 +261,7 @@ impl Engine {
             return false;
         }
         *retrying += u64::from(!std::mem::replace(&mut attempt.is_retrying, true));
+        attempt.unusual_error = Some(kind).filter(|kind| *kind != ErrorKind::Everyday).or(attempt.unusual_error);
         attempt.last_delay = retry.backoff_delay(attempt.tries, attempt.last_delay, self.jitter[attempt.leg].uniform());
         (attempt.last_error, attempt.awaits_pool) = (Some(kind), false);
         let retry_at = attempt.deadline.min(self.now + attempt.last_delay);

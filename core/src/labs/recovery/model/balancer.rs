@@ -29,7 +29,8 @@ impl Engine {
             (&design.components[to], &mut self.components[to], &mut self.attempts[handle]);
         let (count, service, now) = (state.serving, component.service(), self.now);
         let last = attempt.server().filter(|last| *last < count);
-        let retried_at = design.legs[attempt.leg].retry.map_or(RetryInstance::Another, |retry| retry.instance);
+        let retry = design.legs[attempt.leg].retry.as_ref();
+        let retried_at = retry.map_or(RetryInstance::Another, |retry| retry.instance);
         let balance = service.map_or(Balance::RoundRobin, |service| service.balance);
         let start = match (component.role, balance) {
             (Role::Database, _) => {
@@ -63,8 +64,8 @@ impl Engine {
         let chosen = if balance == Balance::LeastBusy { usable.min_by_key(load) } else { usable.next() };
         let chosen = chosen.or(last.filter(|last| retried_at != RetryInstance::Untried && is_usable(last)));
         let chosen = chosen.or(panic_below.is_none().then_some(start % count))?;
-        // If every retry advanced the round-robin position, every first try would go to the failing instance.
-        if attempt.tries == 1 || retried_at == RetryInstance::Any {
+        // A retry that takes a turn sends more first tries to the failing instance: with two instances, all of them.
+        if attempt.tries == 1 || retry.is_some_and(|retry| retry.takes_turn) {
             state.next_instance = chosen + 1;
         }
         attempt.tried |= 1 << (chosen % 64);

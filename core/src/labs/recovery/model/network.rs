@@ -75,6 +75,14 @@ impl Engine {
         }
     }
 
+    /// By component: whether a partition holds up a call to it that has not been given up.
+    pub(super) fn awaited_across_partitions(&self, design: &Design) -> Vec<bool> {
+        let mut is_awaited = vec![false; self.components.len()];
+        let attempts = self.held.iter().filter_map(|packet| self.attempts.get(packet.attempt()));
+        attempts.for_each(|attempt| is_awaited[design.legs[attempt.leg].to] = true);
+        is_awaited
+    }
+
     /// Sends on the packets that no partition holds up any more.
     pub(super) fn release_packets(&mut self, design: &Design) {
         self.components.iter_mut().flat_map(|state| &mut state.instances).for_each(|instance| instance.held.clear());

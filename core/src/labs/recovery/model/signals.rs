@@ -15,6 +15,7 @@ impl Engine {
         for (pool, copies) in design.pools.iter().zip(&self.pools) {
             pool_waiters[pool.owner] += copies.iter().map(|copy| copy.waiters() as u64).sum::<u64>();
         }
+        let is_awaited = self.awaited_across_partitions(design);
         for (component, waiting_for_pool) in pool_waiters.into_iter().enumerate() {
             let client = design.components[component].client();
             let is_sending = client.is_some_and(|client| client.from < self.now && self.now <= client.until);
@@ -29,6 +30,7 @@ impl Engine {
                 waiting_messages: (ready + buffered) as u64,
                 waiting_requests: state.instances.iter().map(|instance| instance.waiting).sum(),
                 waiting_for_pool,
+                is_awaited: is_awaited[component],
                 rate: if is_sending { state.arrivals.rate } else { 0.0 },
                 busy: state.instances.iter().map(|instance| instance.busy).sum(),
                 workers: design.components[component].workers.map(|_| state.workers * in_use.len() as u64),

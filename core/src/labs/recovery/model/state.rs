@@ -195,6 +195,8 @@ pub(super) struct Attempt {
     pub deadline: SimTime,
     pub last_delay: SimTime,
     pub last_error: Option<ErrorKind>,
+    /// The last error that was retried, other than an everyday one.
+    pub unusual_error: Option<ErrorKind>,
     /// The instance that received the last try, and the task that serves it.
     pub server: Option<u32>,
     pub served_by: Option<Handle>,

@@ -74,6 +74,8 @@ pub(crate) struct StepSample {
     pub waiting_messages: u64,
     pub waiting_requests: u64,
     pub waiting_for_pool: u64,
+    /// Callers wait for it across a partition.
+    pub is_awaited: bool,
     /// For an open-loop client, the configured requests per second.
     pub rate: f64,
     pub busy: u64,
