@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 /// These need only Python's standard library.
-const WITHOUT_SPARK: [&str; 2] = ["postgres", "rsync"];
+const WITHOUT_SPARK: [&str; 4] = ["postgres", "rsync", "haproxy", "nginx"];
 
 pub fn run(shell: &Shell, parts: &[String]) -> Result<()> {
     let needs_spark = parts.is_empty() || parts.iter().any(|part| !WITHOUT_SPARK.contains(&part.as_str()));

@@ -1,4 +1,4 @@
-"""A TCP server on a free port of 127.0.0.1, with a thread for each connection."""
+"""TCP on 127.0.0.1: free ports, and a server with a thread for each connection."""
 
 import socket
 import socketserver
@@ -8,7 +8,16 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def serve(handle: Callable[[socket.socket], None]) -> Iterator[int]:
+def reserve() -> Iterator[int]:
+    """Keeps a free port for a server that may stop and start again. Meanwhile it refuses."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+@contextmanager
+def serve(handle: Callable[[socket.socket], None], port: int = 0) -> Iterator[int]:
     """Gives the port. On leaving, it waits until every connection is handled."""
 
     class Handler(socketserver.BaseRequestHandler):
@@ -16,7 +25,12 @@ def serve(handle: Callable[[socket.socket], None]) -> Iterator[int]:
             self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             handle(self.request)
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+    class Server(socketserver.ThreadingTCPServer):
+        allow_reuse_address = True
+        # As with a real server, the kernel goes on accepting while the process is frozen.
+        request_queue_size = 1024
+
+    with Server(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield server.server_address[1]

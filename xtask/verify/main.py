@@ -12,8 +12,10 @@ from pathlib import Path
 
 import copies
 import exports
+import haproxy
 import hashes
 import joins
+import nginx
 import pairs
 import streams
 from check import Check
@@ -25,6 +27,8 @@ from spark import Spark
 TIMED_PARTS: dict[str, Callable[[Drillboard], Iterator[Check | Measurement]]] = {
     "postgres": streams.replica,
     "rsync": copies.files,
+    "haproxy": haproxy.failures,
+    "nginx": nginx.failures,
     "pairs": pairs.before_and_after,
 }
 SPARK_PARTS: dict[str, Callable[[Drillboard, Spark], Iterator[Check]]] = {
