@@ -22,11 +22,15 @@ impl Engine {
 
     #[inline(never)]
     fn choose(&mut self, design: &Design, to: usize, handle: Handle) -> Option<usize> {
+        if self.network_cuts > 0 {
+            self.forget_held(to);
+        }
         let (component, state, attempt) =
             (&design.components[to], &mut self.components[to], &mut self.attempts[handle]);
         let (count, service, now) = (state.serving, component.service(), self.now);
         let last = attempt.server().filter(|last| *last < count);
-        let retried_at = design.legs[attempt.leg].retry.map_or(RetryInstance::Another, |retry| retry.instance);
+        let retry = design.legs[attempt.leg].retry.as_ref();
+        let retried_at = retry.map_or(RetryInstance::Another, |retry| retry.instance);
         let balance = service.map_or(Balance::RoundRobin, |service| service.balance);
         let start = match (component.role, balance) {
             (Role::Database, _) => {
@@ -53,12 +57,15 @@ impl Engine {
             RetryInstance::Same | RetryInstance::Any => true,
         };
         let mut usable = (start..start + count).map(|index| index % count).filter(is_usable).filter(is_new);
-        let load = |index: &usize| state.instances[*index].busy + state.instances[*index].waiting;
+        let load = |index: &usize| {
+            let instance = &state.instances[*index];
+            instance.busy + instance.waiting + instance.held.len() as u64
+        };
         let chosen = if balance == Balance::LeastBusy { usable.min_by_key(load) } else { usable.next() };
         let chosen = chosen.or(last.filter(|last| retried_at != RetryInstance::Untried && is_usable(last)));
         let chosen = chosen.or(panic_below.is_none().then_some(start % count))?;
-        // If every retry advanced the round-robin position, every first try would go to the failing instance.
-        if attempt.tries == 1 || retried_at == RetryInstance::Any {
+        // A retry that takes a turn sends more first tries to the failing instance: with two instances, all of them.
+        if attempt.tries == 1 || retry.is_some_and(|retry| retry.takes_turn) {
             state.next_instance = chosen + 1;
         }
         attempt.tried |= 1 << (chosen % 64);
@@ -73,7 +80,7 @@ impl Engine {
     pub(super) fn inform_ejection(&mut self, design: &Design, leg: &Leg, attempt: &Attempt, failure: Option<Failure>) {
         let rule = design.components[leg.to].service().and_then(|service| service.ejection);
         let (Some(rule), Some(server)) = (rule, attempt.server().filter(|_| attempt.is_routed)) else { return };
-        let counts = |failure: Failure| match attempt.contact(leg, failure) {
+        let counts = |failure: Failure| match attempt.contact(failure) {
             Contact::Answered => rule.counts_answers() && failure.kind.is_transient(),
             Contact::None | Contact::Unanswered => true,
         };
