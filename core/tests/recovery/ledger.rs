@@ -21,21 +21,34 @@ fn table(random: &mut Rng, heading: &str, fields: &[(&str, &str)]) -> String {
     fields.iter().fold(format!("[[{heading}]]\n"), |text, (key, choices)| text + &pick(random, key, choices))
 }
 
+const RETRIES: &str = "||{ attempts = 3 }|{ preset = 'grpc' }|{ preset = 'resilience4j' }|{ preset = 'aws-2026', on = 'any' }\
+    |{ preset = 'haproxy' }|{ preset = 'nginx' }|{ preset = 'envoy' }";
+const ZONES: (&str, &str) = ("zones", "|['east']|['east', 'west']|['west', 'east']");
+const ZONE_NAMES: &str = "'east'|'west'";
+const ERROR_RATE: (&str, &str) = ("error_rate", "||0.1");
+
 fn calls(random: &mut Rng, owner: &str, services: &[&str]) -> String {
+    let count = if owner == "service" { 2 + random.usize(..2) } else { 1 };
     let call = |_| {
         let to = random.choice([services, &["'d'", "'k'", "'q'", "'q'"]].concat()).unwrap();
         let is_buffered = random.u8(..3) == 0;
         let fields = [
             ("to", to),
+            ("endpoint", if to == "'b'" { "|'x'" } else { "" }),
+            ("probability", "|||0.5"),
+            ("branch", "|'b'"),
+            ("count", "||||2|[0, 1, 3]"),
+            ("group", "||'g'"),
+            ("wait", "|||||false"),
             ("op", if is_buffered { "'write'" } else { "|'write'" }),
             ("timeout", "|'30ms'|'300ms'"),
             ("deadline", "|||'100ms'"),
             ("network", "||'5ms'"),
+            ("retry", RETRIES),
             (
-                "retry",
-                "|{ attempts = 3 }|{ preset = 'grpc' }|{ preset = 'resilience4j' }|{ preset = 'aws-2026', on = 'any' }",
+                "breaker",
+                "||{ min_calls = 3, open_for = '500ms' }|{ window_calls = 4, probes = 2, open_for = 1, slow_call = '30ms' }",
             ),
-            ("breaker", "||{ min_calls = 3, open_for = '500ms' }|{ window_calls = 4, probes = 2, open_for = 1 }"),
             ("pool", "||{ size = 1, wait = '50ms', shared = 'p' }|{ size = 2, wait = 0 }"),
             if is_buffered { ("buffer", "'memory'|'disk'|'k'") } else { ("fallback", "||'default'|'d'|'r'") },
             ("buffer_limit", "|5"),
@@ -46,7 +59,6 @@ fn calls(random: &mut Rng, owner: &str, services: &[&str]) -> String {
         ];
         table(random, &format!("{owner}.call"), &fields)
     };
-    let count = 1 + owner.len() % 2;
     (0..count).map(call).collect()
 }
 
@@ -54,6 +66,7 @@ fn system(seed: u64) -> String {
     const WORK: (&str, &str) = ("work", "{ fixed = '20ms' }|{ exponential = '50ms' }|{ p50 = '10ms', p99 = '1s' }");
     let random = &mut Rng::with_seed(seed);
     let mut text = format!("format = 1\nkind = 'recovery'\nduration = 12\nseed = {seed}\n");
+    text += "zone = [{ name = 'east' }, { name = 'west', latency = '20ms' }]\n";
     text += &table(
         random,
         "client",
@@ -73,16 +86,36 @@ fn system(seed: u64) -> String {
             ("balance", "|'random'|'least-busy'"),
             ("shed.queue_delay", "||'20ms'"),
             ("limit.queue_delay", "||'20ms'"),
-            ("health.every", "|'200ms'"),
+            (
+                "health",
+                "|{ every = '200ms' }|{ preset = 'haproxy', every = '300ms' }|{ preset = 'kubernetes', every = 1 }",
+            ),
+            ("eject", "||{ preset = 'nginx', out_for = 1 }|{ preset = 'envoy', most_out = 0.5 }|{ failures = 2 }"),
+            ("panic_below", "|||0|0.7"),
+            if name == "'a'" { ("zones", "['east', 'west']") } else { ZONES },
+            ERROR_RATE,
             ("throttle.rate", "||'1/s'"),
         ];
         text += &(table(random, "service", &fields) + &calls(random, "service", below));
+        // The two services call each other: b's endpoint leads back to a's.
+        let back = "|[{ to = 'a', endpoint = 'x', timeout = '300ms' }]|[{ to = 'a', endpoint = 'x', op = 'write' }]";
+        text += &table(
+            random,
+            "service.endpoint",
+            &[("name", "'x'"), WORK, ("call", if name == "'b'" { back } else { "" })],
+        );
+        if name == "'a'" {
+            text += &calls(random, "service.endpoint", &[]);
+        }
     }
-    text += &table(random, "cache", &[("name", "'k'"), ("hit_rate", "|0.5"), ("latency", "|'5ms'")]);
+    text += &table(random, "cache", &[("name", "'k'"), ("hit_rate", "|0.5"), ("latency", "|'5ms'"), ZONES]);
     let fields = [
         ("name", "'d'"),
         WORK,
         ("replica_lag", "|1"),
+        ("replay_lag", "|1"),
+        ZONES,
+        ERROR_RATE,
         ("switch_time", "1"),
         ("read_failover", "|true"),
         ("idempotent", "|true"),
@@ -90,10 +123,16 @@ fn system(seed: u64) -> String {
     ];
     text += &table(random, "database", &fields);
     for name in ["'q'", "'r'"] {
+        let is_kafka = random.u8(..3) == 0;
+        let of_kafka = |choices| if is_kafka { choices } else { "" };
         let fields = [
             ("name", name),
+            ("broker", of_kafka("'kafka'")),
+            ("commit_every", of_kafka("|0|1")),
+            ("session_timeout", of_kafka("|1|3")),
+            ZONES,
             ("lock", "'100ms'|2"),
-            ("max_deliveries", "1|3"),
+            ("max_deliveries", if is_kafka { "|3" } else { "1|3" }),
             ("ttl", "|1"),
             ("dead_letter_expired", "|true"),
             ("quota", "|20"),
@@ -110,6 +149,8 @@ fn system(seed: u64) -> String {
             ("workers", "1|3"),
             ("instances", "|2"),
             WORK,
+            ZONES,
+            ERROR_RATE,
             ("prefetch", "|3"),
             ("deduplicate", "|true"),
             ("peek_lock", "||false"),
@@ -123,8 +164,9 @@ fn system(seed: u64) -> String {
     for _ in 0..random.usize(..7) {
         let (kind, target) = random
             .choice([
-                ("'crash'|'stall'|'refuse'|'error'|'lost-ack'|'slow'", "'a'|'b'|'c'|'d'|'e'|'k'|'q'|'r'"),
+                ("'crash'|'stall'|'partition'|'refuse'|'error'|'lost-ack'|'slow'", "'a'|'b'|'c'|'d'|'e'|'k'|'q'|'r'"),
                 ("'crash'|'stall'|'refuse'", "'a'|'c'|'q'"),
+                ("'host-loss'|'crash'|'partition'|'stall'|'refuse'|'error'|'slow'", ZONE_NAMES),
                 ("'host-loss'", "'a'|'b'|'c'|'d'|'k'"),
                 ("'poison'|'read-error'|'denied'", "'q'|'r'"),
             ])
@@ -132,7 +174,13 @@ fn system(seed: u64) -> String {
         text += &table(
             random,
             "fault",
-            &[("target", target), ("kind", kind), ("from", "0|2|3.5|5"), ("until", "|6|7|9"), ("instance", "||0")],
+            &[
+                ("target", target),
+                ("kind", kind),
+                ("from", "0|2|3.5|5"),
+                ("until", "|6|7|9"),
+                ("instance", if target == ZONE_NAMES { "" } else { "||0" }),
+            ],
         );
     }
     text +=
@@ -163,7 +211,7 @@ fn the_ledger_balances_in_random_systems() {
         assert_eq!(sum(&["requests"]), sum(&["succeeded", "failed", "in_flight"]), "{text}");
         assert_eq!(sum(&["messages_acknowledged"]), sum(&ENDS), "{text}");
         assert!(sum(&["writes_lost"]) <= sum(&["writes_acknowledged"]), "{text}");
-        if !["buffer =", "peek_lock", "'default'"].iter().any(|risk| text.contains(risk)) {
+        if !["buffer =", "peek_lock", "'default'", "wait = false"].iter().any(|risk| text.contains(risk)) {
             assert_eq!(summary["messages_lost"], 0, "{text}");
         }
         let outages = report["outages"].as_array().unwrap();
