@@ -16,8 +16,9 @@ impl Engine {
         let task = self.tasks[handle];
         let shape = &design.calls[task.call].shape;
         let is_in_turn = shape.group_end.is_none() && shape.waits;
-        let mut next = shape.group_end.unwrap_or(task.call + 1);
-        for call in task.call..next {
+        let end = shape.group_end.unwrap_or(task.call + 1);
+        let mut next = end;
+        for call in task.call..end {
             let count = design.calls[call].shape.count_for(task.key, design.scenario.seed);
             if count == 0 && task.endpoint(design).last_write == Some(call) {
                 // This request has no such write, so a default answer to it loses none.
