@@ -1,6 +1,10 @@
 //! Everything that reads users' text, on seeded mutations of real files. Any answer will do, but no panic.
 //! `FUZZ_ROUNDS=100000 cargo test -p drillboard-core --test fuzz` goes on for longer.
 
+#[path = "recovery/traces_support.rs"]
+#[allow(dead_code, reason = "the recovery lab's tests use the rest")]
+mod traces_support;
+
 use std::path::Path;
 
 use drillboard_core::base::{Job, Step};
@@ -82,6 +86,7 @@ fn run(document: &Document) -> Result<(), Problem> {
 fn files(folder: &str) -> Vec<String> {
     let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).read_dir().unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_none_or(|ending| ending != "gz"));
     paths.sort();
     paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
 }
@@ -169,6 +174,50 @@ fn query_plans_and_ddl() {
         let source = Source::new("plan.txt", text);
         briefly(Exports::new(vec![source])?.import(None, &ImportOptions::default())?).map(drop)
     });
+}
+
+/// Whatever is imported must run.
+fn import_and_run(bytes: &[u8], into: Option<Document>) -> Result<(), Problem> {
+    let import = Exports::new(vec![Source::new("file", bytes)])?.import(into, &ImportOptions::default())?;
+    let Some((document, _)) = briefly(import)? else { return Ok(()) };
+    Run::new(&document).map(drop).map_err(|problem| panic!("the import cannot be run: {problem}"))
+}
+
+/// Spans in each format, and the bytes of a compressed file.
+#[test]
+fn traces() {
+    use traces_support::{SHOP, call, jaeger, otlp, query, server, span, zipkin};
+    let message = |service, kind| span(service, kind, "send", 30, 35).tag("messaging.destination.name", "jobs");
+    let trace = server("web", "POST /a/{id}", 0, 90).tag("w3c.tracestate", "ot=th:8").with([
+        call("web", server("api", "GET /b", 2, 10).failing(true)),
+        call("web", server("api", "GET /b", 15, 25).with([query("api", "redis", "GET k", 16, 18)])),
+        query("web", "mysql", "INSERT INTO t", 14, 28).tag("server.address", "db1"),
+        message("web", "producer").with([message("mail", "consumer")]),
+    ]);
+    let traces = vec![trace; 3];
+    let corpus = [otlp(&traces), jaeger(&traces), zipkin(&traces, true)].map(|text| text.replace("},{", "},\n{"));
+    fuzz(&corpus, 3.0, |text, _| import_and_run(text.as_bytes(), None));
+    fuzz(&[String::new()], 0.1, |_, random| {
+        let mut bytes = SHOP.to_vec();
+        // The first bytes of gzip's header hold a time, which nothing checks.
+        let at = if random.bool() { random.usize(4..8) } else { random.usize(..bytes.len()) };
+        bytes[at] = random.u8(..);
+        import_and_run(&bytes, None)
+    });
+}
+
+#[test]
+fn manifests() {
+    let shop = traces_support::import(&[("shop", traces_support::SHOP)], None, None).unwrap().document;
+    let yaml = include_str!("../../public/samples/shop.k8s.yaml");
+    let list = r#"{"apiVersion": "v1", "kind": "List", "items": [{"kind": "Deployment", "metadata": {"name": "orders"},
+        "spec": {"replicas": 2, "template": {"spec": {"containers": [{"args": ["gunicorn", "-w", "8"]}]}}}}]}"#;
+    let aliased = yaml.replacen("labels: {", "labels: &labels {", 1).replacen(
+        "  matchLabels: { app: catalog }",
+        "  <<: *labels",
+        1,
+    );
+    fuzz(&[yaml.into(), list.into(), aliased], 1.0, |text, _| import_and_run(text.as_bytes(), Some(shop.clone())));
 }
 
 #[test]

@@ -28,6 +28,8 @@ export interface ImportOptions extends Options {
   query?: number;
   /** The number of the join to open in a log or a plan. The default is the worst. */
   join?: number;
+  /** The share of requests that were traced, as in "10%". The default is what the spans state. */
+  sampling?: string;
 }
 
 /** In base units. A count is a bigint only when it is past 2^53. */

@@ -19,7 +19,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   build          the same, and the command in target/release/drillboard
   test [FILTER]  build, then run every test, those in browsers included
   package        leave the site's archive, the npm package and the crates in target/packages/, and check them
-  bench [PART]   measure against the speed targets: join, logs, recovery, sweep, replication, edits, bytes, limits
+  bench [PART]   measure against the speed targets: join, logs, traces, recovery, sweep, replication, edits, bytes, limits
   verify [PART]  compare with real systems: postgres, rsync; on Spark: hashes, strategies, keys, splits, exports";
 
 fn main() -> Result<()> {

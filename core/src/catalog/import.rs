@@ -20,7 +20,17 @@ struct Importer {
     as_guesses: fn(&Node) -> Vec<Patch>,
 }
 
+/// Traces and manifests are claimed first, since they may hold the SQL or the settings that another importer looks for.
 static IMPORTERS: [Importer; 3] = [
+    Importer {
+        lab: Lab::Recovery,
+        formats: recovery::import::FORMATS,
+        claim: recovery::import::claim,
+        start: |sources, into, options| {
+            recovery::import::start(sources, into, Document::new(Lab::Recovery.blank()), &options.traces)
+        },
+        as_guesses: |_| Vec::new(),
+    },
     Importer {
         lab: Lab::Replication,
         formats: replication::import::FORMATS,
@@ -33,15 +43,6 @@ static IMPORTERS: [Importer; 3] = [
         formats: join::import::FORMATS,
         claim: join::import::claim,
         start: |sources, into, options| join::import::start(sources, into, &options.keys),
-        as_guesses: |_| Vec::new(),
-    },
-    Importer {
-        lab: Lab::Recovery,
-        formats: recovery::import::FORMATS,
-        claim: recovery::import::claim,
-        start: |sources, into, options| {
-            recovery::import::start(sources, into, Document::new(Lab::Recovery.blank()), &options.traces)
-        },
         as_guesses: |_| Vec::new(),
     },
 ];

@@ -20,6 +20,8 @@ fn the_refusal_says_what_the_file_is_and_what_can_be_imported() {
         ("app-1", &events[..], "JSON"),
         ("traces.json", b"\xEF\xBB\xBF[\n  {\"id\": 1},\n  {\"id\"", "JSON"),
         ("pretty", b"{\n  \"key\": {\n    \"a\": 1\n  }\n}\n", "JSON"),
+        ("metrics.json", b"{\"resourceMetrics\":[{\"resource\":{}}]}\n", "JSON"),
+        ("requests.json", b"{\"traceId\":\"1\",\"id\":7,\"message\":\"resourceSpans\"}\n", "JSON"),
         ("app-1.gz", b"\x1F\x8B\x08\0\0\0", "gzip"),
         ("app-1.zstd", b"\x28\xB5\x2F\xFD\0", "zstd"),
         ("logs.zip", b"PK\x03\x04\0", "zip"),
@@ -29,6 +31,7 @@ fn the_refusal_says_what_the_file_is_and_what_can_be_imported() {
             let refusal = refusal(&[(name, bytes)], lab);
             assert!(refusal.starts_with(&format!("{name} is a {kind} file")), "{refusal}");
             assert!(refusal.contains("TASKS_HISTORY") && refusal.contains("pg_stats"), "{refusal}");
+            assert!(refusal.contains("OTLP JSON") && refusal.contains("Kubernetes manifests"), "{refusal}");
         }
     }
     let refusal = refusal(&[("notes.txt", b"Notes from the night shift\n  The join was slow again.\n")], None);
@@ -39,6 +42,19 @@ fn the_refusal_says_what_the_file_is_and_what_can_be_imported() {
 fn files_of_two_labs_are_not_read_as_one() {
     let refusal = refusal(&[("log", b"time,table,bytes\n0,t,1\n"), ("keys", b"key,count\na,1\n")], None);
     assert!(refusal.starts_with("This export is for the Join lab"), "{refusal}");
+}
+
+#[test]
+fn traces_and_manifests_are_for_the_recovery_lab_whatever_text_they_hold() {
+    let manifest = b"apiVersion: v1\nkind: ConfigMap\ndata:\n  init.sql: |\n    CREATE TABLE t (a int);\n  app.ini: |\n    format = json\n";
+    let traces = br#"{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"CREATE TABLE t (a int)"}]}]}]}"#;
+    for bytes in [&manifest[..], traces] {
+        let mut sources = vec![Source::new("file", bytes)];
+        assert!(Exports::take_scenario(&mut sources).unwrap().is_none());
+        assert_eq!(Exports::new(sources).unwrap().lab(None, &ImportOptions::default()), Lab::Recovery);
+    }
+    let refusal = refusal(&[("values.yaml", b"replicaCount: 2\nimage:\n  tag: latest\n")], Some(Lab::Recovery));
+    assert!(refusal.starts_with("values.yaml is not an export"), "{refusal}");
 }
 
 #[test]

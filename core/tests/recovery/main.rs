@@ -8,12 +8,17 @@ mod closed_forms;
 mod detection;
 mod edits;
 mod ledger;
+mod manifests;
 mod messages;
 mod outages;
 mod plan;
 mod proof;
 #[path = "../support/mod.rs"]
 mod support;
+mod traces_calls;
+mod traces_files;
+mod traces_support;
+mod traces_system;
 mod waits;
 mod worksheet;
 

@@ -5,6 +5,7 @@ mod limits;
 mod page;
 mod recovery;
 mod replication;
+mod traces;
 
 use std::fs::File;
 use std::path::Path;
@@ -19,9 +20,10 @@ const RUNS: usize = 15;
 
 type Part = (&'static str, fn(&Shell) -> Result<()>);
 
-const PARTS: [Part; 8] = [
+const PARTS: [Part; 9] = [
     ("join", join),
     ("logs", event_log::run),
+    ("traces", traces::run),
     ("recovery", recovery::run),
     ("sweep", sweep),
     ("replication", replication::run),
