@@ -115,7 +115,8 @@ fn retries_are_one_call_and_errors_belong_where_they_begin() {
 #[test]
 fn a_call_is_optional_only_if_its_caller_succeeded_without_it() {
     let study = study(100, |index| {
-        let attempt = |service, from: i64, fails| call("web", server(service, "GET /x", from + 1, from + 9).failing(fails));
+        let attempt =
+            |service, from: i64, fails| call("web", server(service, "GET /x", from + 1, from + 9).failing(fails));
         let mut calls = vec![attempt("retried", 0, index % 10 == 0), attempt("ads", 20, index % 10 == 1)];
         calls.extend((index % 10 == 0).then(|| attempt("retried", 10, false)));
         calls.extend([attempt("sound", 30, false), attempt("mapped", 40, index % 10 == 2)]);
@@ -143,6 +144,16 @@ fn the_next_item_of_a_loop_is_no_retry_and_a_404_is_no_error() {
     study.check("service.a.endpoint.0", &["error_rate=12.5%"]);
 }
 
+#[test]
+fn a_call_that_often_fails_keeps_its_probability() {
+    let study = study(100, |index| {
+        let fails = index % 10 < 2;
+        web(20, (index % 10 < 4).then(|| call("web", server("a", "GET /x", 5, 15).failing(fails)))).failing(fails)
+    });
+    study.check("", &["service.web.endpoint.0.call.a.probability=40%", "service.a.endpoint.0.error_rate=50%"]);
+}
+
+/// The slow requests come in spells, so the instance is busy when they do. That is no wait for a worker.
 #[test]
 fn work_takes_the_distribution_that_fits() {
     let quantile = |index: i64| (index as f64 + 0.5) / 400.0;
@@ -173,5 +184,5 @@ fn the_wait_for_a_worker_is_not_work() {
     // The same, in a server that opens its span before the wait.
     let study = study(200, |index| if index % 2 == 0 { web(90, []) } else { server("web", "GET /", -50, 80) });
     study.check(WEB, &["work.fixed=90 ms"]);
-    study.says("slower when their instance was busy");
+    study.says("include the wait for a worker");
 }

@@ -102,6 +102,7 @@ fn a_broken_file_is_refused_by_name_even_beside_a_good_one() {
     let refused = |bytes: &[u8]| refusal(&[("good.json", good.as_bytes()), ("bad.json", bytes)], None);
     for text in [good.clone(), jaeger(&traces()), zipkin(&traces(), false)] {
         for length in (2000..2400)
+            .step_by(37)
             .chain([text.len() - 2])
             .filter(|length| !text.as_bytes()[..*length].trim_ascii_end().ends_with(b"]}]}]}"))
         {

@@ -129,6 +129,16 @@ fn circles_of_calls_are_unrolled() {
 }
 
 #[test]
+fn endpoints_that_call_each_other_in_different_traces_make_no_circle() {
+    let study = study(20, |index| {
+        let [first, second] = if index % 2 == 0 { ["a", "b"] } else { ["b", "a"] };
+        server(first, "GET /x", 0, 30).with([call(first, server(second, "GET /x", 10, 20))])
+    });
+    study.check("", &["client=a GET /x, b GET /x"]);
+    check_within(&study.document, 0.0, json!({ "success_rate": 1 }));
+}
+
+#[test]
 fn a_rate_is_written_only_if_the_sampling_is_known() {
     let root = || server("web", "GET /", 0, 5);
     let unknown = study(50, |_| root());

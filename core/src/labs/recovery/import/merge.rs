@@ -188,5 +188,6 @@ fn keep_calls(old: &Item, new: &mut Item, added: &[&str]) {
     for call in &mut new.calls {
         // A comment that follows a value cannot stand within an inline table.
         call.fmt();
+        call.decor_mut().clear();
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Evidence;
 use super::calls::{self, Habits, Retry, Sample};
-use super::frequency::{Frequency, frequencies};
+use super::frequency::{self, Frequency};
 use super::layout::{self, Slot};
 use super::notes::Tally;
 use super::occupancy::Occupancy;
@@ -66,7 +66,7 @@ impl Behaviour {
         let is_unseen = |callee: usize| spans.all[traffic.requests[callee].span].outcome != Outcome::Failed;
         let unseen = attempts.clone().filter(|it| it.has_failed && it.callee.is_none_or(is_unseen)).count();
         let mut requests = evidence.requests_at[endpoint].clone();
-        requests.retain(|request| traffic.requests[*request].origin != Origin::Fetch);
+        requests.retain(|request| traffic.requests[*request].origin != Origin::Covered);
         let total = requests.len() + attempts.filter(|attempt| attempt.callee.is_none()).count();
         let unseen_rate = unseen as f64 / total.max(1) as f64;
         if requests.is_empty() {
@@ -87,10 +87,9 @@ impl Behaviour {
         let slots = layout::arrange(&mut samples, |target| habits[&target].waits());
         // A request that failed stopped early, so it says little about how often a call is made.
         let complete = preferring(samples.iter().collect(), |sample| sample.span.outcome != Outcome::Failed);
-        let mut calls = Vec::new();
-        for ((slot, frequency), is_optional) in
-            slots.iter().zip(frequencies(&complete, slots.len())).zip(optional(&samples, &slots))
-        {
+        let (mut frequencies, mut calls) = (frequency::frequencies(&complete, slots.len()), Vec::new());
+        frequency::count_failures(&mut frequencies, &samples, complete.len());
+        for ((slot, frequency), is_optional) in slots.iter().zip(frequencies).zip(optional(&samples, &slots)) {
             let habits = habits.entry(slot.target).or_default();
             let (waits, retry) = (habits.waits(), habits.retry());
             let label = || format!("{} → {}", system.label(endpoint), system.label(slot.target));
@@ -101,11 +100,12 @@ impl Behaviour {
         }
 
         let own_time = |sample: &&Sample| OwnTime {
-            others: occupancy.arrivals[sample.request].others,
+            request: sample.request,
+            start: sample.span.start,
             time: own_time(sample, &calls),
         };
         let mut times: Vec<_> = complete.iter().map(own_time).collect();
-        if timing::drop_queued(&mut times) {
+        if timing::drop_queued(&mut times, occupancy) {
             tally.queued.insert(system.label(endpoint));
         }
         let begins_error = |sample: &&Sample| {

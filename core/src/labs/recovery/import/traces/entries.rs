@@ -117,9 +117,10 @@ fn arrivals<'a>(evidence: &'a Evidence, tally: &mut Tally) -> BTreeMap<usize, Ar
         };
         let mut own: Vec<_> = from(|origin| origin == Origin::Outside).collect();
         // Spans get lost now and then. A caller that reports none accounts for more than a few requests.
-        let orphans = from(|origin| origin == Origin::Unknown);
-        if orphans.clone().count() * 4 > attempts[endpoint] {
-            own.extend(orphans);
+        let heads_trace =
+            |index: &&usize| traffic.requests[**index].origin == Origin::Unknown && traffic.requests[**index].is_whole;
+        if attempts[endpoint] == 0 || requests.iter().filter(heads_trace).count() * 4 > attempts[endpoint] {
+            own.extend(from(|origin| origin == Origin::Unknown));
         }
         if !own.is_empty() {
             found.entry(endpoint).or_default().spans.append(&mut own);

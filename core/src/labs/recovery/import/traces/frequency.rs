@@ -2,6 +2,7 @@
 
 use super::Clusters;
 use super::calls::Sample;
+use crate::labs::recovery::import::spans::Outcome;
 
 const MOST_COUNT: u16 = 1000;
 /// About so many requests decide which calls depend on each other.
@@ -37,6 +38,20 @@ pub(super) fn frequencies(samples: &[&Sample], slots: usize) -> Vec<Frequency> {
         share_draws(&mut all, members, branch + 1, &rows);
     }
     all
+}
+
+/// A call that often fails is rarer among successful requests than among all. So the failed requests that got as far
+/// as a call count toward its probability too. `counted` requests are in the probabilities already.
+pub(super) fn count_failures(frequencies: &mut [Frequency], samples: &[Sample], counted: usize) {
+    let failed: Vec<_> =
+        samples.iter().filter(|it| it.span.outcome == Outcome::Failed && counted < samples.len()).collect();
+    for (slot, frequency) in frequencies.iter_mut().enumerate() {
+        if frequency.branch.is_none() && frequency.probability > 0.0 && frequency.probability < 1.0 {
+            let made = failed.iter().filter(|sample| sample.calls.iter().any(|call| call.slot == slot)).count();
+            let reached = failed.iter().filter(|sample| sample.calls.iter().any(|call| call.slot >= slot)).count();
+            frequency.probability = (frequency.probability * counted as f64 + made as f64) / (counted + reached) as f64;
+        }
+    }
 }
 
 /// Whether the two counts are correlated, clearly and beyond chance.

@@ -28,7 +28,7 @@ use self::requests::Traffic;
 use self::system::System;
 use super::draft::Draft;
 use super::spans::{self, Format, Spans};
-use crate::base::{Pace, Problem};
+use crate::base::{Pace, Problem, limits};
 use crate::import::{Imported, Member};
 
 /// Reading takes about this share of the time.
@@ -58,6 +58,7 @@ pub(super) async fn infer(
     let mut traffic = Traffic::new(&spans, &tree, &mut tally);
     drop(tree);
     let mut system = targets::resolve(&spans, &mut traffic, &mut tally);
+    limits::COMPONENTS.check(system.components.len() as f64)?;
     cycles::unroll(&mut system, &mut traffic, &mut tally);
     targets::split_by_caller(&mut system, &mut traffic);
     pace.reach(0.9);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::entries::Entries;
 use crate::base::{Counted, Few, Message, SimTime, excerpt, list};
 use crate::import::Imported;
-use crate::labs::recovery::import::draft::Draft;
+use crate::labs::recovery::import::draft::{Draft, share};
 use crate::labs::recovery::import::spans::{Format, Spans};
 use crate::labs::recovery::scenario::Role;
 
@@ -112,8 +112,8 @@ impl Tally {
             named(&self.circular, |names| say!("These endpoints are called in a circle, so the inner calls go to copies marked “nested”: {names}.",
                 "以下接口存在循环调用，内层调用已改为指向标有“nested”的副本：{names}。", names)),
             named(&self.queued, |names| say!(
-                "These endpoints were slower when their instance was busy. Their work is that of the quiet moments, and the wait returns once you give the workers: {names}.",
-                "以下接口在实例繁忙时明显变慢。处理耗时取自空闲时段，填写线程数后才会模拟出排队：{names}。", names)),
+                "The spans of these endpoints include the wait for a worker. Their work leaves it out, and the wait returns once you give the workers: {names}.",
+                "以下接口的 span 包含了等待线程的时间。处理耗时已将其扣除，填写线程数后才会模拟出排队：{names}。", names)),
             named(&self.open_retries, |names| say!("These calls never used up their retries, so they may allow more attempts than were seen: {names}.",
                 "以下调用从未用尽重试次数，实际允许的次数可能更多：{names}。", names)),
             counted(self.pauses, |count| say!("The rates leave out {pauses} with no traces, each over 2 minutes long.",
@@ -165,7 +165,7 @@ fn coverage(entries: &Entries) -> Option<Message> {
     );
     let all_requests: Option<f64> = entries.all.iter().map(|entry| Some(entry.rate? * entries.seconds?)).sum();
     if let Some(all_requests) = all_requests {
-        let share = crate::labs::recovery::import::draft::share(count as f64 / all_requests);
+        let share = share(count as f64 / all_requests);
         note = note.then(say!("They are taken as a sample of {share}.", "采样率按 {share} 计。", share));
     }
     if count < ENOUGH_REQUESTS {

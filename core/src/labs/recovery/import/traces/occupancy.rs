@@ -19,6 +19,8 @@ pub(super) struct Observed {
 #[derive(Clone, Copy)]
 pub(super) struct Arrival {
     pub others: usize,
+    /// The index of the first departure from its instance after it came.
+    next_departure: usize,
     /// The time since the instance was last as busy as it ever got.
     pub since_full: Micros,
 }
@@ -27,6 +29,8 @@ pub(super) struct Occupancy {
     pub components: Vec<Observed>,
     /// One for each request.
     pub arrivals: Vec<Arrival>,
+    /// The times at which requests ended, instance by instance.
+    departures: Vec<Micros>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,12 +43,14 @@ impl Occupancy {
     pub fn measure(evidence: &Evidence) -> Self {
         let Evidence { spans, traffic, system, .. } = evidence;
         let mut components = vec![Observed::default(); system.components.len()];
-        let mut arrivals = vec![Arrival { others: 0, since_full: Micros::MAX }; traffic.requests.len()];
+        let mut arrivals =
+            vec![Arrival { others: 0, next_departure: 0, since_full: Micros::MAX }; traffic.requests.len()];
+        let mut departures = Vec::new();
         for (component, observed) in components.iter_mut().enumerate() {
             let (mut instances, mut calls) = (BTreeMap::<u32, Vec<_>>::new(), Vec::new());
             for endpoint in system.endpoints_of(component) {
                 for index in
-                    evidence.requests_at[endpoint].iter().filter(|it| traffic.requests[**it].origin != Origin::Fetch)
+                    evidence.requests_at[endpoint].iter().filter(|it| traffic.requests[**it].origin != Origin::Covered)
                 {
                     let span = &spans.all[traffic.requests[*index].span];
                     instances.entry(span.process).or_default().extend(changes(span.start, span.end, *index));
@@ -63,11 +69,17 @@ impl Occupancy {
             for changes in instances.values_mut() {
                 let most = peak(changes);
                 observed.concurrency = observed.concurrency.max(most);
-                describe_arrivals(changes, most, &mut arrivals);
+                describe_arrivals(changes, most, &mut arrivals, &mut departures);
             }
             observed.instances = side_by_side(instances.values());
         }
-        Self { components, arrivals }
+        Self { components, arrivals, departures }
+    }
+
+    /// When the request would have got one of so many workers, first come first served. It is `None` if one was free.
+    pub fn worker_free_at(&self, request: usize, workers: usize) -> Option<Micros> {
+        let Arrival { others, next_departure, .. } = self.arrivals[request];
+        Some(self.departures[next_departure + others.checked_sub(workers)?])
     }
 }
 
@@ -85,16 +97,22 @@ fn peak(changes: &mut [(Micros, Change)]) -> usize {
     levels.max().unwrap_or(0)
 }
 
-fn describe_arrivals(changes: &[(Micros, Change)], most: usize, arrivals: &mut [Arrival]) {
+fn describe_arrivals(
+    changes: &[(Micros, Change)],
+    most: usize,
+    arrivals: &mut [Arrival],
+    departures: &mut Vec<Micros>,
+) {
     let (mut level, mut last_full) = (0, None);
     for (time, change) in changes {
         if let Change::Starts(request) = change {
             let since_full = last_full.map_or(Micros::MAX, |full| time - full);
-            arrivals[*request as usize] = Arrival { others: level, since_full };
+            arrivals[*request as usize] = Arrival { others: level, next_departure: departures.len(), since_full };
             level += 1;
         } else {
             last_full = if level == most { Some(*time) } else { last_full };
             level -= 1;
+            departures.push(*time);
         }
     }
 }

@@ -17,8 +17,8 @@ pub(super) enum Origin {
     Call,
     /// A message, with the span that sent it if that is known.
     Message(Option<u32>),
-    /// Only the fetching of messages, whose work other requests show.
-    Fetch,
+    /// Other requests stand for it, as those that process messages do for one that only fetches them.
+    Covered,
 }
 
 pub(super) struct Request {

@@ -112,7 +112,7 @@ impl Resolver<'_> {
         };
         let working: BTreeSet<_> = traffic.requests.iter().filter(|it| !fetches(it)).map(|it| it.endpoint).collect();
         for request in traffic.requests.iter_mut().filter(|it| fetches(it) && working.contains(&it.endpoint)) {
-            request.origin = Origin::Fetch;
+            request.origin = Origin::Covered;
         }
     }
 

@@ -55,39 +55,43 @@ impl Work {
     }
 }
 
-/// A request's own time, and the number of others that were in progress when it began.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// A request's time without its calls.
+#[derive(Clone, Copy)]
 pub(super) struct OwnTime {
-    pub others: usize,
+    pub request: usize,
+    pub start: Micros,
     pub time: Micros,
 }
 
-/// Some servers open a span before a worker is free. Their requests take clearly longer once so many are in progress,
-/// and those requests are removed. Returns whether any were.
-pub(super) fn drop_queued(times: &mut Vec<OwnTime>) -> bool {
-    const ENOUGH: usize = 40;
-    times.sort_by_key(|own| own.others);
-    let plain = |times: &[OwnTime]| Vec::from_iter(times.iter().map(|own| own.time));
-    let level_end =
-        |at: usize| times.get(at).map_or(times.len(), |last| times.partition_point(|it| it.others <= last.others));
-    let mut calm = level_end(ENOUGH.max(times.len() / 10));
-    let base = median(&mut plain(&times[..calm]));
-    let is_slower = |times: &[OwnTime]| {
-        times.iter().filter(|own| own.time > base).count() * 4 >= times.len() * 3
-            && median(&mut plain(times)) > base + base / 4 + 1000
-    };
-    if times.len() < calm + ENOUGH {
-        return false;
-    }
-    while calm < times.len() {
-        let next = level_end(calm + ENOUGH / 2);
-        if times.len() - calm >= ENOUGH / 2 && is_slower(&times[calm..next]) && is_slower(&times[calm..]) {
-            times.truncate(calm);
-            return true;
+/// Some servers open a span before a worker is free. Looks for a number of workers that explains the slow requests:
+/// those that found them all busy are clearly slower, and are like the others once their wait is taken off. A slow
+/// spell, which also fills an instance, does not pass that test. Removes the requests that waited, and says if any did.
+pub(super) fn drop_queued(times: &mut Vec<OwnTime>, occupancy: &Occupancy) -> bool {
+    const ENOUGH: usize = 30;
+    const VOTERS: usize = 2000;
+    let voters: Vec<_> = times.iter().step_by(times.len().div_ceil(VOTERS).max(1)).collect();
+    let most = voters.iter().map(|own| occupancy.arrivals[own.request].others).max().unwrap_or(0);
+    let quartiles = |times: &mut [Micros]| [0.25, 0.5, 0.75].map(|share| percentile(times, share));
+    let misfit = |workers: usize| {
+        let (mut free, mut queued, mut corrected) = (Vec::new(), Vec::new(), Vec::new());
+        for own in &voters {
+            let Some(free_at) = occupancy.worker_free_at(own.request, workers) else {
+                free.push(own.time);
+                continue;
+            };
+            queued.push(own.time);
+            corrected.push(own.time - (free_at - own.start));
         }
-        calm = next;
-    }
-    false
+        let (usual, after) = (quartiles(&mut free), quartiles(&mut corrected));
+        let misfit = usual.iter().zip(after).map(|(usual, after)| (usual - after).abs()).max()?;
+        let excess = median(&mut queued) - usual[1];
+        let is_possible = corrected.iter().filter(|time| **time < 0).count() * 50 <= corrected.len();
+        let is_clear = free.len().min(queued.len()) >= ENOUGH && excess > usual[1] / 8 + 1000;
+        (is_clear && is_possible && misfit * 3 <= excess && misfit * 4 <= usual[1]).then_some((misfit, workers))
+    };
+    let Some((_, workers)) = (1..=most.min(512)).filter_map(misfit).min() else { return false };
+    times.retain(|own| occupancy.worker_free_at(own.request, workers).is_none());
+    true
 }
 
 /// The time by which these attempts outlasted their callees' spans. Most servers open a span once a worker is free, so
