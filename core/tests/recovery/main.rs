@@ -9,6 +9,7 @@ mod confirmation;
 mod detection;
 mod edits;
 mod ledger;
+mod manifests;
 mod messages;
 mod outages;
 mod plan;
@@ -16,6 +17,10 @@ mod proof;
 #[path = "../support/mod.rs"]
 mod support;
 mod timeouts;
+mod traces_calls;
+mod traces_files;
+mod traces_support;
+mod traces_system;
 mod waits;
 mod worksheet;
 

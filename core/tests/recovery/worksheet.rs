@@ -124,6 +124,25 @@ fn a_lost_write_counts_ten_times() {
 }
 
 #[test]
+fn a_database_with_no_copy_outside_a_lost_zone_loses_its_data() {
+    let base = [
+        "cache=",
+        "queue=",
+        "consumer=",
+        "A.call=[{ to = 'sql', op = 'write' }]",
+        "zone=[{ name = 'a' }, { name = 'b' }]",
+        "A.zones=b",
+    ];
+    let placed =
+        |zones: &str| scenario(&[&base[..], &[zones, "goal.at_most.writes_lost=0", &fault("a", "host-loss")]].concat());
+    let cells = |document: &Document| {
+        json!([row(&rows(document), "a", "host-loss")["verdict"], crate::report(document)["goal_met"]])
+    };
+    assert_eq!(cells(&placed("database.sql.zones=a")), json!(["loses-data", false]));
+    assert_eq!(cells(&placed("database.sql.zones=b, a")), json!(["tolerated", true]));
+}
+
+#[test]
 fn a_zone_is_a_single_point_only_while_something_is_in_it_alone() {
     let zoned =
         ["zone=[{ name = 'a' }, { name = 'b' }]", "detector=", "A.instances=2", "A.zones=a, b", "C.retry.attempts=2"];

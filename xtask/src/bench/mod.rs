@@ -5,6 +5,8 @@ mod limits;
 mod page;
 mod recovery;
 mod replication;
+mod traces;
+mod worksheet;
 
 use std::fs::File;
 use std::path::Path;
@@ -19,10 +21,12 @@ const RUNS: usize = 15;
 
 type Part = (&'static str, fn(&Shell) -> Result<()>);
 
-const PARTS: [Part; 8] = [
+const PARTS: [Part; 10] = [
     ("join", join),
     ("logs", event_log::run),
+    ("traces", traces::run),
     ("recovery", recovery::run),
+    ("worksheet", worksheet::run),
     ("sweep", sweep),
     ("replication", replication::run),
     ("edits", page::edits),

@@ -15,24 +15,31 @@ const ROUNDS: usize = 3;
 /// an instance in each of two zones, and every fourth leaf writes to a database.
 fn system() -> String {
     let mut text = "format = 1\nkind = 'recovery'\nzone = [{ name = 'a' }, { name = 'b' }]\n".to_owned();
-    let service = |number| format!("[[service]]\nname = 's{number}'\nworkers = 20\ninstances = 2\nzones = ['a', 'b']\n");
+    let service =
+        |number| format!("[[service]]\nname = 's{number}'\nworkers = 20\ninstances = 2\nzones = ['a', 'b']\n");
     text += &service(0);
     for entry in 1..=3 {
         text += &format!("[[service.endpoint]]\nname = 'e{entry}'\ncall = [{{ to = 's{entry}', timeout = '2 s' }}]\n");
     }
     for number in 1..SERVICES {
         let children = (3 * number + 1..SERVICES).take(3);
-        let mut calls: Vec<_> = children.map(|child| format!("{{ to = 's{child}', group = 'all', timeout = '1 s' }}")).collect();
+        let mut calls: Vec<_> =
+            children.map(|child| format!("{{ to = 's{child}', group = 'all', timeout = '1 s' }}")).collect();
         if calls.is_empty() && number % 4 == 0 {
             calls.push(format!("{{ to = 'db{}', op = 'write', timeout = '500 ms' }}", number % DATABASES));
         }
-        text += &format!("{}work = {{ p50 = '10 ms', p99 = '50 ms' }}\ncall = [{}]\n", service(number), calls.join(", "));
+        text +=
+            &format!("{}work = {{ p50 = '10 ms', p99 = '50 ms' }}\ncall = [{}]\n", service(number), calls.join(", "));
     }
     for number in 0..DATABASES {
-        text += &format!("[[database]]\nname = 'db{number}'\nzones = ['a', 'b']\nreplica_lag = '1 s'\nwork.exponential = '5 ms'\n");
+        text += &format!(
+            "[[database]]\nname = 'db{number}'\nzones = ['a', 'b']\nreplica_lag = '1 s'\nwork.exponential = '5 ms'\n"
+        );
     }
     for entry in 1..=3 {
-        text += &format!("[[client]]\nname = 'c{entry}'\nrate = '20/s'\ncall = [{{ to = 's0', endpoint = 'e{entry}', timeout = '3 s' }}]\n");
+        text += &format!(
+            "[[client]]\nname = 'c{entry}'\nrate = '20/s'\ncall = [{{ to = 's0', endpoint = 'e{entry}', timeout = '3 s' }}]\n"
+        );
     }
     text
 }

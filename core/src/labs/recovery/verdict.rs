@@ -253,6 +253,9 @@ pub(super) fn nonzero(phrases: impl IntoIterator<Item = (u64, Message)>) -> Vec<
 }
 
 fn data(analysis: &Analysis) -> Option<Answer> {
+    if let Some((_, sentence)) = analysis.run.design.wholly_lost() {
+        return Some(Answer { label: say!("Loses data", "数据丢失"), severity: Some(Severity::Error), sentence });
+    }
     let (totals, damage) = (analysis.run.totals(), damage(analysis.run.totals()));
     let lacks_lag = analysis.run.design.unconfirmed().iter().any(|(_, setting)| *setting == Setting::ReplicaLag);
     let unknown_lag = lacks_lag.then(|| {

@@ -1,8 +1,8 @@
 //! Where instances are placed, and what a call between two places costs.
 
 use super::{Component, Design};
-use crate::base::{Path, Problem, SimTime, excerpt, limits};
-use crate::labs::recovery::scenario::{Role, Scenario};
+use crate::base::{Message, Path, Problem, SimTime, excerpt, limits};
+use crate::labs::recovery::scenario::{FaultKind, Role, Scenario};
 
 /// Resolves a component's `zones`.
 pub(super) fn find(scenario: &Scenario, names: Option<&Vec<String>>) -> Result<Vec<usize>, Problem> {
@@ -47,6 +47,23 @@ impl Component {
 }
 
 impl Design {
+    /// A database whose primary and replica both lose their hosts with one zone, and a sentence that says so.
+    pub(in crate::labs::recovery) fn wholly_lost(&self) -> Option<(&Component, Message)> {
+        let losses =
+            self.faults.iter().filter(|fault| fault.kind == FaultKind::HostLoss && fault.from < self.duration());
+        let mut hit =
+            losses.flat_map(|fault| fault.components.iter().map(move |index| (fault, &self.components[*index])));
+        let (fault, database) =
+            hit.find(|(fault, it)| it.role == Role::Database && fault.covers(it, 0) && fault.covers(it, 1))?;
+        let sentence = say!(
+            "{name} has no copy outside {zone}, so it loses all that its last backup lacks. The figures do not count that.",
+            "{name} 在 {zone} 之外没有副本，最近一次备份之后的数据会全部丢失；这部分损失未计入指标。",
+            name = database.name,
+            zone = fault.target
+        );
+        Some((database, sentence))
+    }
+
     /// The time that a call between two zones adds.
     pub(in crate::labs::recovery) fn crossing(&self, from: Option<usize>, to: Option<usize>) -> SimTime {
         let latency = |zone: usize| self.scenario.zone[zone].latency;

@@ -115,6 +115,12 @@ pub(super) fn writes_lost(analysis: &Analysis) -> Option<Finding> {
     Some(Finding::new("writes-lost", Severity::Error, action.path.join("mode"), message))
 }
 
+pub(super) fn no_copy(analysis: &Analysis) -> Option<Finding> {
+    let (database, message) = analysis.run.design.wholly_lost()?;
+    let finding = Finding::new("no-copy-survives", Severity::Error, database.path.join("zones"), message);
+    Some(analysis.casts_doubt(finding, &["writes_lost"]))
+}
+
 pub(super) fn stuck_failover(analysis: &Analysis, component: usize) -> Option<Finding> {
     let PendingFailover { step, is_primary_down } = analysis.run.unfinished[component]?;
     if !matches!(step, FailoverStep::Drain | FailoverStep::CatchUp) {

@@ -30,6 +30,7 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
         load::backlog,
         data::messages_lost,
         data::writes_lost,
+        data::no_copy,
         data::defaulted_writes,
         data::duplicates,
         pending::pending_work,

@@ -90,7 +90,7 @@ impl TestedFailure {
         self.is_proven = !rests_on_guesses(&self.mode, analysis, healthy);
         self.is_single_point = has_baseline && is_single_point(trials, &self.mode, analysis);
         self.verdict = match () {
-            () if lost > 0 => Verdict::LosesData,
+            () if lost > 0 || run.design.wholly_lost().is_some() => Verdict::LosesData,
             () if is_down => Verdict::StaysDown,
             () if duplicated > 0 => Verdict::Duplicates,
             () if half_done > 0 => Verdict::HalfDone,
@@ -107,7 +107,8 @@ impl TestedFailure {
             self.detection = detection::source(run, alarm.component, alarm.trigger);
         }
         self.recovery = recovery(analysis, healthy, self.verdict);
-        self.diagnostics = analysis.diagnosis.sentence();
+        let lost_whole = run.design.wholly_lost().map(|(_, sentence)| sentence);
+        self.diagnostics = lost_whole.into_iter().fold(analysis.diagnosis.sentence(), Message::then);
         self.harm = Some(harm);
     }
 
