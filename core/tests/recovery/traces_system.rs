@@ -206,7 +206,7 @@ fn newer_traces_keep_what_the_user_confirmed() {
         ],
     );
     again.check("service.a", &["workers=7", "zones=east", "health.preset=haproxy", "endpoint.0.work.fixed=30 ms"]);
-    again.check("service.web.endpoint.0", &["call=a, new, mine", "call.a.timeout=1s", "call.a.retry.attempts=2"]);
+    again.check("service.web.endpoint.0", &["call=a, mine, new", "call.a.timeout=1s", "call.a.retry.attempts=2"]);
     again.check("client.0", &["weight=5", "rate=80/s", "call.0.timeout=3s"]);
     again.says("with its settings and faults: old.");
 

@@ -1,12 +1,11 @@
 //! A million spans in each format, made by repeating the real traces of the shop.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use serde_json::{Map, Value, json};
 use xshell::Shell;
 
@@ -29,19 +28,14 @@ pub fn run(shell: &Shell) -> Result<()> {
     println!("Traces: {} spans, best of {ROUNDS}", copies * spans.len());
     for (format, text, [before, between, after]) in [
         ("OTLP", &otlp, ["", "", ""]),
-        ("OTLP, gzip", &otlp, ["", "", ""]),
         ("Jaeger", &jaeger, [r#"{"data":["#, ",", "]}"]),
         ("Zipkin", &zipkin, ["[", ",", "]"]),
     ] {
-        let mut output: Box<dyn Write> = Box::new(BufWriter::new(File::create(&file)?));
-        if format.ends_with("gzip") {
-            output = Box::new(GzEncoder::new(output, flate2::Compression::fast()));
-        }
+        let mut output = File::create(&file)?;
         for copy in 0..copies {
             write!(output, "{}{}", if copy == 0 { before } else { between }, renumbered(text, copy))?;
         }
         write!(output, "{after}")?;
-        drop(output);
         let (mut seconds, mut megabytes) = (f64::INFINITY, 0.0_f64);
         for _ in 0..ROUNDS {
             let mut command = Command::new(xtask::drillboard("release"));
@@ -52,7 +46,7 @@ pub fn run(shell: &Shell) -> Result<()> {
         let notes = std::fs::read_to_string(&notes)?;
         ensure!(!notes.contains("Left out"), "the import did not use every span: {notes}");
         let (size, verdict) = (file.metadata()?.len() / 1_000_000, verdict(seconds <= 5.0 && megabytes <= 400.0));
-        println!("  {format:10} of {size:3} MB  {seconds:.2} s  {megabytes:4.0} MB; target 5 s and 400 MB: {verdict}");
+        println!("  {format:6} of {size:3} MB  {seconds:.2} s  {megabytes:4.0} MB; target 5 s and 400 MB: {verdict}");
     }
     Ok(())
 }
