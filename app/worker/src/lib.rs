@@ -104,7 +104,7 @@ pub enum AnalystTask {
     /// The options and the named recoveries, given the scenario's own result.
     Variants(Assessment),
     Worksheet(Portion),
-    Mitigation(Vec<FailureMode>),
+    Mitigation(Vec<(FailureMode, f64)>),
     Timeouts(Portion),
     /// Follows the request with this number.
     RequestTrace(u64),

@@ -75,12 +75,12 @@ fn each_row_has_the_figures_that_arithmetic_gives() {
         json!(["refuse", "undetected", 250, null, 25.0, 1.0, 1]),
         json!(["denied", "undetected", 250, null, 25.0, 1.0, 1]),
         // Those that arrive from 45.1 s on are done at 50.01 s, in time.
-        json!(["partition", "undetected", 201, null, 21.0, 0.804, 2]),
-        json!(["stall", "undetected", 201, null, 21.0, 0.804, 2]),
-        // It is seen to be down at 25, 26 and 27 s, and is back at 31 s. The errors that are left out rank third.
-        json!(["crash", "recovers", 60, 2.0, 6.0, 0.24, 4]),
-        json!(["slow", "slowed", 0, null, 0.0, 0.0, 6]),
-        json!(["surge", "tolerated", 0, null, 0.0, 0.0, 7]),
+        json!(["partition", "undetected", 201, null, 21.0, 0.804, 1]),
+        json!(["stall", "undetected", 201, null, 21.0, 0.804, 1]),
+        // It is seen to be down at 25, 26 and 27 s, and is back at 31 s. The errors that are left out rank second.
+        json!(["crash", "recovers", 60, 2.0, 6.0, 0.24, 3]),
+        json!(["slow", "slowed", 0, null, 0.0, 0.0, 5]),
+        json!(["surge", "tolerated", 0, null, 0.0, 0.0, 6]),
     ];
     assert_eq!((certain, rows.len()), (expected.into(), 10));
     assert_eq!(fill_on(3, &document), fill(&document));
@@ -201,7 +201,7 @@ fn a_rating_is_for_every_failure_of_one_row_and_moves_no_row_on_the_page() {
         document.edit(&changes).unwrap();
     };
     [(0, "high"), (1, "high"), (2, "low"), (0, "low"), (2, "")].into_iter().for_each(|(row, word)| rate(row, word));
-    assert_eq!(document.to_file().matches("likelihood").count(), 4);
+    assert_eq!(document.to_file().matches("likelihood").count(), 6);
     sheet.follow(&changed(document, &["title=New"]).parse().unwrap());
     assert_eq!([0, 1, 2].map(|row| sheet.rows[row].likelihood()), ["low", "high", ""]);
     assert!(sheet.export(SheetFormat::Markdown, Lang::En).starts_with("# Failure mode analysis: New"));

@@ -1,8 +1,9 @@
 //! The worksheet's columns, and what a row shows in each.
 
-use super::{WorksheetRow, tested};
+use super::WorksheetRow;
+use super::tested::{self, TestedFailure};
 use crate::base::{Lower, Message, SimTime, Text, list};
-use crate::labs::recovery::trials;
+use crate::labs::recovery::trials::{self, Impact};
 use crate::report::{Unit, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -107,15 +108,32 @@ impl WorksheetRow {
         list([Failed, Lost, Duplicated, HalfDone, DeadLetters].into_iter().filter_map(phrase))
     }
 
+    fn detection(&self) -> Message {
+        let (seen, unseen): (Vec<_>, Vec<_>) = self.by_kind().into_iter().partition(|it| it.detect.is_some());
+        let source = seen.iter().max_by_key(|it| it.detect).map_or(&self.worst().detection, |it| &it.detection);
+        match seen.is_empty() || unseen.is_empty() {
+            true => source.clone(),
+            false => {
+                let labels = list(unseen.iter().map(|it| Lower(it.mode.label())));
+                say!("{source}; none for: {labels}", "{source}；以下故障无告警：{labels}", source, labels)
+            }
+        }
+    }
+
     fn content(&self, column: WorksheetColumn) -> CellValue {
         let (label, worst) = (|label: Text| CellValue::Words(Message::of(&label)), self.worst());
+        let most = |read: fn(&Impact) -> u64| {
+            CellValue::Count(self.failures.iter().map(|it| read(&it.counts)).max().unwrap_or(0))
+        };
+        let longest =
+            |read: fn(&TestedFailure) -> Option<SimTime>| CellValue::Time(self.failures.iter().filter_map(read).max());
         match column {
-            Verdict if !worst.is_proven && worst.verdict != tested::Verdict::NotProven => CellValue::Words(say!(
+            Verdict if !self.is_proven() && self.verdict() != tested::Verdict::NotProven => CellValue::Words(say!(
                 "{verdict} (not proven)",
                 "{verdict}（未经证实）",
-                verdict = worst.verdict.choice().label
+                verdict = self.verdict().choice().label
             )),
-            Verdict => label(worst.verdict.choice().label),
+            Verdict => label(self.verdict().choice().label),
             Component => CellValue::Words(Message::of(&worst.mode.target)),
             Failure => {
                 let labels = self.by_kind().into_iter().map(|failure| failure.mode.label());
@@ -125,16 +143,17 @@ impl WorksheetRow {
                 CellValue::Words(list(labels))
             }
             Likelihood => label(worst.likelihood.map_or(Text("–", "–"), |likelihood| likelihood.choice().label)),
-            Detection => CellValue::Words(worst.detection.clone()),
-            TimeToDetect => CellValue::Time(worst.detect),
+            Detection => CellValue::Words(self.detection()),
+            TimeToDetect => longest(|it| it.detect),
             Recovery => CellValue::Words(worst.recovery.clone()),
-            TimeToRecover => CellValue::Time(worst.recover),
-            Failed => CellValue::Count(worst.counts.failed),
-            Lost => CellValue::Count(worst.counts.lost),
-            Duplicated => CellValue::Count(worst.counts.duplicated),
-            DeadLetters => CellValue::Count(worst.counts.dead_lettered),
+            TimeToRecover if self.failures.iter().any(|it| it.recover.is_none()) => CellValue::Time(None),
+            TimeToRecover => longest(|it| it.recover),
+            Failed => most(|it| it.failed),
+            Lost => most(|it| it.lost),
+            Duplicated => most(|it| it.duplicated),
+            DeadLetters => most(|it| it.dead_lettered),
             Diagnostics => CellValue::Words(worst.diagnostics.clone()),
-            HalfDone => CellValue::Count(worst.counts.half_done),
+            HalfDone => most(|it| it.half_done),
             Harm => CellValue::Share(worst.harm.as_ref().map(|harm| harm.weighted)),
             Clients => CellValue::Words(list(worst.clients().iter().map(|(name, share)| {
                 say!("{name} ({share})", "{name}（{share}）", name, share = trials::Harm::show(*share))

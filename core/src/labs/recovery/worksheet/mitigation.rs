@@ -82,10 +82,10 @@ async fn best_remedy(trials: &Trials, mode: &FailureMode) -> Option<Found> {
 
 impl Mitigation {
     /// Looks for a mitigation of one row's failures, which have the same outcome.
-    pub fn find(document: &Document, modes: Vec<FailureMode>) -> Script<Self> {
+    pub fn find(document: &Document, modes: Vec<(FailureMode, f64)>) -> Script<Self> {
         Trials::script(document, async move |trials| {
             trials.expect(8 + modes.len());
-            for (place, mode) in modes.iter().enumerate() {
+            for (place, (mode, _)) in modes.iter().enumerate() {
                 if let Some(found) = best_remedy(trials, mode).await {
                     return Ok(Self::new(trials, found, &modes, place).await);
                 }
@@ -99,17 +99,19 @@ impl Mitigation {
     }
 
     /// `found` is for the failure at `place`, and nothing helps those before it.
-    async fn new(trials: &Trials, found: Found, modes: &[FailureMode], place: usize) -> Self {
-        let (Found { mut remedy, before, mut after }, mut unhelped) = (found, modes[..place].to_vec());
+    async fn new(trials: &Trials, found: Found, modes: &[(FailureMode, f64)], place: usize) -> Self {
+        let Found { mut remedy, mut before, mut after } = found;
+        let mut unhelped: Vec<_> = modes[..place].iter().map(|(mode, _)| mode).collect();
         let harm = Some(after.harm);
-        for mode in &modes[place + 1..] {
+        for (mode, unaided) in &modes[place + 1..] {
             let left = Damage::after(trials, mode, &remedy).await;
-            match left.harm < HELPS * before.harm {
+            match left.harm < HELPS * unaided {
                 true => {
+                    before.harm = before.harm.max(*unaided);
                     let is_proven = after.is_proven && left.is_proven;
                     after = Damage { harm: after.harm.max(left.harm), data: after.data.max(left.data), is_proven };
                 }
-                false => unhelped.push(mode.clone()),
+                false => unhelped.push(mode),
             }
         }
         let (label, left) = (Stress(&remedy.label), Stress(after.show()));

@@ -54,8 +54,8 @@ fn doubt(trials: &Trials) -> Option<Message> {
 
 fn method(trials: &Trials) -> Message {
     say!(
-        "Each failure is injected alone, from {from} to {until}, in place of the scenario's own faults and events. Harm is the share of the clients' requests that fail or come too late, by business weight: 100% is a full outage for as long as the fault lasts, and a lost write counts ten times. Counts are beyond those of a run with no fault, in which {failed} requests fail. A row with several failures shows the figures of the worst.",
-        "每种故障单独注入，从 {from}持续到 {until}，取代场景原有的故障和事件。影响程度是失败或严重超时的请求所占的比例，按业务权重加权：100% 相当于故障期间全部中断，丢失一次写入按十次计。表中数量均已扣除无故障时的水平（无故障时有 {failed} 个请求失败）。一行包含多种故障时，显示其中最严重者的数据。",
+        "Each failure is injected alone, from {from} to {until}, in place of the scenario's own faults and events. Harm is the share of the clients' requests that fail or come too late, by business weight: 100% is a full outage for as long as the fault lasts, and a lost write counts ten times. Counts are beyond those of a run with no fault, in which {failed} requests fail. A row with several failures shows the worst of each figure.",
+        "每种故障单独注入，从 {from}持续到 {until}，取代场景原有的故障和事件。影响程度是失败或严重超时的请求所占的比例，按业务权重加权：100% 相当于故障期间全部中断，丢失一次写入按十次计。表中数量均已扣除无故障时的水平（无故障时有 {failed} 个请求失败）。一行包含多种故障时，各项数据均取最差值。",
         from = trials.window.start,
         until = trials.window.end,
         failed = trials.healthy.failed(),
@@ -96,9 +96,10 @@ impl Worksheet {
         places.take(Self::WORST).chain(single_points.take(Self::WORST)).collect()
     }
 
-    /// The failures of each row that gets a mitigation.
-    pub fn worst_failures(&self) -> Vec<Vec<FailureMode>> {
-        let modes = |place: usize| self.rows[place].by_kind().iter().map(|failure| failure.mode.clone()).collect();
+    /// The failures of each row that gets a mitigation, with their harm.
+    pub fn worst_failures(&self) -> Vec<Vec<(FailureMode, f64)>> {
+        let with_harm = |failure: &&TestedFailure| (failure.mode.clone(), failure.weighted_harm());
+        let modes = |place: usize| self.rows[place].by_kind().iter().map(with_harm).collect();
         self.to_mitigate().into_iter().map(modes).collect()
     }
 

@@ -8,12 +8,12 @@ use crate::base::{Path, sort_by_rank};
 use crate::report::Severity;
 use crate::scenario::{Node, Patch};
 
-/// Harms that differ by less than this share are the same outcome, since chance moves them as much.
-const SAME_HARM: f64 = 0.15;
+/// Harms that differ by less than this share count as the same outcome.
+const SAME_HARM: f64 = 0.25;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorksheetRow {
-    /// Worst first. The row shows the figures of the first.
+    /// Worst first. The row shows the worst of each of their figures.
     pub failures: Vec<TestedFailure>,
     pub mitigation: Option<Mitigation>,
 }
@@ -34,8 +34,12 @@ impl WorksheetRow {
 
     fn has_outcome_of(&self, other: &TestedFailure) -> bool {
         let worst = self.worst();
-        let traits =
-            |it: &TestedFailure| (it.verdict, it.likelihood, it.is_proven, it.detect.is_some(), it.clients().len());
+        // Requests fail until the fault ends, whether or not an alarm sounds or a write is left behind.
+        let course = |verdict| match verdict {
+            Verdict::HalfDone | Verdict::Undetected => Verdict::Recovers,
+            other => other,
+        };
+        let traits = |it: &TestedFailure| (course(it.verdict), it.likelihood, it.clients().len());
         worst.mode.target == other.mode.target
             && traits(worst) == traits(other)
             && worst.clients().iter().all(|(name, _)| other.clients().iter().any(|client| client.0 == *name))
@@ -44,6 +48,14 @@ impl WorksheetRow {
 
     pub(super) fn worst(&self) -> &TestedFailure {
         &self.failures[0]
+    }
+
+    pub(super) fn verdict(&self) -> Verdict {
+        self.failures.iter().map(|failure| failure.verdict).fold(Verdict::Tolerated, Verdict::min)
+    }
+
+    pub(super) fn is_proven(&self) -> bool {
+        self.failures.iter().all(|failure| failure.is_proven)
     }
 
     /// The failures in the order of their kinds, in which a crash comes first.
@@ -62,9 +74,9 @@ impl WorksheetRow {
     }
 
     pub fn severity(&self) -> Option<Severity> {
-        match self.worst().verdict {
+        match self.verdict() {
             Verdict::Tolerated => None,
-            Verdict::Slowed | Verdict::Recovers if self.worst().is_proven => Some(Severity::Info),
+            Verdict::Slowed | Verdict::Recovers if self.is_proven() => Some(Severity::Info),
             Verdict::Runaway | Verdict::LosesData | Verdict::StaysDown | Verdict::Duplicates => Some(Severity::Error),
             _ => Some(Severity::Warning),
         }

@@ -82,9 +82,13 @@ impl TestedFailure {
         let is_down = has_baseline && analysis.availability.has_recovered() == Some(false);
         let is_tested = analysis.availability.untested.is_empty();
         let fails = failed + dead > 0 || !analysis.availability.outages.is_empty();
-        let slowest = |run: &Outcome| run.metrics.latency.percentile(99).unwrap_or_default();
+        let waits_longer = |client: usize| {
+            let at = |run: &Outcome, percent| run.metrics.latency_of(client).percentile(percent).unwrap_or_default();
+            at(run, 90).times(2) > at(&healthy.run, 90).times(3) || at(run, 99) > at(&healthy.run, 99).times(2)
+        };
         let deepest = |run: &Outcome| (0..run.steps()).map(|step| run.backlog(step)).max().unwrap_or(0);
-        let is_slower = slowest(run) > slowest(&healthy.run).times(2) || deepest(run) > 2 * deepest(&healthy.run) + 20;
+        let is_slower =
+            run.design.with_role(Role::Client).any(waits_longer) || deepest(run) > 2 * deepest(&healthy.run) + 20;
         self.detect = analysis.detection.delay(run);
         self.recover = analysis.availability.time_to_recover().filter(|_| has_baseline && is_tested);
         self.is_proven = !rests_on_guesses(&self.mode, analysis, healthy);
