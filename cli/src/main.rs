@@ -11,6 +11,7 @@ macro_rules! error {
 mod args;
 mod cores;
 mod explore;
+mod help;
 mod input;
 mod lessons;
 mod output;
@@ -20,7 +21,6 @@ mod render;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
 use drillboard_core::base::Message;
 use drillboard_core::catalog::lesson::Lesson;
 use drillboard_core::catalog::{Exports, Lab, Run, address};
@@ -49,7 +49,7 @@ impl From<Problem> for CommandError {
 }
 
 fn main() -> ExitCode {
-    let args = Args::parse();
+    let args: Args = help::parse();
     let lang = args.lang;
     execute(args.command, lang, args.threads).unwrap_or_else(|CommandError(message)| {
         tell(&say!("error: {message}", "错误：{message}", message), lang);

@@ -3,6 +3,7 @@
 mod cases;
 mod everywhere;
 mod explore;
+mod help;
 mod manual;
 mod promises;
 mod workbooks;
