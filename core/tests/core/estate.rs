@@ -40,14 +40,14 @@ fn writes_that_the_inventory_does_not_hold_yet_add_to_it() {
     for (files, sent, stored) in cases {
         let (document, said) = import(files, eager()).unwrap();
         check(&document, json!({ "sent_bytes": sent, "standby_live_bytes": stored }));
-        assert!(!said.contains("No inventory lists it"), "{said}");
+        assert!(!said.contains("Their sizes are unknown"), "{said}");
     }
 }
 
 #[test]
 fn an_inventory_that_is_more_than_3_hours_behind_is_asked_for_again() {
     let (_, said) = import(&[LISTED, &tasks("daily", &[("02 02:00", 1), ("03 02:00", 1)])], eager()).unwrap();
-    assert!(said.contains("does not hold 2 writes yet") && said.contains("No inventory lists it"), "{said}");
+    assert!(said.contains("do not include 2 writes yet") && said.contains("Their sizes are unknown"), "{said}");
 }
 
 #[test]

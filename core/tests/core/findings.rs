@@ -136,11 +136,11 @@ fn the_verdict_quotes_no_rpo_when_there_is_none_to_quote() {
     let verdict = |changes: &[&str]| report(&scenario(changes))["verdict"].as_str().unwrap().to_owned();
     assert_eq!(
         verdict(&["P.enable_event=true", "T.writes.every=500"]),
-        "Replication falls behind, so RPO grows without limit: writes need 16 Gbit/s, and 8 Gbit/s can be carried. The bottleneck is the link."
+        "Replication falls behind, so RPO grows without limit: writes need 16 Gbit/s, but only 8 Gbit/s is available. The bottleneck is the link."
     );
     assert!(
         verdict(&["T.writes.at=0", "duration=1h"])
-            .contains("lose at least 1 h of data. It is still rising when the run ends.")
+            .contains("lose at least 1 h of data. RPO is still rising when the run ends.")
     );
     assert!(
         verdict(&["T.size=10 GB", "T.writes.at=0", "goal.rpo=6h"]).contains("6 h 10 s of data, against a goal of 6 h.")

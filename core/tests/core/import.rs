@@ -43,9 +43,9 @@ fn a_log_replaces_the_first_projects_tables_and_lengthens_the_run() {
         ["订单明细", "clicks"]
     );
     let expected = [
-        "Used 3 rows and skipped 0: 2 tables or partitions, last written 25 h after time 0.",
+        "Used 3 rows and skipped 0. They write to 2 tables or partitions, and the last write comes 25 h after the start of the run.",
         "The import replaces the tables of p.",
-        "The run now lasts 2 d, to hold the log. The quiet time after its last write lowers the mean RPO.",
+        "The run now lasts 2 d, to cover all the imported writes. The idle time after the last write lowers the mean RPO.",
     ];
     assert_eq!(notes, expected);
 }
@@ -154,7 +154,7 @@ fn rows_follow_their_project_through_a_rename_and_are_missed_if_it_goes() {
             .unwrap();
     assert_eq!(sent(&again), [0, 8]);
     document.set("project.renamed=").unwrap();
-    assert!(report(&document)["findings"].to_string().contains("No project replays 1 imported write."));
+    assert!(report(&document)["findings"].to_string().contains("The run leaves out 1 imported write,"));
 }
 
 #[test]

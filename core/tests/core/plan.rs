@@ -28,7 +28,7 @@ fn the_order_is_the_least_bandwidth_plus_the_peak_of_other_traffic() {
     let mostly = 8e12 / (2000.0 + 8640.0);
     assert!((mostly..mostly * 1.003).contains(&plan["summary"]["min_bandwidth_p90_bps"].as_f64().unwrap()));
     let link = advice(&plan, "link");
-    assert!(link["message"].as_str().unwrap().starts_with("Order 10 Gbit/s and cap replication at 7 Gbit/s"));
+    assert!(link["message"].as_str().unwrap().starts_with("Order a link of 10 Gbit/s and cap replication at 7 Gbit/s"));
     let summary = &report(&applied(&document, link))["summary"];
     assert_eq!(
         (summary["rpo_max_s"].as_f64().unwrap().round(), &summary["other_traffic_starved_s"]),
@@ -133,7 +133,10 @@ fn a_plan_does_not_depend_on_the_size_of_its_slices() {
 fn advice_that_rests_on_the_timing_of_writes_or_on_none_says_so() {
     let lucky = plan(&scenario(&["goal.rpo=2h", "T.writes.at=5h"]));
     assert!(
-        advice(&lucky, "policies")["message"].as_str().unwrap().contains("a write just after a scan could miss it")
+        advice(&lucky, "policies")["message"]
+            .as_str()
+            .unwrap()
+            .contains("a write just after a scan could miss the goal")
     );
     let idle = plan(&scenario(&["goal.rpo=2h"]));
     assert_eq!((&idle["recommendations"][0]["id"], &idle["recommendations"][1]), (&"writes".into(), &Value::Null));

@@ -72,7 +72,7 @@ fn guessed_settings_or_no_writes_prove_nothing() {
     }
     let guessed = plan(&scenario(&[ON_CHANGE, "T.writes.at=0", "goal.rpo=2000", "P.confirmed=false"]));
     assert!((4e9..4.01e9).contains(&guessed["summary"]["min_bandwidth_bps"].as_f64().unwrap()));
-    assert!(advice(&guessed, "link")["message"].as_str().unwrap().contains("does not prove the goal"));
+    assert!(advice(&guessed, "link")["message"].as_str().unwrap().contains("the goal is not proven"));
 }
 
 #[test]

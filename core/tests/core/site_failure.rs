@@ -63,8 +63,11 @@ fn what_was_never_copied_is_lost_whole() {
         (loss.stale_units, loss.units[0].versions.as_str()),
         (2, r#"{"LatestVersion":"V0","Status":{"ClusterA":"V0"}}"#)
     );
-    assert!(loss.sentence().get(Lang::En).ends_with("It loses all of off (replication is off)."));
-    assert_eq!(loss.recovery().get(Lang::En), "p cannot start, because the standby lacks data that is needed.");
+    assert!(loss.sentence().get(Lang::En).ends_with("These projects are lost completely: off (replication is off)."));
+    assert_eq!(
+        loss.recovery().get(Lang::En),
+        "p cannot start, because the standby lacks its data or the data of a system that it depends on."
+    );
     assert_eq!(self::loss(&changes, 1200.0, "").recovery().get(Lang::En), "RTO is 10 min: service returns at 00:30.");
 }
 

@@ -19,7 +19,10 @@ fn priority_for_the_stream_takes_the_place_of_a_larger_link() {
     // With equal shares, half the link must carry the stream. With priority, the copy needs only 100 MB/s more.
     let least = plan["summary"]["min_bandwidth_bps"].as_f64().unwrap();
     assert!((12.8e9..12.83e9).contains(&least), "{least}");
-    assert!(message(&plan, "priorities").starts_with("Give s high priority. The goals then hold from 7.2"), "{plan}");
+    assert!(
+        message(&plan, "priorities").starts_with("Give s high priority. The goals are then met if replication has 7.2"),
+        "{plan}"
+    );
     assert_eq!(
         advice(&plan, "priorities")["fix"],
         serde_json::json!([{ "path": "stream.s.priority", "value": "high" }])

@@ -81,7 +81,7 @@ fn a_burst_gives_the_rpo_of_the_same_typed_rate() {
         json!({ "rpo_max_s": 2160, "sent_bytes": 720e9 }),
     );
     check_says(&said, &["Read redo as bytes per 5 min", "mean is 8.33 MB/s", "peak is 200 MB/s", "used 288 rows"]);
-    check_says(&said, &["How large is the database of redo", "apply rate", "add a column headed table", "Peak rate"]);
+    check_says(&said, &["How large is the database of redo", "apply rate", "add a column named table", "Peak rate"]);
 }
 
 #[test]
@@ -229,7 +229,7 @@ fn missing_samples_are_never_filled_low() {
     // 00:10 is blank and 00:15 is absent, between rates of 2 and 5 MB/s.
     let (document, said) = import(&table("time,MB/s", [0, 5, 10, 20, 25], rate));
     check_written(&document, [10, 20], 5.0 * 600.0);
-    check_says(&said, &["Short gaps", "10 min", "the sample has no value (line 4)"]);
+    check_says(&said, &["Each short gap", "10 min", "the sample has no value (line 4)"]);
     // A long gap takes the same hours of the other day: hour h has h MB/s.
     for missing in [600..900, 2040..2340] {
         let minutes = hours(48).filter(|minute| !missing.contains(minute));
@@ -266,7 +266,7 @@ fn coarse_samples_prove_only_a_goal_that_a_burst_could_not_miss() {
 fn rows_of_one_time_add_up_unless_they_are_copies() {
     let (document, said) = import("time,MB\n0,10\n60,20\n60,20\n120,30\n120,5\n");
     check_written(&document, [0, 1440], 65.0);
-    check_says(&said, &["counts once (1 row)", "they were added (1 row)"]);
+    check_says(&said, &["counts once (1 row)", "they were (1 row)"]);
     check_written(&import("hour,thread#,MB\n0,1,20\n0,2,20\n1,1,5\n").0, [0, 60], 40.0);
     // Three segments of 16 MB in every minute.
     check_written(&import(&table("time,MB", (0..30).map(|row| row / 3), |_| "16".into())).0, [0, 1440], 480.0);

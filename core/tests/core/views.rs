@@ -67,7 +67,10 @@ fn an_inventory_alone_asks_and_invents_nothing() {
     assert_eq!(codes(&asked), ["no-writes", "protection-unconfirmed"]);
     assert_eq!(
         (&asked["summary"]["standby_live_bytes"], &asked["verdict"]),
-        (&json!(1350), &json!("RPO is unknown: no writes are given yet. Protection is unconfirmed for 1 project."))
+        (
+            &json!(1350),
+            &json!("RPO is unknown: no writes are given yet. Replication settings are unconfirmed for 1 project.")
+        )
     );
     let answered = changed(
         import(&["[OLD]\nEnableEvent=true"], Some(document)).unwrap().0,
@@ -82,13 +85,13 @@ fn what_is_missing_or_cut_off_is_named() {
     let screenful: String = (0..10_000).map(|index| format!("p,t{index},1\n")).collect();
     let cases = [
         (TABLES, "How large are the partitions of 1 table (p.daily)?"),
-        (TASKS, "No inventory lists it"),
+        (TASKS, "Their sizes are unknown"),
         (&format!("table_catalog,table_name,data_length\n{screenful}"), "exactly 10,000 rows"),
         (TASKS.split_once('\n').unwrap().1, "-h true"),
         (&TASKS.replace("output_bytes", "other"), "No column is headed “output_bytes”"),
         (&TASKS.replace("[p.whole]", "[whole]"), "No project is named for the table “whole”"),
         ("EnableEvent=true\nEnableEvent=false", "Line 2: In file: EnableEvent is given twice for p."),
-        (r#"{"prod":{"a":{"InstanceCount":1},"b":{"InstanceCount":1}}}"#, "Are these projects of yours: a, b?"),
+        (r#"{"prod":{"a":{"InstanceCount":1},"b":{"InstanceCount":1}}}"#, "Are these your projects: a, b?"),
         ("InstanceCount=0", "project.p.instance_count: It must be at least 1."),
         ("\n{\"EnableEvent\": true,\n}", "Line 3: In file: The JSON is not valid"),
     ];
@@ -152,7 +155,7 @@ fn observed_lag_is_set_against_the_rpo_at_the_same_instants() {
     let report = report(&import(&[TASKS], Some(with_lag)).unwrap().0);
     let finding =
         report["findings"].as_array().unwrap().iter().find(|finding| finding["code"] == "observed-lag").unwrap();
-    let expected = "Observed lag peaks at 2 h 47 min and averages 1 h 53 min. At the same 2 readings the model gives 3 h and 2 h. The run leaves out 1 reading.";
+    let expected = "Observed lag peaks at 2 h 47 min and averages 1 h 53 min, over 2 readings. At the same times, simulated RPO peaks at 3 h and averages 2 h. The simulated period does not cover 1 reading of observed lag.";
     assert_eq!((&finding["message"], &finding["severity"]), (&json!(expected), &json!("info")));
 }
 

@@ -94,6 +94,6 @@ fn lag_lines_up_with_the_writes_whichever_comes_first() {
     ];
     for result in results {
         let findings = report(&result.unwrap().0)["findings"].to_string();
-        assert!(findings.contains("the model gives 3 h and 3 h"), "{findings}");
+        assert!(findings.contains("simulated RPO peaks at 3 h and averages 3 h"), "{findings}");
     }
 }

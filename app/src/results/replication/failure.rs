@@ -28,8 +28,8 @@ pub fn Failure() -> impl IntoView {
     view! {
         <section id="failure" class="card failure">
             <div class="card-head">
-                <h2>{tr!("The site fails now", "假如此刻主机房故障")}</h2>
-                <small>{tr!("Click a chart, drag the slider or type a time.", "点击图表、拖动滑块或输入时刻。")}</small>
+                <h2>{tr!("If the primary site fails at this time", "假如主机房在此刻故障")}</h2>
+                <small>{tr!("To choose the time, click a chart, drag the slider or type it.", "点击图表、拖动滑块或直接输入，即可选择时刻。")}</small>
             </div>
             <Clock at />
             <Examined at />
@@ -101,10 +101,10 @@ fn Examined(at: Memo<SimTime>) -> impl IntoView {
     };
     view! {
         <div class="examined" role="group" aria-label=tr!("Failures examined", "已分析的故障")>
-            <small>{tr!("Goals and the report use:", "目标与报告采用的时刻：")}</small>
+            <small>{tr!("Failure times used by the goal and the report:", "目标和报告采用的故障时刻：")}</small>
             {move || examined.get().into_iter().map(button).collect_view()}
             <button id="keep-failure" disabled=move || app.runner.state() != "current" || listed().is_some_and(|listed| listed.contains(&at.get())) on:click=keep>
-                {tr!("Use the time shown", "加入当前时刻")}
+                {tr!("Add this time", "加入当前时刻")}
             </button>
         </div>
     }

@@ -14,7 +14,7 @@ pub fn Records(loss: Memo<Option<Loss>>, filter: RwSignal<String>) -> impl IntoV
         move || !filter.read().is_empty() || loss.read().as_ref().is_some_and(|loss| !loss.units.is_empty());
     view! {
         <details class="records" hidden=move || !has_units()>
-            <summary>{tr!("Every table and partition, with its version record", "各表和分区及其版本记录")}</summary>
+            <summary>{tr!("Each table and partition, with its version at each site", "各表和分区在两个机房的版本")}</summary>
             <input type="search" id="unit-filter" placeholder=tr!("Find by name", "按名称查找") aria-label=tr!("Find a table or partition", "查找表或分区")
                 on:input=move |event| filter.set(event_target_value(&event)) />
             <div class="scroller" tabindex=0 role="group" aria-label=tr!("Version records", "版本记录")>
@@ -45,7 +45,7 @@ fn records(loss: &Loss, lang: Lang) -> impl IntoView + use<> {
         <table id="records">
             <thead><tr>
                 <th>{tr!("Table or partition", "表或分区")}</th>
-                <th>{tr!("Writes", "写入")}</th>
+                <th>{tr!("Lost writes", "丢失的写入")}</th>
                 <th>{tr!("Size", "大小")}</th>
                 <th>{tr!("Versions", "版本")}</th>
             </tr></thead>

@@ -37,7 +37,7 @@ pub fn Picture() -> impl IntoView {
         let at = Moment(app.cursor());
         let caption = match read_sites(app, |sites| sites.frame_length)? {
             Some(length) => say!(
-                "The two sites at {at}, before any failure. Rates are means over {length}.",
+                "The two sites at {at}, before any failure. Rates are averages over {length}.",
                 "{at} 故障发生前的状态；速率为 {length}内的平均值。",
                 at,
                 length
@@ -58,8 +58,8 @@ pub fn Picture() -> impl IntoView {
             )}
             <div class="wires">
                 <b>{view.words(|sites, frame| match frame.is_down {
-                    true => say!("✕ Link down", "✕ 链路中断"),
-                    false => say!("Link · {rate} · {latency}", "链路 · {rate} · {latency}", rate = rate(frame.bandwidth), latency = sites.latency),
+                    true => say!("✕ Link down", "✕ 专线中断"),
+                    false => say!("Link · {rate} · {latency}", "专线 · {rate} · {latency}", rate = rate(frame.bandwidth), latency = sites.latency),
                 })}</b>
                 {lane(view, "forward", |frame| [frame.useful, frame.wasted, frame.other])}
                 {lane(view, "reverse", |frame| [0.0, frame.reverse, frame.other_reverse])}
@@ -67,7 +67,7 @@ pub fn Picture() -> impl IntoView {
             </div>
             {site(
                 view.words(|sites, _| say!("Standby · {name}", "备机房 · {name}", name = sites.standby)),
-                tr!("silent", "静默待命"),
+                tr!("not serving", "不对外服务"),
                 view.words(|_, frame| say!("holds {bytes}", "已存 {bytes}", bytes = frame.stored)),
             )}
             <div class="shared">
@@ -130,7 +130,7 @@ fn traffic([useful, wasted, other]: [f64; 3]) -> Message {
     let kinds = [
         (useful, say!("replication", "有效复制")),
         (wasted, say!("thrown away", "到达后丢弃")),
-        (other, say!("other", "其他")),
+        (other, say!("other traffic", "其他流量")),
     ];
     let flowing = kinds
         .into_iter()

@@ -69,7 +69,7 @@ fn beyond_the_figure(outcome: &Outcome, bound: &Bound) -> Option<Finding> {
     if let Some(limit) = bound.upper_limit("rto_s").filter(|_| design.studies_failures()) {
         let rto = outcome.worst_of_failures(|failure| failure.rto).filter(|_| design.slow_to_apply().count() == 0);
         let value = rto.map_or(say!("unlimited", "∞"), |rto| {
-            say!("{rto} with the time to start the systems", "{rto}（含启动各系统的时间）", rto)
+            say!("{rto} including the time to start the systems", "{rto}（含启动各系统的时间）", rto)
         });
         return rto.is_none_or(|rto| rto.seconds() > limit).then(|| bound.missed_by(value));
     }

@@ -28,9 +28,10 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     let thrown_away = || say!("thrown away", "到达后丢弃");
     let is_held = frames.iter().any(|frame| !frame.is_down && frame.capacity < frame.bandwidth * (1.0 - 1e-9));
     let link = |other| {
-        let ceiling = is_held.then(|| over_frames(say!("ceiling", "复制上限"), CEILING, |frame| frame.capacity));
-        let bandwidth = over_frames(say!("link", "带宽"), BANDWIDTH, |frame| frame.bandwidth);
-        [if_any(say!("other", "其他流量"), OTHER, other), ceiling, Some(bandwidth)]
+        let ceiling =
+            is_held.then(|| over_frames(say!("replication limit", "复制上限"), CEILING, |frame| frame.capacity));
+        let bandwidth = over_frames(say!("link bandwidth", "专线带宽"), BANDWIDTH, |frame| frame.bandwidth);
+        [if_any(say!("other traffic", "其他流量"), OTHER, other), ceiling, Some(bandwidth)]
     };
     let main = |label, read| Some(over_frames(label, MAIN, read));
 
@@ -38,21 +39,23 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
         if_any(say!("log streams", "日志流"), LOG, |frame| frame.streamed),
         match outcome.streams.is_empty() {
             true => main(say!("replication", "有效复制"), |frame| frame.useful),
-            false => if_any(say!("copies", "副本"), MAIN, |frame| (frame.useful - frame.streamed).max(0.0)),
+            false => {
+                if_any(say!("copies", "表和文件复制"), MAIN, |frame| (frame.useful - frame.streamed).max(0.0))
+            }
         },
         if_any(thrown_away(), WASTE, |frame| frame.wasted),
     ];
     let reverse = if_any(thrown_away(), WASTE, |frame| frame.reverse);
     let storage = [
-        main(say!("live", "有效数据"), |frame| frame.live.0 as f64),
-        if_any(say!("to reclaim", "待回收"), WASTE, |frame| (frame.stored.0 - frame.live.0) as f64),
+        main(say!("live data", "有效数据"), |frame| frame.live.0 as f64),
+        if_any(say!("old copies", "旧副本"), WASTE, |frame| (frame.stored.0 - frame.live.0) as f64),
     ];
     let capacity = scenario.standby.capacity.map(|capacity| level(say!("capacity", "容量"), capacity.0 as f64));
-    let rpo_title = say!("RPO: age of the oldest unprotected write", "RPO：最早一笔未同步写入已等待多久");
+    let rpo_title = say!("RPO: age of the oldest write not yet on the standby", "RPO：最早一笔未同步写入已等待多久");
     let rpo_context = goals(outcome, 0).map(Some).chain([observed(outcome)]);
     let (to_title, from_title) =
         (say!("Traffic to the standby", "发往备机房的流量"), say!("Traffic from the standby", "从备机房发回的流量"));
-    let backlog = main(say!("still to land", "待复制"), |frame| frame.backlog.0 as f64);
+    let backlog = main(say!("not yet on the standby", "待复制"), |frame| frame.backlog.0 as f64);
     let in_sync = main(say!("in sync", "已同步"), |frame| 1.0 - frame.unsynced_share);
     let reverse_chart =
         |series| Chart::new("reverse", from_title, Scale::Rate, [Some(series)], link(|frame| frame.other_reverse));

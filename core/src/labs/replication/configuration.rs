@@ -17,11 +17,11 @@ pub(crate) fn exhibit(design: &Design) -> Exhibit {
     let mut sentence = match link.cap {
         Some(cap) => say!(
             "The link is {rate}, and replication is capped at {cap}.",
-            "链路带宽为 {rate}，复制限速 {cap}。",
+            "专线带宽为 {rate}，复制限速 {cap}。",
             rate = link.bandwidth,
             cap
         ),
-        None => say!("The link is {rate}, with no cap.", "链路带宽为 {rate}，不限速。", rate = link.bandwidth),
+        None => say!("The link is {rate}, with no cap.", "专线带宽为 {rate}，不限速。", rate = link.bandwidth),
     };
     if design.systems().any(|system| system.priority != Priority::Normal) {
         sentence = sentence.then(how_to_prioritise());
@@ -35,8 +35,8 @@ pub(crate) fn exhibit(design: &Design) -> Exhibit {
 
 pub(super) fn how_to_prioritise() -> Message {
     say!(
-        "Priorities are set on the network, as strict-priority QoS classes on the routers at both ends of the link.",
-        "优先级须在网络上配置：在链路两端的路由器上为各系统划分严格优先级的 QoS 队列。"
+        "Set the priorities on the network, as strict-priority QoS classes on the routers at both ends of the link.",
+        "优先级须在网络上配置：在专线两端的路由器上为各系统划分严格优先级的 QoS 队列。"
     )
 }
 

@@ -116,7 +116,7 @@ impl LaterDays {
         let rpo = first.judged().map_or(SimTime::ZERO, |delay| delay.age());
         (is_decisive || is_slower || is_worse(long.total().rpo.max, rpo)).then(|| {
             let opening = say!(
-                "This run ends before the worst. Over {duration}, the answer is different:",
+                "This run ends before the worst moment. A run of {duration} gives a different answer:",
                 "本次模拟在最差情况出现之前就结束了。模拟 {duration}的结论是：",
                 duration = Stress(duration)
             );
@@ -150,8 +150,8 @@ impl LaterDays {
                 if is_decisive || compared.clone().any(|(new, old, place)| new > 1.25 * old + [60.0, 1e9, 60.0][place])
                 {
                     let opening = say!(
-                        "The same time as {listed} is worse on a later day.",
-                        "与 {listed} 相同的钟点，在之后的日子里情况更差。",
+                        "A failure at the same time of day as {listed} is worse on a later day.",
+                        "故障若发生在后续某天的同一时间，后果比 {listed} 更严重。",
                         listed = Stress(Moment(listed.at.0))
                     );
                     let message = opening.then(failure.sentence());

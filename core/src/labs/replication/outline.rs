@@ -23,8 +23,8 @@ impl Outline {
     pub(super) fn of(design: &Design) -> Self {
         let (rate, latency) = (design.scenario.link.bandwidth, design.scenario.link.latency);
         let link = match design.scenario.link.cap {
-            Some(cap) => say!("Link · {rate}, cap {cap}", "链路 · {rate}，限速 {cap}", rate, cap),
-            None => say!("Link · {rate} · {latency}", "链路 · {rate} · {latency}", rate, latency),
+            Some(cap) => say!("Link · {rate}, cap {cap}", "专线 · {rate}，限速 {cap}", rate, cap),
+            None => say!("Link · {rate} · {latency}", "专线 · {rate} · {latency}", rate, latency),
         };
         let system = |index| SystemOutline {
             name: Message::of(design.system(index).name),

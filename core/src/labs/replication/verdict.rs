@@ -40,23 +40,24 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> Mess
     if let Some(finding) = missed_bound {
         verdict = verdict.then(&finding.message);
     } else if outcome.misses_later() {
-        let later = Stress(say!("later days miss the goal", "之后的日子不达标"));
-        verdict = verdict.then(say!("But {later}.", "但{later}。", later));
+        let later = Stress(say!("later days miss the goal", "后续几天不达标"));
+        verdict = verdict.then(say!("But in a longer run, {later}.", "但延长模拟后，{later}。", later));
     } else if discarded > Bytes(0) {
         verdict = verdict.then(say!(
-            "{bytes}, both directions together, is copied only to be thrown away.",
+            "{bytes} is copied and then thrown away, counting both directions.",
             "双向合计有 {bytes} 复制后又被丢弃。",
             bytes = Stress(discarded)
         ));
     } else if !design.has_rpo_goal() && !design.bounds.is_empty() && outcome.has_writes() {
         let figures = Few(design.bounds.iter().map(Bound::label).collect());
-        verdict = verdict.then(say!("Within its bounds: {figures}.", "以下指标符合目标：{figures}。", figures));
+        verdict =
+            verdict.then(say!("These figures meet the goal: {figures}.", "以下指标符合目标：{figures}。", figures));
     }
     verdict = standby_filling(outcome).iter().fold(verdict, |verdict, finding| verdict.then(&finding.message));
     if unconfirmed > 0 {
         verdict = verdict.then(say!(
-            "Protection is {unconfirmed} for {projects}.",
-            "有 {projects}的保护状态{unconfirmed}。",
+            "Replication settings are {unconfirmed} for {projects}.",
+            "有 {projects}的复制配置{unconfirmed}。",
             unconfirmed = Stress(say!("unconfirmed", "尚未确认")),
             projects = Counted(unconfirmed, ["project", "projects", "个项目"])
         ));
@@ -64,7 +65,7 @@ pub(super) fn verdict(outcome: &Outcome, missed_bound: Option<&Finding>) -> Mess
     if design.has_maxcompute() && design.scenario.link.latency > METADATA_LATENCY {
         verdict = verdict.then(say!(
             "But the link's {latency} for the two sites to share metadata.",
-            "但链路{latency}，两个机房无法同步元数据。",
+            "但专线{latency}，两个机房无法同步元数据。",
             latency = Stress(say!("latency is too high", "时延过高"))
         ));
     }
@@ -82,8 +83,9 @@ fn describe_rpo(outcome: &Outcome, misses_goal: bool) -> Message {
         );
         let spared = design.systems().filter(|system| system.priority < overload.priority);
         let spared = Some(Few(spared.map(|system| system.name).collect())).filter(|names| !names.0.is_empty());
-        let spared =
-            spared.map(|names| say!("A higher priority spares {names}.", "{names} 的优先级更高，不受影响。", names));
+        let spared = spared.map(|names| {
+            say!("Systems with a higher priority are not affected: {names}.", "{names} 的优先级更高，不受影响。", names)
+        });
         return spared.into_iter().fold(behind.then(name_bottleneck(overload.limit)), Message::then);
     }
 
@@ -97,8 +99,8 @@ fn describe_rpo(outcome: &Outcome, misses_goal: bool) -> Message {
     }
     if outcome.seeding_systems().iter().any(|index| design.rpo_goal(*index).is_some()) {
         return seeding(outcome).then(say!(
-            "No RPO goal holds meanwhile. To judge the time after that, let the standby start full.",
-            "这期间任何 RPO 目标都不成立；要评估之后的情况，请关闭“初始为空”。"
+            "No RPO goal can be met during seeding. To check RPO after seeding, turn off “Starts empty”.",
+            "全量同步期间无法满足任何 RPO 目标。要评估同步完成后的 RPO，请关闭“初始为空”。"
         ));
     }
     let Some(delay) = metrics[index].judged() else {
@@ -113,11 +115,13 @@ fn describe_rpo(outcome: &Outcome, misses_goal: bool) -> Message {
     };
     let rising = match delay.landed_at > design.scenario.duration {
         true => Some(say!(
-            "That is the write at {at}, which was followed past the end of the run. The figures stop at the end.",
-            "这是 {at} 的写入，已跟踪到模拟结束之后；各项指标只统计到模拟结束。",
+            "This comes from the write at {at}, which is still waiting when the run ends. The figures count only up to the end of the run.",
+            "这个值来自 {at} 的写入，它在模拟结束时仍未到达备机房；各项指标只统计到模拟结束。",
             at = Moment(delay.written_at)
         )),
-        false => (!delay.has_landed).then(|| say!("It is still rising when the run ends.", "模拟结束时仍在上升。")),
+        false => {
+            (!delay.has_landed).then(|| say!("RPO is still rising when the run ends.", "模拟结束时 RPO 仍在上升。"))
+        }
     };
     let scope = (metrics.len() > 1).then(|| say!(" in {name}", "{name} 中", name = name_with_kind(design, index)));
     let against = goal.map(|goal| say!(", against a goal of {goal}", "，目标为 {goal}", goal = goal.exact()));
@@ -144,7 +148,7 @@ pub(super) fn shortage(outcome: &Outcome, overload: Overload) -> Message {
     let whose = overload.system.map(whose).unwrap_or_default();
     match overload.shortage {
         Shortage::Bandwidth { needed, available } => say!(
-            "writes{whose} need {needed}, and {available} can be carried",
+            "writes{whose} need {needed}, but only {available} is available",
             "{whose}写入需要 {needed}，而可用带宽只有 {available}",
             whose,
             needed,
@@ -160,7 +164,7 @@ pub(super) fn shortage(outcome: &Outcome, overload: Overload) -> Message {
         ),
         Shortage::Room => say!("the standby has no room for the copies", "备机房没有空间存放副本"),
         Shortage::Time(copy) => say!(
-            "a copy of {unit} cannot end within its timeout of {timeout}",
+            "a copy of {unit} cannot finish within its timeout of {timeout}",
             "{unit} 的复制无法在 {timeout}的超时时间内完成",
             unit = outcome.workload.unit_name(design, copy.unit),
             timeout = project.and_then(|project| project.copy_timeout).unwrap_or_default(),

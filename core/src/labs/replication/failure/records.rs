@@ -153,7 +153,13 @@ impl UnitRecord {
         match (self.is_missing, self.lost_writes) {
             (true, 0) => say!("not on the standby yet", "尚未到达备机房"),
             (false, 0) => say!("in sync", "已同步"),
-            (_, count) => say!("{count} lost: {times}{more}", "丢失 {count} 次：{times}{more}", count, times, more),
+            (_, count) => say!(
+                "{count} lost, written at {times}{more}",
+                "丢失 {count} 次，写于 {times}{more}",
+                count,
+                times,
+                more
+            ),
         }
     }
 }

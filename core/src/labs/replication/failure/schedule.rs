@@ -58,7 +58,7 @@ impl Failure {
     /// The way back into service and the way back to protection, as far as they take any time.
     pub fn schedules(&self) -> Vec<Schedule> {
         let service = say!("From the failure until service returns", "从故障到恢复服务");
-        let protection = say!("From then until the data is protected again", "从恢复服务到恢复保护");
+        let protection = say!("From the return of service until the data is protected again", "从恢复服务到恢复保护");
         let schedule = |(title, rows): (Message, Vec<ScheduleRow>)| {
             let length = rows.iter().flat_map(|row| &row.bars).map(|bar| bar.until).max()?;
             Some(Schedule { title, length, rows })

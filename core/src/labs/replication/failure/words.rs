@@ -27,7 +27,11 @@ impl Failure {
             Bytes(0) => Message::of(&writes),
             _ => say!("{log} of log and {writes},", "{log} 日志和 {writes}", log, writes),
         };
-        let oldest = say!("The oldest loss is {rpo} old.", "最早丢失的数据写于 {rpo}前。", rpo = Stress(self.rpo));
+        let oldest = say!(
+            "The oldest lost data was written {rpo} before the failure.",
+            "最早丢失的数据写于故障前 {rpo}。",
+            rpo = Stress(self.rpo)
+        );
         let sentence = match (self.stale_units, self.lost_log) {
             (0, Bytes(0)) => {
                 say!(
@@ -39,8 +43,8 @@ impl Failure {
             (0, _) => say!("A failure at {at} loses {log} of log.", "若在 {at} 发生故障，将丢失 {log} 日志。", at, log)
                 .then(oldest),
             _ => say!(
-                "A failure at {at} loses {lost} and leaves {units} ({bytes}) stale.",
-                "若在 {at} 发生故障，将丢失 {lost}，{units}（{bytes}）不是最新版本。",
+                "A failure at {at} loses {lost} and leaves {units} ({bytes}) out of date on the standby.",
+                "若在 {at} 发生故障，将丢失 {lost}，备机房有 {units}（{bytes}）不是最新版本。",
                 at,
                 lost,
                 units,
@@ -55,7 +59,11 @@ impl Failure {
             return sentence;
         }
         let projects = Few(self.unprotected.clone());
-        sentence.then(say!("It loses all of {projects}.", "以下项目将全部丢失：{projects}。", projects))
+        sentence.then(say!(
+            "These projects are lost completely: {projects}.",
+            "以下项目将全部丢失：{projects}。",
+            projects
+        ))
     }
 
     /// When service returns.
@@ -70,8 +78,8 @@ impl Failure {
                 back = Moment(self.at.0 + rto)
             ),
             None if !stuck.0.is_empty() => say!(
-                "{names} cannot start, because the standby lacks data that is needed.",
-                "备机房缺少所需的数据，{names} 无法启动。",
+                "{names} cannot start, because the standby lacks its data or the data of a system that it depends on.",
+                "{names} 无法启动：备机房缺少它或它所依赖的系统的数据。",
                 names = Stress(stuck)
             ),
             None if self.is_timed => say!("No system can start on the standby.", "没有任何系统能在备机房启动。"),
@@ -102,7 +110,12 @@ impl Failure {
             )
         });
         let steps = Few([wait].into_iter().chain(starts).collect());
-        say!("At {at}, the time goes to {steps}.", "{at} 故障时，时间花在：{steps}。", at = self.at, steps)
+        say!(
+            "After a failure at {at}, RTO is made up of {steps}.",
+            "若在 {at} 发生故障，RTO 由以下几部分组成：{steps}。",
+            at = self.at,
+            steps
+        )
     }
 
     /// When the data is protected again.
@@ -145,10 +158,10 @@ impl Failure {
         };
         let headings = vec![
             say!("System", "系统"),
-            say!("Time lost", "丢失时长"),
+            say!("RPO", "RPO"),
             say!("Data lost", "丢失数据量"),
-            say!("Tables", "涉及的表"),
-            say!("Back after", "恢复用时"),
+            say!("Tables affected", "涉及的表"),
+            say!("Service back after", "恢复服务用时"),
             say!("Time to protect again", "恢复保护用时"),
         ];
         [headings].into_iter().chain(self.systems.iter().map(row)).collect()

@@ -19,8 +19,8 @@ pub(super) fn amplification(outcome: &Outcome) -> Option<Finding> {
     let scanned: u128 = found.iter().map(|index| scanned[*index]).sum();
     let interval_of = |index: usize| design.projects()[index].scan_meta_interval.value;
     let message = say!(
-        "Each write to {names} copies its whole table or partition. That sends {sent}, {times} the {scanned} or so of a scan every {interval}, though writes would then wait for the scan.",
-        "{names} 的每次写入都会复制整张表或整个分区，共发送 {sent}，是每 {interval}同步一次（约 {scanned}）的 {times}；不过改为定时后，写入要等待扫描。",
+        "Each write to {names} copies its whole table or partition, which sends {sent}. That is {times} as much as a scan every {interval} would send (about {scanned}). With scans, however, writes wait for the next scan.",
+        "{names} 的每次写入都会复制整张表或整个分区，共发送 {sent}，是每 {interval}同步一次（约 {scanned}）的 {times}。不过改为定时复制后，写入要等到下一次扫描才会复制。",
         names = names_of(design, &found),
         sent = Bytes(sent),
         scanned = Bytes(scanned),
@@ -102,7 +102,7 @@ pub(super) fn unknown_changes(outcome: &Outcome) -> Option<Finding> {
         !project.is_maxcompute() && project.changed_share.is_none() && has_unknown && outcome.is_written(index)
     })?;
     let message = say!(
-        "{names} copies only changes, but does not say how much a write changes. Each copy is therefore a whole table or partition.",
+        "{names} uses incremental copies, but you have not said how much a write changes. Each copy is therefore counted as a whole table or partition.",
         "{names} 使用增量复制，但没有填写每次写入的变化量，因此每次复制仍按整张表或整个分区计算。",
         names = names_of(design, &found)
     );

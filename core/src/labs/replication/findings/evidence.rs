@@ -14,8 +14,8 @@ pub(super) fn unconfirmed(outcome: &Outcome) -> Option<Finding> {
     let design = &outcome.design;
     let found = projects_where(design, |_, project| project.is_unconfirmed())?;
     let message = say!(
-        "Nobody has confirmed that {names} is replicated, or how. A real project starts with replication off. Paste its settings, or confirm those shown.",
-        "尚未确认 {names} 是否开启了复制、配置如何；真实项目默认是关闭的。请粘贴项目配置，或确认当前显示的配置。",
+        "The replication settings of {names} are a guess, and a new MaxCompute project has replication off. Import the real settings, or confirm those shown.",
+        "{names} 的复制配置只是猜测，而新建的 MaxCompute 项目默认不开启复制。请导入真实的项目配置，或确认当前显示的配置。",
         names = names_of(design, &found)
     );
     let changes = found.iter().map(|index| Patch::remove(design.path(*index, "confirmed")));
@@ -36,8 +36,8 @@ pub(super) fn scan_timing(outcome: &Outcome) -> Option<Finding> {
         is_replayed && is_too_long && !project.scan_offset.is_stated
     })?;
     let message = say!(
-        "The scan interval of {names} is too long for the RPO goal if a write comes just after a scan. This run assumes that the scans are counted from midnight, which no export confirms. Scan more often, or give the real scan offset.",
-        "{names} 的同步间隔对 RPO 目标来说过长，写入若恰在扫描之后就可能不达标；本次模拟只是假定扫描从零点起算。请缩短同步间隔，或填写实际的扫描偏移。",
+        "The scan interval of {names} is too long for the RPO goal if a write comes just after a scan. The exports do not say when scans run, so this run counts them from midnight. Scan more often, or enter the real scan offset.",
+        "{names} 的同步间隔对 RPO 目标来说过长：写入若恰在扫描之后，就可能不达标。导出文件没有记录扫描时刻，本次模拟假定从零点起算。请缩短同步间隔，或填写实际的扫描偏移。",
         names = names_of(design, &found)
     );
     let half_goal = |index: &usize| SimTime::usual().rfind(|interval| Some(interval.times(2)) <= goal(*index));
@@ -56,8 +56,8 @@ pub(super) fn no_writes(outcome: &Outcome) -> Option<Finding> {
     let is_storm = design.projects().iter().any(|project| design.storm(project).is_some());
     if !outcome.has_writes() && (asks_for_rpo || (!is_storm && (design.has_goal() || !workload.units.is_empty()))) {
         let message = say!(
-            "No protected table is written in this run, so it says nothing of RPO. Import the histories, or give the tables their writes.",
-            "本次模拟中，受保护的表没有任何写入，因此无法说明 RPO。请导入历史记录，或为各表填写写入方式。"
+            "No replicated table is written in this run, so RPO is unknown. Import TASKS_HISTORY and TUNNELS_HISTORY, or fill in each table's “Writes”.",
+            "本次模拟中，已开启复制的表没有任何写入，无法得出 RPO。请导入 TASKS_HISTORY 和 TUNNELS_HISTORY，或填写各表的“写入”。"
         );
         let projects = Path::of("project");
         return finding(if design.projects().is_empty() { projects } else { projects.join(0) }, message);
@@ -67,8 +67,8 @@ pub(super) fn no_writes(outcome: &Outcome) -> Option<Finding> {
         system.own_rpo.is_some_and(|goal| goal.0.is_some()) && system.is_protected && !outcome.is_written(index)
     })?;
     let message = say!(
-        "Nothing is written to {names} in this run, so its own RPO goal is not proven. Import the histories, or give the tables their writes.",
-        "本次模拟中 {names} 没有任何写入，无法证明其 RPO 目标。请导入历史记录，或为各表填写写入方式。",
+        "Nothing is written to {names} in this run, so its own RPO goal is not proven. Import its writes, or enter them in the form.",
+        "本次模拟中 {names} 没有任何写入，其 RPO 目标未经证实。请导入写入记录，或在表单中填写。",
         names = names_of(design, &idle)
     );
     finding(design.path(idle[0], "rpo"), message)
@@ -77,8 +77,8 @@ pub(super) fn no_writes(outcome: &Outcome) -> Option<Finding> {
 pub(crate) fn placed_by_guess(share: f64) -> Option<Message> {
     (share > 0.0).then(|| {
         say!(
-            "{share} of the bytes written were placed by guess. A task names no partition, so it gets the one that changed nearest to its end, and its tables share its output equally.",
-            "有 {share} 的写入量是推测归属的：任务不记录分区，因此归到修改时间最接近的分区；写多张表时按表均分。",
+            "For {share} of the bytes written, the import guessed the partition or table. TASKS_HISTORY names no partitions, so a task is matched to the partition that changed closest to the task's end. A task that wrote several tables is split equally among them.",
+            "有 {share} 的写入量，其所属的分区或表是推测的。TASKS_HISTORY 不记录分区，因此取修改时间最接近任务结束时间的分区；一个任务写多张表时，写入量按表均分。",
             share = Share(share)
         )
     })
@@ -88,8 +88,8 @@ pub(super) fn guessed_writes(outcome: &Outcome) -> Option<Finding> {
     let guessed = outcome.design.log()?.guessed;
     let too_little = (guessed.size_unknown > 0.0).then(|| {
         say!(
-            "{share} of the bytes were written to what no inventory lists, so their copies may be far too small. Import TABLES and PARTITIONS.",
-            "有 {share} 的写入量落在清单之外的对象上，复制量可能严重偏小。请导入 TABLES 和 PARTITIONS。",
+            "{share} of the bytes were written to tables or partitions of unknown size, so the simulated copies may be far too small. Import TABLES and PARTITIONS.",
+            "有 {share} 的写入量落在大小未知的表或分区上，模拟的复制量可能严重偏小。请导入 TABLES 和 PARTITIONS。",
             share = Stress(Share(guessed.size_unknown))
         )
     });
@@ -107,14 +107,18 @@ pub(super) fn observed_lag(outcome: &Outcome) -> Option<Finding> {
     let modelled = outcome.rpo_at(outcome.observed().map(|sample| sample.at));
     let count = seen.len();
     let left_out = Counted(all - count, READINGS);
-    let outside = say!("The run leaves out {some}.", "有 {some}的实测延迟落在模拟时段之外。", some = left_out);
+    let outside = say!(
+        "The simulated period does not cover {some} of observed lag.",
+        "实测延迟中有 {some}落在模拟时段之外。",
+        some = left_out
+    );
     let (Some(&seen_max), Some(&rpo_max)) = (seen.iter().max(), modelled.iter().max()) else {
         return Some(finding(Severity::Warning, outside));
     };
     let mean = |times: &[SimTime]| times.iter().map(|time| time.seconds()).sum::<f64>() / count as f64;
     let message = say!(
-        "Observed lag peaks at {seen} and averages {seen_mean}. At the same {count} the model gives {rpo} and {rpo_mean}.",
-        "实测延迟最高 {seen}，平均 {seen_mean}；在同样的 {count}处，模型给出的是 {rpo}和 {rpo_mean}。",
+        "Observed lag peaks at {seen} and averages {seen_mean}, over {count}. At the same times, simulated RPO peaks at {rpo} and averages {rpo_mean}.",
+        "实测延迟共 {count}，最高 {seen}，平均 {seen_mean}。在相同的时刻，模拟的 RPO 最高 {rpo}，平均 {rpo_mean}。",
         seen = Stress(seen_max),
         seen_mean = SimTime::from_seconds(mean(&seen)),
         count = Counted(count, READINGS),
@@ -125,6 +129,6 @@ pub(super) fn observed_lag(outcome: &Outcome) -> Option<Finding> {
     if seen_max.max(rpo_max).seconds() <= AGREEMENT * seen_max.min(rpo_max).seconds() {
         return Some(finding(Severity::Info, message));
     }
-    let advice = say!("They disagree: check the assumptions.", "两者不符，请检查各项假设。");
+    let advice = say!("The two peaks disagree: check the assumptions.", "两个峰值不符，请检查各项假设。");
     Some(finding(Severity::Warning, message.then(advice)))
 }

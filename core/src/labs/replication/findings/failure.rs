@@ -27,7 +27,7 @@ pub(super) fn slower_at_another_time(outcome: &Outcome) -> Option<Finding> {
     }
     let at = Moment(at.floor(SimTime::SECOND));
     let message = say!(
-        "The listed times are not the worst for RTO. After a failure at {at}, more log must be applied, and service returns after {rto}.",
+        "The failure times that you listed miss the worst RTO. After a failure at {at}, the standby has more log to apply, and service returns after {rto}.",
         "所列时刻并不是 RTO 最差的时刻：若在 {at} 发生故障，需要回放更多日志，服务要 {rto}后才能恢复。",
         at,
         rto = Stress(rto)
@@ -47,7 +47,7 @@ pub(super) fn later_days(outcome: &Outcome) -> Option<Finding> {
     });
     let (path, label) = match later.delay {
         SimTime::ZERO => ("duration", say!("run for {duration}", "模拟 {duration}", duration = later.duration)),
-        _ => ("failure", say!("examine that day instead", "改为分析那一天")),
+        _ => ("failure", say!("move the failure times to that day", "把故障时刻改到那一天")),
     };
     let finding = Finding::new("worse-on-later-days", Severity::Warning, Path::of(path), later.message.clone());
     let finding = finding.fix(label, longer.into_iter().chain(moved));

@@ -15,14 +15,14 @@ pub(super) fn still_rising(outcome: &Outcome) -> Option<Finding> {
         scenario.project.iter().filter_map(|project| project.trigger().scan_interval()).max().unwrap_or_default();
     if is_unsettled {
         let message = say!(
-            "The run is too short beside its goal to follow every pending write until it lands.",
-            "与目标相比模拟时长太短，无法把每笔未到达的写入都跟踪到底。"
+            "The run is too short to tell whether the writes that are still waiting at its end meet the RPO goal.",
+            "模拟时长太短，无法判断结束时仍在等待的写入能否满足 RPO 目标。"
         );
         return Some(lengthen(outcome, "run-too-short", message, outcome.design.horizon()).unproven());
     }
     let message = say!(
-        "RPO is at its worst, and still rising, when the run ends. Only a longer run has its peak in the figures.",
-        "模拟结束时 RPO 正处于最差值且仍在上升，延长模拟后各项指标才包含峰值。"
+        "RPO is at its highest, and still rising, when the run ends. Make the run longer to see its peak.",
+        "模拟结束时 RPO 处于最高值且仍在上升。请延长模拟，才能看到峰值。"
     );
     let peak = scenario.duration + wait + outcome.catch_up(total, None).unwrap_or_default();
     Some(lengthen(outcome, "run-too-short", message, peak))
@@ -51,13 +51,19 @@ pub(super) fn unused_rows(outcome: &Outcome) -> Option<Finding> {
     match (outcome.workload.late_rows, outcome.workload.unclaimed_rows) {
         (0, 0) => None,
         (0, unclaimed) => {
-            let message =
-                say!("No project replays {rows}.", "有 {rows}不属于任何现有项目，未被回放。", rows = rows(unclaimed));
+            let message = say!(
+                "The run leaves out {rows}, for projects that are not in the scenario.",
+                "有 {rows}不属于场景中的任何项目，未参与模拟。",
+                rows = rows(unclaimed)
+            );
             Some(Finding::new(CODE, Severity::Warning, Path::of("project"), message))
         }
         (late, _) => {
-            let message =
-                say!("The run ends before {rows}.", "有 {rows}发生在模拟结束之后，不计入各项指标。", rows = rows(late));
+            let message = say!(
+                "The run ends before {rows}, which the figures leave out.",
+                "有 {rows}发生在模拟结束之后，不计入各项指标。",
+                rows = rows(late)
+            );
             Some(lengthen(outcome, CODE, message, outcome.design.log()?.last_write()))
         }
     }

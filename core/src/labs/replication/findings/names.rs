@@ -14,15 +14,15 @@ pub(super) fn mismatch(outcome: &Outcome) -> Option<Finding> {
     let found = projects_where(design, |_, project| design.wrong_names(project).next().is_some())?;
     let wrong = design.wrong_names(&projects[found[0]]).next()?;
     let mut message = say!(
-        "SyncObject in {names} says “{given}”, but the cluster is “{cluster}”. Every scan then copies everything in both directions, and throws it away.",
-        "{names} 的 SyncObject 写的是“{given}”，而集群名称是“{cluster}”。因此每次扫描都会双向全量复制，到达后又被丢弃。",
+        "SyncObject in {names} says “{given}”, but the cluster is “{cluster}”. This causes a name storm: every scan copies all the project's data in both directions, and copies that bring nothing new are thrown away.",
+        "{names} 的 SyncObject 写的是“{given}”，而集群名称是“{cluster}”。这会引发名称风暴：每次扫描都双向复制项目的全部数据，没有新内容的副本到达后即被丢弃。",
         names = names_of(design, &found),
         given = wrong.given,
         cluster = wrong.cluster,
     );
     let storms: Vec<_> = found.iter().filter_map(|index| design.storm(&projects[*index])).collect();
     if storms.is_empty() {
-        message = message.then(say!("That begins once replication is on.", "开启复制后就会发生。"));
+        message = message.then(say!("The storm begins once replication is on.", "开启复制后，风暴就会开始。"));
     }
     let ends = storms.iter().map(|repair| match repair {
         StormRepair::Restarted(event) => Some(design.scenario.event[*event].at),
@@ -30,7 +30,8 @@ pub(super) fn mismatch(outcome: &Outcome) -> Option<Finding> {
     });
     let end = ends.collect::<Option<Vec<_>>>().and_then(|ends| ends.into_iter().max());
     if let Some(end) = end {
-        message = message.then(say!("That ends with the restart at {end}.", "{end} 重启服务后才停止。", end));
+        message =
+            message.then(say!("The storm ends with the restart at {end}.", "{end} 重启服务后，风暴才停止。", end));
     }
     let changes = found.iter().flat_map(|index| design.correct_names(*index));
     let severity = if end.is_some() || storms.is_empty() { Severity::Warning } else { Severity::Error };
@@ -42,8 +43,8 @@ pub(super) fn unchecked(outcome: &Outcome) -> Option<Finding> {
     let names = &outcome.design.unchecked_names;
     let path = Path::of("clusters").join(names.first()?.field);
     let message = say!(
-        "SyncObject says {names}, which the scenario has no cluster name to check against. Give the clusters' exact names: even the wrong letter case starts a name storm.",
-        "SyncObject 中写的是 {names}，但场景没有填写对应的集群名称，无法核对。请填写集群的准确名称：即使只是大小写不同，也会引发名称风暴。",
+        "SyncObject says {names}, which cannot be checked until you fill in “Cluster names”. Even the wrong letter case makes every scan copy all the data in both directions.",
+        "SyncObject 中写的是 {names}，填写“集群名称”后才能核对。即使只是大小写不同，也会导致每次扫描都双向全量复制。",
         names = list(names.iter().map(|unchecked| &unchecked.name))
     );
     Some(Finding::new("cluster-names-unchecked", Severity::Warning, path, message))
@@ -58,8 +59,8 @@ pub(super) fn restart_needed(outcome: &Outcome) -> Option<Finding> {
     let last = fixes.max_by_key(|event| events[*event].at)?;
     let at: Moment = events[last].at;
     let message = say!(
-        "The names are corrected at {at}, but the storm goes on until the replication service restarts.",
-        "名称已在 {at} 修正，但重启复制服务之前，风暴不会停止。",
+        "The cluster names are corrected at {at}, but every scan still copies all the data until the replication service restarts.",
+        "集群名称已在 {at} 修正，但重启复制服务之前，每次扫描仍会全量复制。",
         at,
     );
     let restart = format!(r#"{{ at = "{}", action = "restart-service" }}"#, at.0.exact().localize(Lang::En));

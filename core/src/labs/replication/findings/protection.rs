@@ -18,8 +18,8 @@ pub(super) fn falls_behind(outcome: &Outcome) -> Option<Finding> {
     );
     if let Some(log) = design.log().filter(|log| log.len() > 0) {
         message = message.then(say!(
-            "The imported log is averaged over its {span}.",
-            "导入的日志按其 {span}的跨度取平均。",
+            "The write rate is averaged over the {span} of imported writes.",
+            "写入速率取导入记录在 {span}内的平均值。",
             span = log.last_write()
         ));
     }
@@ -50,15 +50,17 @@ pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
     let missed = |path, message| Finding::new("rpo-missed", Severity::Error, path, message);
     let with_goal = systems_where(design, &|index| design.rpo_goal(index).is_some())?;
     if outcome.falls_behind_a_goal() {
-        let message =
-            say!("No RPO goal can hold while replication falls behind.", "复制跟不上写入时，任何 RPO 目标都无法保证。");
+        let message = say!(
+            "No RPO goal can be met while replication falls behind.",
+            "复制跟不上写入时，任何 RPO 目标都无法保证。"
+        );
         return Some(missed(Path::of("goal.rpo"), message));
     }
     let seeding: Vec<_> = outcome.seeding_systems().into_iter().filter(|index| with_goal.contains(index)).collect();
     if !seeding.is_empty() {
         let message = say!(
-            "Until {names} is seeded, a site failure loses whole tables, so no RPO goal holds. To limit the seeding itself, put a bound on seeded_s.",
-            "{names} 全量同步完成之前，机房故障会丢失整张表，任何 RPO 目标都不成立。要限制全量同步的用时，请为 seeded_s 设置上限。",
+            "Until the first full copy of {names} finishes, a site failure loses whole tables, so no RPO goal can be met. To set a goal for that copy, put an upper limit on “Seeding time” (seeded_s).",
+            "{names} 全量同步完成之前，机房故障会丢失整张表，无法满足任何 RPO 目标。要为全量同步设定目标，请给“全量同步用时”（seeded_s）设置上限。",
             names = names_of(design, &seeding)
         );
         return Some(missed(Path::of("standby.starts_empty"), message));
@@ -88,11 +90,12 @@ pub(super) fn rpo_missed(outcome: &Outcome) -> Option<Finding> {
     );
     message = message.then(match delay.queued_at - delay.written_at {
         _ if !delay.has_landed => {
-            say!("It has still not landed by then.", "此时它仍未到达备机房。").then(name_bottleneck(cause))
+            say!("Even then, the write has not reached the standby.", "到那时，这次写入仍未到达备机房。")
+                .then(name_bottleneck(cause))
         }
         SimTime::ZERO => name_bottleneck(cause),
         scan => say!(
-            "It waits {scan} for a scan, then {copy} to be copied.",
+            "It waits {scan} for a scan, then {copy} to be queued and copied.",
             "其中等待扫描 {scan}，排队和复制 {copy}。",
             scan,
             copy = delay.landed_at - delay.queued_at
@@ -123,7 +126,7 @@ fn copy_more_at_once(finding: Finding, design: &Design, project: usize, needed: 
     let at_once = design.copies_at_once(&design.projects()[project]) as f64;
     let count = (2.0 * at_once.max(needed)).ceil().min(100.0) as u64;
     finding.fix(
-        say!("copy {count} at once", "把并发复制数改为 {count}", count),
+        say!("run {count} copies at once", "把并发复制数改为 {count}", count),
         [Patch::set(design.path(project, "copies_at_once"), count.to_string())],
     )
 }

@@ -12,15 +12,21 @@ pub(super) fn starved(outcome: &Outcome) -> Option<Finding> {
     let time = Stress(Some(outcome.record.starved).filter(|time| *time > SimTime::ZERO)?);
     let periods = outcome.conditions.periods().iter();
     let room = BitRate(periods.map(|period| period.bandwidth.0.saturating_sub(period.other.0)).min()?);
-    let message =
-        say!("Other traffic gets less than it needs for {time}.", "其他流量有 {time}得不到所需的带宽。", time);
+    let message = say!(
+        "Other traffic gets less bandwidth than it needs for {time}.",
+        "其他流量有 {time}得不到所需的带宽。",
+        time
+    );
     let finding = |path, message| Finding::new("other-traffic-starved", Severity::Warning, Path::of(path), message);
     if room == BitRate(0) {
-        let cause = say!("At its peak it needs the whole link or more.", "它在高峰时需要整条链路，甚至更多。");
+        let cause = say!(
+            "At its peak, other traffic alone needs the whole link or more.",
+            "高峰时，仅其他流量就需要整条专线的带宽，甚至更多。"
+        );
         return Some(finding("link.other_traffic", message.then(cause)));
     }
-    let cause = say!("Replication takes its share of the link first.", "复制会优先占用链路。");
-    let label = say!("cap replication at {room}", "把复制限制在 {room}", room);
+    let cause = say!("Replication is assumed to take its bandwidth first.", "这里假定复制优先占用带宽。");
+    let label = say!("cap replication at {room}", "把复制限速设为 {room}", room);
     Some(finding("link.cap", message.then(cause)).fix(label, [Patch::set(Path::of("link.cap"), room.literal())]))
 }
 
@@ -48,9 +54,13 @@ pub(super) fn standby_full(outcome: &Outcome) -> Option<Finding> {
     let enough = Bytes(needed.0.next_multiple_of(10u128.pow(needed.0.max(10).ilog10() - 1)));
     let provide = (needed > capacity).then(|| Patch::set(Path::of("standby.capacity"), enough.localize(Lang::En)));
     let label = match (&reclaim, &provide) {
-        (_, None) => say!("reclaim replaced copies at once", "立即回收旧副本"),
-        (None, _) => say!("provide {enough}", "扩容到 {enough}", enough),
-        _ => say!("provide {enough}, and reclaim at once", "扩容到 {enough}，并立即回收旧副本", enough),
+        (_, None) => say!("reclaim old copies immediately", "立即回收旧副本"),
+        (None, _) => say!("raise the capacity to {enough}", "扩容到 {enough}", enough),
+        _ => say!(
+            "raise the capacity to {enough}, and reclaim old copies immediately",
+            "扩容到 {enough}，并立即回收旧副本",
+            enough
+        ),
     };
     Some(finding.fix(label, reclaim.into_iter().chain(provide)))
 }
@@ -59,13 +69,13 @@ pub(super) fn standby_full(outcome: &Outcome) -> Option<Finding> {
 pub(crate) fn standby_filling(outcome: &Outcome) -> Option<Finding> {
     let time = outcome.fills_in.filter(|_| outcome.overload.is_none())?;
     let message = say!(
-        "Replaced copies pile up, so the standby will be full {time} after this run ends, and copies will then wait.",
+        "Old copies pile up, so the standby will be full {time} after this run ends. New copies will then have to wait.",
         "旧副本不断累积，本次模拟结束后再过 {time}备机房就会存满，之后的复制只能等待。",
         time = Stress(time)
     );
     let path = Path::of("standby.reclaim_after");
     let finding = Finding::new("standby-filling", Severity::Warning, path.clone(), message);
-    Some(finding.fix(say!("reclaim replaced copies at once", "立即回收旧副本"), [Patch::set(path, "0 s")]))
+    Some(finding.fix(say!("reclaim old copies immediately", "立即回收旧副本"), [Patch::set(path, "0 s")]))
 }
 
 /// The total size of the units, with each at its largest.
@@ -91,7 +101,7 @@ fn latency(outcome: &Outcome, code: &str, most: SimTime, what: Text) -> Option<F
     let latency = outcome.design.scenario.link.latency;
     let message = say!(
         "{what} needs a latency of {most} or less, and the link has {latency}.",
-        "{what}要求时延不超过 {most}，而链路时延为 {latency}。",
+        "{what}要求时延不超过 {most}，而专线时延为 {latency}。",
         what,
         most,
         latency = Stress(latency),

@@ -18,8 +18,8 @@ pub(super) fn slow_to_apply(outcome: &Outcome) -> Option<Finding> {
     let found: Vec<_> = design.slow_to_apply().map(|stream| design.system_of_stream(stream)).collect();
     let first = design.slow_to_apply().next()?;
     let message = say!(
-        "The standby applies the log of {names} more slowly than it is written ({applied} against {written} on average), so RTO grows every day.",
-        "备库回放 {names} 的日志慢于写入（{applied}，而平均写入为 {written}），RTO 会逐日增大。",
+        "The standby applies the log of {names} at {applied}, but the log is written at {written} on average, so RTO grows every day.",
+        "备库回放 {names} 日志的速率为 {applied}，低于平均写入速率 {written}，RTO 会逐日增大。",
         names = names_of(design, &found),
         applied = design.streams()[first].apply_rate?,
         written = BitRate((design.rates[first].mean() * 8.0).round() as u64),
@@ -52,7 +52,7 @@ pub(super) fn exposed(outcome: &Outcome) -> Option<Finding> {
         is_held && never_lags && design.rpo_goal(system).is_some_and(misses)
     })?;
     let message = say!(
-        "{names} keeps up only because no copies happen to run at its peak. If they did, it would get {share} of the {peak} that it needs.",
+        "{names} keeps up only because no copies happen to run while its write rate peaks. If copies ran then, the stream would get {share} of the {peak} that it needs.",
         "{names} 之所以没有延迟，只是因为其高峰期恰好没有复制在进行；一旦同时进行，它需要 {peak}，却只能分到 {share}。",
         names = names_of(design, &found),
         share = BitRate(shared[found[0]] as u64),
@@ -76,7 +76,7 @@ pub(super) fn unknown_rates(outcome: &Outcome) -> Option<Finding> {
     let unknown = |stream: usize| design.rates[stream].unknown_before(duration).seconds() / duration.seconds();
     let found = streams_where(design, &|stream| unknown(stream) > 0.02)?;
     let message = say!(
-        "The imported rates of {names} say nothing about {share} of the run, so no log is written then. Import at least one whole day.",
+        "The imported rates of {names} do not cover {share} of the run, which is simulated with no log written. Import at least one whole day.",
         "{names} 导入的速率未覆盖模拟时段的 {share}，这段时间按没有日志处理。请至少导入一整天的数据。",
         names = names_of(design, &found),
         share = Share((0..design.streams().len()).map(unknown).fold(0.0, f64::max)),
@@ -94,7 +94,7 @@ pub(super) fn peak_left_out(outcome: &Outcome) -> Option<Finding> {
         rates.period > duration && rates.peak_before(rates.period) > rates.peak_before(duration)
     })?;
     let message = say!(
-        "The run ends before {names} is written at its highest rate.",
+        "The run ends before {names} reaches its peak write rate.",
         "模拟在 {names} 达到最高写入速率之前就结束了。",
         names = names_of(design, &found)
     );
@@ -128,7 +128,7 @@ pub(super) fn coarse_rates(outcome: &Outcome) -> Option<Finding> {
         rates.interval().seconds() * share_of_link > own.map_or(limit, |own| own.seconds().min(limit))
     })?;
     let message = say!(
-        "The imported rates of {names} are means over {interval}, which can hide a burst that misses the RPO goal. Import rates that are sampled at least as often as the goal, or state the peak as the stream's rate.",
+        "The imported rates of {names} are averages over {interval}, which can hide a burst that misses the RPO goal. Import rates whose sampling interval is no longer than the goal, or enter the peak as the stream's write rate.",
         "{names} 导入的速率是每 {interval}的平均值，可能掩盖导致 RPO 不达标的突发写入。请导入采样间隔不大于 RPO 目标的数据，或把峰值直接填为该日志流的速率。",
         names = names_of(design, &found),
         interval = design.rates[design.stream_of(found[0])?].interval(),

@@ -17,15 +17,15 @@ pub(super) fn never_lands(outcome: &Outcome) -> Option<Finding> {
     let unit = Stress(outcome.workload.unit_name(design, unit));
     let message = match hopeless {
         Some(_) => say!(
-            "A copy of {unit} takes {alone} even with the link to itself, but is cut off after {timeout} and starts again from byte 0. It never lands, and holds up the copies behind it.",
-            "{unit} 的一次复制即使独占链路也要 {alone}，但超过 {timeout}就会被中断并从头重传，因此永远无法完成，还会阻塞排在其后的复制。",
+            "A copy of {unit} takes {alone} even with the whole link, but it times out after {timeout} and starts again from byte 0. It never finishes, and blocks the copies behind it.",
+            "{unit} 的一次复制即使独占专线也要 {alone}，但超过 {timeout}就会被中断并从头重传，因此永远无法完成，还会阻塞排在其后的复制。",
             unit,
             alone,
             timeout,
         ),
         None => say!(
-            "A copy of {unit} has been cut off {restarts} times, and has not landed. It takes {alone} with the link to itself, but gets too little of the link to end within {timeout}.",
-            "{unit} 的一次复制已被中断 {restarts} 次，至今未完成。独占链路时它需要 {alone}，但实际分到的带宽太少，无法在 {timeout}内传完。",
+            "A copy of {unit} has timed out {restarts} times, and has not finished. It would take {alone} with the whole link, but gets too little bandwidth to finish within {timeout}.",
+            "{unit} 的一次复制已被中断 {restarts} 次，至今未完成。独占专线时它需要 {alone}，但实际分到的带宽太少，无法在 {timeout}内传完。",
             unit,
             restarts = restarts as usize,
             alone,
@@ -43,7 +43,7 @@ pub(super) fn restarts(outcome: &Outcome) -> Option<Finding> {
     let found =
         projects_where(design, |index, _| stats[index].cut_off > 0).filter(|_| never_lands(outcome).is_none())?;
     let message = say!(
-        "Copies of {names} are cut off by their timeout and start again from byte 0. That happens {count} times, and wastes {bytes}.",
+        "Copies of {names} time out and start again from byte 0. That happens {count} times, and wastes {bytes} of traffic.",
         "{names} 的复制因超时被中断并从头重传，共 {count} 次，浪费了 {bytes} 的流量。",
         names = names_of(design, &found),
         count = outcome.total().cut_off,
@@ -59,7 +59,7 @@ fn longer_timeout(outcome: &Outcome, project: usize, least: SimTime) -> (Message
     let path = outcome.design.path(project, "copy_timeout");
     match SimTime::usual().find(|time| *time >= least) {
         Some(time) => (
-            say!("allow {time} for a copy", "把复制超时改为 {time}", time),
+            say!("raise the copy timeout to {time}", "把复制超时改为 {time}", time),
             Patch::set(path, time.exact().get(Lang::En)),
         ),
         None => (say!("remove the timeout", "取消复制超时"), Patch::remove(path)),

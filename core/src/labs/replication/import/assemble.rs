@@ -44,8 +44,8 @@ pub(super) fn assemble<'a>(
         tables.sort_by_cached_key(|(_, table)| Reverse(table.bytes()));
         declared.extend(tables.drain(..tables.len().min(MOST_DECLARED.saturating_sub(declared.len()))));
         context.ask(say!(
-            "How often is each table written? An inventory does not say. Add TASKS_HISTORY and TUNNELS_HISTORY, or give the tables their writes.",
-            "各表多久写入一次？清单里没有这些信息。请再导入 TASKS_HISTORY 和 TUNNELS_HISTORY，或为各表填写写入方式。"
+            "How often is each table written? TABLES and PARTITIONS do not say. Import TASKS_HISTORY and TUNNELS_HISTORY too, or fill in each table's “Writes”.",
+            "各表多久写入一次？TABLES 和 PARTITIONS 里没有这些信息。请再导入 TASKS_HISTORY 和 TUNNELS_HISTORY，或填写各表的“写入”。"
         ));
         if !tables.is_empty() {
             context.note(say!(
@@ -112,8 +112,8 @@ fn ask_for_sizes(views: &Views, tables: &[ViewTable], has_history: bool, context
     };
     if let Some((count, names)) = named(&is_unlisted).filter(|_| has_history) {
         context.ask(say!(
-            "How large is what was written to in {count} ({names})? No inventory lists it, so a copy moves only the bytes written, which may be far too few. Add TABLES and PARTITIONS.",
-            "有 {count}（{names}）的写入对象不在清单中，复制量只能按写入量计算，可能严重偏小。请再导入 TABLES 和 PARTITIONS。",
+            "How large are the tables or partitions that were written in {count} ({names})? Their sizes are unknown, so each copy counts only the bytes written, which may be far too few. Add TABLES and PARTITIONS.",
+            "有 {count}（{names}）被写入的表或分区大小未知，复制量只能按写入量计算，可能严重偏小。请再导入 TABLES 和 PARTITIONS。",
             count,
             names
         ));

@@ -56,7 +56,7 @@ async fn read(sheet: Sheet, earlier: Option<Lag>, context: &mut ImportContext) -
     let mut lag = earlier.unwrap_or(Lag { is_dated: times.zone.is_some(), readings: Vec::new() });
     if lag.is_dated != times.zone.is_some() {
         return Err(problem!(
-            "One file of lag has dates, and another has seconds from the start.",
+            "One file of observed lag uses dates, and another uses seconds from the start.",
             "实测延迟的文件中，有的用日期，有的用距开始的秒数。"
         ));
     }

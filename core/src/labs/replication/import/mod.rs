@@ -156,7 +156,9 @@ async fn import(
                 "A write log cannot be combined with MaxCompute's views.",
                 "写入日志不能与 MaxCompute 视图合并导入。"
             );
-            return Err(Problem::new(cause).hint(say!("Import the one or the other.", "请只导入其中一种。")));
+            return Err(
+                Problem::new(cause).hint(say!("Import either the write log or the views.", "请只导入其中一种。"))
+            );
         }
         (Some(log), None) => Some(target.replay(ImportedData::of(log.finish(&mut context)?), &[], &mut context)?),
         (None, Some(mut views)) => {

@@ -120,7 +120,7 @@ pub(super) fn inventory<'a>(views: &'a Views, zone: &Zone, context: &mut ImportC
     tables.iter_mut().for_each(|table| table.changed.sort_unstable());
     if repeats > 0 {
         context.note(say!(
-            "{repeats} of the rows list a table or partition again. The last of each stands.",
+            "{repeats} of the rows repeat a table or partition. The last row for each is used.",
             "有 {repeats} 行重复列出了同一个表或分区，以最后一行为准。",
             repeats
         ));
@@ -175,8 +175,8 @@ pub(super) fn place_writes<'a>(
     }
     if late > 0 {
         context.note(say!(
-            "The inventory does not hold {writes} yet: it lags the histories by about 3 hours. Such a task adds a new partition to a partitioned table, and such an upload adds to the listed size.",
-            "有 {writes}尚未反映在清单中：清单比历史记录滞后约 3 小时。其中的任务按在分区表中新建分区处理，上传则累加到清单中的大小上。",
+            "TABLES and PARTITIONS lag the histories by about 3 hours, and do not include {writes} yet. Among those writes, a task is assumed to add a new partition to a partitioned table, and an upload to add to the listed size.",
+            "TABLES 和 PARTITIONS 比历史记录滞后约 3 小时，尚未包含 {writes}。这些写入中，任务按在分区表中新建分区处理，上传则累加到已列出的大小上。",
             writes = Counted(late, ["write", "writes", "次写入"])
         ));
     }

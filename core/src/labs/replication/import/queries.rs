@@ -50,8 +50,8 @@ pub fn queries() -> Vec<Query> {
             "settings",
             say!("Project settings", "项目配置"),
             say!(
-                "No query gives these: copy them from the console, as JSON or in this shape. Set the cluster names first.",
-                "没有对应的查询：请从控制台复制，JSON 或如上格式均可。请先填好集群名称。"
+                "No query returns these settings. Copy them from the MaxCompute console, as JSON or as in this example. Fill in “Cluster names” before you import them.",
+                "这些配置无法用 SQL 查询。请从 MaxCompute 控制台复制，JSON 或示例中的格式均可。导入前请先填写“集群名称”。"
             ),
             "[sales]\nEnableEvent=false\nScanMetaInterval=21600\nInstanceCount=20\nSyncObject={\"sourceLocation\": \"HZ_A\"}",
         ),
@@ -68,8 +68,8 @@ pub fn queries() -> Vec<Query> {
             "lag",
             say!("Observed lag", "实测延迟"),
             say!(
-                "From your monitoring, in this shape. It is laid over the RPO chart.",
-                "取自你的监控，格式如上；会叠加在 RPO 图上。"
+                "Export the replication lag from your monitoring, as in this example. It is drawn on the RPO chart.",
+                "按示例的格式从监控系统导出复制延迟，导入后会叠加在 RPO 图上。"
             ),
             "time,seconds\n2026-03-01 03:00:00,5400",
         ),
@@ -77,8 +77,8 @@ pub fn queries() -> Vec<Query> {
             "log",
             say!("A write log", "写入日志"),
             say!(
-                "In place of the views. The bytes are the table's or partition's size after the write.",
-                "可代替上述视图；bytes 是写入后该表或分区的大小。"
+                "Use this in place of MaxCompute's views, with one row per write. The column bytes is the size of the table or partition after the write.",
+                "可代替 MaxCompute 视图，每次写入一行。bytes 列是写入后该表或分区的大小。"
             ),
             "time,project,table,partition,bytes\n2026-03-01 03:10:00,sales,orders,ds=20260301,1200000000",
         ),

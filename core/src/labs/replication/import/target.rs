@@ -192,8 +192,8 @@ impl ImportTarget {
             let duration = log.last_write().next_midnight();
             self.set_duration(duration);
             context.note(say!(
-                "The run now lasts {duration}, to hold the log. The quiet time after its last write lowers the mean RPO.",
-                "模拟时长已延长到 {duration}，以容纳整份日志；最后一次写入之后的空闲时间会拉低平均 RPO。",
+                "The run now lasts {duration}, to cover all the imported writes. The idle time after the last write lowers the mean RPO.",
+                "模拟时长已延长到 {duration}，以覆盖导入的全部写入。最后一次写入之后的空闲时间会拉低平均 RPO。",
                 duration,
             ));
         }
@@ -219,7 +219,7 @@ impl ImportTarget {
         if self.has_placeholder_link {
             context.ask(say!(
                 "The link is a placeholder of 10 Gbit/s: set your own.",
-                "链路带宽暂按 10 Gbit/s 填写，请改成实际值。"
+                "专线带宽暂按 10 Gbit/s 填写，请改成实际值。"
             ));
         }
         let unconfirmed = std::mem::take(&mut self.unconfirmed);
@@ -227,8 +227,8 @@ impl ImportTarget {
         if !unconfirmed.is_empty() {
             let names = unconfirmed.iter().map(|index| &self.added[index - self.scenario.project.len()]);
             context.ask(say!(
-                "Is replication on for {names}, and with which settings? The files do not say. Paste the settings, or confirm a 6-hour scan.",
-                "{names} 是否已开启复制，配置如何？文件里没有这些信息。请粘贴项目配置，或确认按每 6 小时同步处理。",
+                "Is replication on for {names}, and with which settings? The files do not say, so a scan every 6 h is assumed. Import the project settings, or confirm that assumption.",
+                "{names} 是否已开启复制，配置如何？文件里没有这些信息，暂按每 6 小时同步一次处理。请导入项目配置，或确认这一假设。",
                 names = Few(names.collect())
             ));
         }

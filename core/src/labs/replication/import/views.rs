@@ -184,7 +184,7 @@ impl Views {
         }
         if !joined.is_empty() {
             context.note(say!(
-                "Joined with what was imported before: {views}.",
+                "Combined with the views that were imported before: {views}.",
                 "已与之前导入的 {views} 合并。",
                 views = list(&joined)
             ));

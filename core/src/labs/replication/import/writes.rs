@@ -104,8 +104,8 @@ impl LogReader {
         log.origin = times.origin();
 
         context.note(say!(
-            "Used {rows} and skipped {skipped}: {units}, last written {span} after time 0.",
-            "使用了 {rows}，跳过 {skipped} 行：共 {units}，最后一次写入在 0 时刻之后 {span}。",
+            "Used {rows} and skipped {skipped}. They write to {units}, and the last write comes {span} after the start of the run.",
+            "使用了 {rows}，跳过 {skipped} 行。共涉及 {units}，最后一次写入在模拟开始后 {span}。",
             rows = Counted(log.len(), ["row", "rows", "行"]),
             skipped = self.skipped.count(),
             units = Counted(log.unit_count(), ["table or partition", "tables or partitions", "个表或分区"]),

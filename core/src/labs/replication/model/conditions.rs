@@ -7,14 +7,14 @@ use crate::scenario::choice;
 choice! {
     /// What holds a design back. The first four are what can limit the link.
     enum Bottleneck {
-        Link = "link", "the link", "链路带宽";
-        Cap = "cap", "the replication cap", "带宽限制";
+        Link = "link", "the link", "专线带宽";
+        Cap = "cap", "the replication cap", "复制限速";
         BusyPrimary = "busy-primary", "the busy primary", "主集群负载过高";
-        Outage = "outage", "the link outage", "链路中断";
+        Outage = "outage", "the link outage", "专线中断";
         Instances = "instances", "the instance count", "复制实例数";
         HugeUnit = "huge-unit", "one huge table or partition", "单个过大的表或分区";
         Interval = "interval", "the scan interval", "同步间隔";
-        StartUp = "start-up", "the start-up time of each copy", "每次复制的启动耗时";
+        StartUp = "start-up", "the fixed time per copy", "每次复制的固定耗时";
         FullStandby = "full-standby", "the full standby", "备机房存储已满";
         Timeout = "timeout", "the copy timeout", "复制超时";
     }

@@ -11,7 +11,7 @@ use crate::report::chart::{Across, Plot};
 use crate::report::{Exhibit, Status};
 use crate::scenario::Patch;
 
-const TITLE: Text = Text("The link", "链路");
+const TITLE: Text = Text("The link", "专线");
 
 /// A link, with the cap that leaves other traffic its peak.
 #[derive(Clone, Copy)]
@@ -41,13 +41,13 @@ impl LinkOrder {
         let (link, other) = (Stress(self.bandwidth), other_traffic(trials));
         let order = match self.cap {
             Some(cap) => say!(
-                "Order {link} and cap replication at {cap}, which leaves other traffic its peak of {other}.",
-                "建议订购 {link}，并把复制限速在 {cap}，为峰值 {other} 的其他流量留出余地。",
+                "Order a link of {link} and cap replication at {cap}. That leaves room for other traffic, which peaks at {other}.",
+                "建议订购 {link} 的专线，并把复制限速设为 {cap}，为峰值 {other} 的其他流量留出带宽。",
                 link,
                 cap = Stress(cap),
                 other
             ),
-            None => say!("Order {link}; it needs no cap.", "建议订购 {link}，无需限速。", link),
+            None => say!("Order a link of {link}. It needs no cap.", "建议订购 {link} 的专线，无需限速。", link),
         };
         order.then(super::settings::confirmation(rerun))
     }
@@ -78,14 +78,18 @@ pub(super) async fn order(
         if passes(&rerun) {
             return Ok(Ok((order, rerun)));
         }
-        let missed = say!("But {order} misses the goal.", "但{order}时仍未达标。", order = order.label());
+        let missed = say!("But a link of {order}, misses the goal.", "但{order}时仍未达标。", order = order.label());
         refusal.get_or_insert(missed.then(rerun.obstacle()));
     }
     Ok(Err(refusal.unwrap_or_default()))
 }
 
 fn needs(least: BitRate) -> Message {
-    say!("The goals hold from {least} up.", "带宽不低于 {least} 即可始终达标。", least = Stress(least.literal()))
+    say!(
+        "The goals are met if replication has {least} or more.",
+        "复制可用带宽不低于 {least} 即可始终达标。",
+        least = Stress(least.literal())
+    )
 }
 
 pub(super) async fn advice(
@@ -95,14 +99,17 @@ pub(super) async fn advice(
 ) -> Result<Exhibit, Problem> {
     let own = trials.own_settings();
     let plot = Some(curve(trials, &own, least).await);
-    let mostly = mostly
-        .filter(|rate| *rate > FLOOR)
-        .map(BitRate::literal)
-        .map(|rate| say!("For 90% of the time, {rate} would do.", "若只要求 90% 的时间达标，{rate} 即可。", rate));
+    let mostly = mostly.filter(|rate| *rate > FLOOR).map(BitRate::literal).map(|rate| {
+        say!(
+            "To meet the RPO goals 90% of the time, {rate} is enough.",
+            "若只要求 90% 的时间满足 RPO 目标，{rate} 即可。",
+            rate
+        )
+    });
     let Some(least) = least else {
         let unlimited = trials.planner.evaluate(&LinkOrder::new(BitRate::MAX, BitRate(0)).changes()).await;
         let sentence = say!(
-            "{none} meets the goals under the present policies. Even on an unlimited link:",
+            "{none} meets the goals under the present copy policies. Even on an unlimited link:",
             "按现有的复制策略，{none}。即使带宽不限：",
             none = Stress(say!("No bandwidth", "任何带宽都无法达标"))
         );
@@ -114,8 +121,8 @@ pub(super) async fn advice(
     };
     if least == FLOOR {
         let sentence = say!(
-            "Any link meets the goals in this run, so it cannot size one. Add writes, or make the run longer than the goal.",
-            "本次模拟在任何带宽下都达标，无法据此确定带宽。请添加写入，或让模拟时长大于目标。"
+            "Any bandwidth meets the goals in this run, so the plan cannot size the link. Add writes, or make the run longer than the RPO goal.",
+            "本次模拟在任何带宽下都达标，无法据此确定带宽。请添加写入，或让模拟时长大于 RPO 目标。"
         );
         return Ok(Exhibit::new("link", TITLE, Message::default()).warning(Some(sentence)));
     }
@@ -124,7 +131,7 @@ pub(super) async fn advice(
     let is_rising = trials.read(Some(least), &own).await.is_some_and(|result| result.is_still_rising);
     let too_short = is_rising.then(|| {
         say!(
-            "At the least bandwidth RPO is still rising when the run ends, so a longer run may need more.",
+            "At the minimum bandwidth, RPO is still rising when the run ends. A longer run may need more bandwidth.",
             "在最低带宽下，模拟结束时 RPO 仍在上升；延长模拟后可能需要更多带宽。"
         )
     });
@@ -137,11 +144,11 @@ pub(super) async fn advice(
             let is_met = trials.planner.now.status != Status::Missed;
             let is_enough = room >= least.0 && spares_others && is_met;
             let (sentence, changes) = match is_enough && link.bandwidth <= order.bandwidth {
-                true => (say!("The present link is enough.", "现有链路已经够用。").then(sentence), Vec::new()),
+                true => (say!("The present link is enough.", "现有专线已经够用。").then(sentence), Vec::new()),
                 false if !spares_others && room < least.0 && is_met => {
                     let starves = say!(
                         "The present link meets the goals only at the expense of other traffic.",
-                        "现有链路虽能达标，却要挤占其他流量。"
+                        "现有专线虽能达标，却要挤占其他流量。"
                     );
                     (starves.then(order.sentence(trials, &rerun)).then(sentence), order.changes())
                 }
@@ -181,16 +188,19 @@ pub(super) async fn with_other_policies(trials: &mut Trials<'_>) -> Result<Optio
     let Some(least) = bandwidth::least(trials, &settings, |result| result.holds).await else { return Ok(None) };
     let policies = trials.changes(&settings);
     let Ok((order, rerun)) = order(trials, least, &policies).await? else { return Ok(None) };
-    let sentence =
-        say!("Change both: {policies}.", "两者都要调整：{policies}。", policies = Stress(describe(trials, &settings)));
+    let sentence = say!(
+        "Change both the link and the copy policies: {policies}.",
+        "专线和复制策略都要调整：{policies}。",
+        policies = Stress(describe(trials, &settings))
+    );
     let changes = [policies, order.changes()].concat();
     let luck = trials.planner.luck(&changes, passes).await?;
     let sentence =
         priorities::changed(trials).into_iter().chain(name_corrections(trials)).fold(sentence, Message::then);
     let sentence = sentence.then(needs(least)).then(order.sentence(trials, &rerun));
     let exhibit =
-        Exhibit::new("link-and-policies", Text("The link and the policies together", "同时调整链路与策略"), sentence);
-    let label = say!("the link and the policies", "链路与策略");
+        Exhibit::new("link-and-policies", Text("The link and the policies together", "同时调整专线与策略"), sentence);
+    let label = say!("the link and the policies", "专线与策略");
     Ok(Some(Exhibit {
         code: to_paste(&rerun.outcome.design, &trials.design),
         ..exhibit.offering(label, changes).warning(luck)

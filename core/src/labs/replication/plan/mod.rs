@@ -16,11 +16,11 @@ use crate::report::{Exhibit, Figure, Finding, Severity, Status, Summary, Unit, V
 
 #[rustfmt::skip]
 pub(crate) static FIGURES: &[Figure] = &[
-    Figure::new("min_bandwidth_bps", Unit::Rate, ["Least safe bandwidth", "最低安全带宽",
-        "At it and above it the goals hold, under the scenario's policies, with no cap and no other traffic.",
-        "沿用场景中的复制策略、不设带宽限制且没有其他流量时，不低于此带宽就能始终达标。"]),
-    Figure::new("min_bandwidth_p90_bps", Unit::Rate, ["Least for 90% of the time", "90% 时间达标的带宽",
-        "The same, for RPO goals that hold 90% of the time.", "同上，但只要求 90% 的时间满足 RPO 目标。"]),
+    Figure::new("min_bandwidth_bps", Unit::Rate, ["Minimum bandwidth", "最低带宽",
+        "The goals are met at this bandwidth and at any higher one, with the present copy policies, no cap and no other traffic.",
+        "沿用现有的复制策略、不限速且没有其他流量时，带宽不低于此值就能始终达标。"]),
+    Figure::new("min_bandwidth_p90_bps", Unit::Rate, ["Bandwidth for 90% of the time", "90% 时间达标的带宽",
+        "The minimum bandwidth if the RPO goals need to be met only 90% of the time.", "只要求 90% 的时间满足 RPO 目标时，所需的最低带宽。"]),
 ];
 
 /// A run of the scenario with some advice applied.
@@ -46,8 +46,8 @@ impl Solver for ReplicationLab {
 
         if !planner.outcome.has_writes() && !trials.design.scenario.standby.starts_empty {
             let ask = say!(
-                "No protected table is written in this run, so it cannot size a link or choose a policy. Import the histories, or give the tables their writes.",
-                "本次模拟中，受保护的表没有任何写入，无法据此确定带宽和策略。请导入历史记录，或为各表填写写入方式。"
+                "No replicated table is written in this run, so the plan cannot size a link or choose a policy. Import TASKS_HISTORY and TUNNELS_HISTORY, or fill in each table's “Writes”.",
+                "本次模拟中，已开启复制的表没有任何写入，无法据此确定带宽和策略。请导入 TASKS_HISTORY 和 TUNNELS_HISTORY，或填写各表的“写入”。"
             );
             let exhibits = vec![Exhibit::new("writes", Text("Writes", "写入"), ask).failing()];
             return Ok(Plan { solution: Solution::None, summary: summary([None; 2]), exhibits });
@@ -112,13 +112,13 @@ fn unproven(trials: &Trials) -> Option<Message> {
     let findings = trials.planner.now.findings.iter();
     let doubts = findings.filter(|finding| wants_evidence(finding));
     let doubts = doubts.map(|finding| finding.message.clone()).reduce(Message::then)?;
-    Some(say!("This does not prove the goal.", "这还不能证明达标。").then(doubts))
+    Some(say!("Even with this advice, the goal is not proven.", "即使采纳这条建议，目标仍未经证实。").then(doubts))
 }
 
 fn storms(trials: &Trials) -> Option<Message> {
     Some(say!(
-        "This counts the name storm of {names}: correct the names and restart the replication service first.",
-        "这里计入了 {names} 的名称风暴，请先修正集群名称并重启复制服务。",
+        "This includes the needless copies that the wrong cluster names in {names} cause. First correct the names and restart the replication service.",
+        "这里计入了 {names} 因集群名称写错而产生的多余复制。请先修正名称并重启复制服务。",
         names = trials.storms()?
     ))
 }

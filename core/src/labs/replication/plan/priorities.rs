@@ -102,25 +102,25 @@ async fn advise(
     let (mut changes, Some(opening)) = (trials.changes(&own), changed(trials)) else { return Ok(None) };
     let instead = before.map(|rate| say!(", instead of {rate}", "（原为 {rate}）", rate = rate.literal()));
     let sentence = opening.then(say!(
-        "The goals then hold from {least} up{instead}.",
-        "这样带宽不低于 {least} 即可达标{instead}。",
+        "The goals are then met if replication has {least} or more{instead}.",
+        "这样，复制可用带宽不低于 {least} 即可达标{instead}。",
         least = Stress(least.literal()),
         instead = instead.unwrap_or_default()
     ));
     let rerun = trials.planner.evaluate(&changes).await?;
     let (sentence, label) = if meets_goal_now && passes(&rerun) {
         let is_needed = trials.planner.now.status == Status::Missed;
-        let enough = is_needed.then(|| say!("The present link is then enough.", "现有链路因此够用。"));
+        let enough = is_needed.then(|| say!("The present link is then enough.", "现有专线因此够用。"));
         let sentence = enough.into_iter().fold(sentence, Message::then).then(settings::confirmation(&rerun));
         (sentence, say!("these priorities", "这些优先级"))
     } else if let Ok((order, rerun)) = link::order(trials, least, &changes).await? {
         changes.extend(order.changes());
-        (sentence.then(order.sentence(trials, &rerun)), say!("the priorities and the link", "优先级与链路"))
+        (sentence.then(order.sentence(trials, &rerun)), say!("the priorities and the link", "优先级与专线"))
     } else {
         return Ok(None);
     };
     let luck = trials.planner.luck(&changes, passes).await?;
-    let exhibit = Exhibit::new("priorities", Text("Link priorities", "链路优先级"), sentence.then(how_to_prioritise()));
+    let exhibit = Exhibit::new("priorities", Text("Link priorities", "专线优先级"), sentence.then(how_to_prioritise()));
     Ok(Some(exhibit.offering(label, changes).warning(luck)))
 }
 

@@ -56,21 +56,21 @@ pub(super) async fn advice(trials: &mut Trials<'_>, least: BitRate) -> Option<Ex
         let saved = Share((100.0 - 100.0 * after.unwrap_or(before).0 as f64 / before.0 as f64).round() / 100.0);
         let result = match after.filter(|_| saved.0 >= 0.02) {
             Some(after) => say!(
-                "{measure} would lower the least bandwidth to about {after}, which saves {saved}.",
+                "{measure} would lower the minimum bandwidth to about {after}, which saves {saved}.",
                 "{measure}可把最低带宽降到约 {after}，节省 {saved}。",
                 measure,
                 after = Stress(after),
                 saved = Share(saved.0.min(0.99))
             ),
-            None => say!("{measure} would not lower the least bandwidth.", "{measure}不能降低最低带宽。", measure),
+            None => say!("{measure} would not lower the minimum bandwidth.", "{measure}不能降低最低带宽。", measure),
         };
         sentence = Some(sentence.map_or(result.clone(), |sentence| sentence.then(result)));
     }
     let notes = [
         can_compress.then(|| {
             say!(
-                "Compression is assumed to halve what is not compressed yet: measure your own ratio.",
-                "这里假定尚未压缩的数据能压缩到一半，请以实测压缩比为准。"
+                "This assumes a compression ratio of 2 for systems that are not compressed yet. Measure your own ratio.",
+                "这里假定尚未压缩的系统压缩比为 2，请以实测为准。"
             )
         }),
         is_assumed.then(|| {
@@ -82,8 +82,8 @@ pub(super) async fn advice(trials: &mut Trials<'_>, least: BitRate) -> Option<Ex
         }),
         has_whole.then(|| {
             say!(
-                "MaxCompute copies whole tables and partitions, so it would need smaller partitions or another tool.",
-                "MaxCompute 只能整表或整分区复制，要达到同样效果须改用更小的分区或其他工具。"
+                "MaxCompute cannot copy incrementally, so that saving would need smaller partitions or another tool.",
+                "MaxCompute 不支持增量复制，要达到同样效果，须改用更小的分区或其他工具。"
             )
         }),
     ];

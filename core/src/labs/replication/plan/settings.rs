@@ -14,7 +14,7 @@ use crate::report::chart::{Across, Dot, Plot, Scale};
 use crate::report::{Exhibit, Status};
 use crate::scenario::Patch;
 
-const TITLE: Text = Text("The policies, on the present link", "现有链路上的复制策略");
+const TITLE: Text = Text("Copy policies on the present link", "现有专线上的复制策略");
 
 pub(super) async fn advice(trials: &mut Trials<'_>, mut better: Option<BestPriorities>) -> Result<Exhibit, Problem> {
     // Policies alone could spare a stream only by moving copies away from its peaks, which rests on when scans fall.
@@ -33,8 +33,8 @@ pub(super) async fn advice(trials: &mut Trials<'_>, mut better: Option<BestPrior
     let rerun = trials.planner.evaluate(&changes).await?;
     let Some(found) = found.filter(|_| passes(&rerun)) else {
         let sentence = say!(
-            "{none} that was tried meets the goals on this link. With the one that comes nearest:",
-            "在现有链路上，{none}。即使采用最接近目标的策略：",
+            "{none} that was tried meets the goals on this link. Even with the best one:",
+            "在现有专线上，{none}。即使采用最接近目标的策略：",
             none = Stress(say!("No policy", "试过的策略都无法达标"))
         );
         return Ok(Exhibit::new("policies", TITLE, sentence.then(rerun.obstacle())).failing());
@@ -42,17 +42,25 @@ pub(super) async fn advice(trials: &mut Trials<'_>, mut better: Option<BestPrior
     let summary = describe(trials, &found.settings);
     let opening = if changes.is_empty() {
         let keep = Stress(say!("Keep the present settings", "保持现有设置即可"));
-        say!("{keep}: none that was tried sends less.", "{keep}：试过的策略都不会更省流量。", keep)
+        say!(
+            "{keep}: no policy that was tried meets the goals with less traffic.",
+            "{keep}：试过的其他策略都不能以更少的流量达标。",
+            keep
+        )
     } else {
         let advice = Stress(&summary);
         say!("To meet the goals with the least traffic, {advice}.", "要以最少的流量达标，应{advice}。", advice)
     };
     let runs = Counted(found.runs, ["run", "runs", "次模拟"]);
     let method = match found.is_exhaustive {
-        true => say!("Every usual policy was tried ({runs}).", "已遍历所有常用策略（{runs}）。", runs),
+        true => say!(
+            "The plan tried every combination of the usual policies ({runs}).",
+            "已尝试常用策略的所有组合（{runs}）。",
+            runs
+        ),
         false => say!(
-            "It is the best of {runs}, not of every combination.",
-            "这是 {runs}中的最优解，并未遍历所有组合。",
+            "This is the best result of {runs}. The plan did not try every combination of policies.",
+            "这是 {runs}中最好的结果，并未尝试所有策略组合。",
             runs
         ),
     };
@@ -62,7 +70,7 @@ pub(super) async fn advice(trials: &mut Trials<'_>, mut better: Option<BestPrior
     if found.settings.iter().zip(trials.own_settings()).any(|(new, own)| new.instances != own.instances) {
         let bytes = Bytes((trials.design.scenario.assumptions.instance_rate.0 / 8).into());
         sentence = sentence.then(say!(
-            "New instance counts are about twice what the goals need, because the {rate} of one instance is a guess.",
+            "The new instance counts are about twice what the goals need, because the rate of one instance ({rate}) is a guess.",
             "单实例速率 {rate} 只是假设，因此新的实例数约取达标所需的两倍。",
             rate = format!("{}/s", bytes.localize(Lang::En))
         ));
@@ -76,8 +84,8 @@ pub(super) async fn advice(trials: &mut Trials<'_>, mut better: Option<BestPrior
 fn starving(rerun: &Rerun) -> Option<Message> {
     let starved = rerun.summary.get("other_traffic_starved_s").number().filter(|seconds| *seconds > 0.0)?;
     Some(say!(
-        "But other traffic gets less than it needs for {time}. To spare it, set a cap and plan again.",
-        "但其他流量会有 {time}受到挤占；若要避免，请设置带宽限制后重新求解。",
+        "But other traffic gets less bandwidth than it needs for {time}. To prevent that, set a replication cap and plan again.",
+        "但其他流量会有 {time}受到挤占；若要避免，请设置复制限速后重新求解。",
         time = SimTime::from_seconds(starved)
     ))
 }
@@ -92,7 +100,7 @@ fn by_timing(trials: &Trials, found: &BestPolicies) -> Option<Message> {
     let names: Vec<_> = protected(trials, &found.settings).filter(is_tight).map(|project| project.name).collect();
     (!names.is_empty()).then(|| {
         say!(
-            "For {names}, the interval and the longest copy add up to more than the goal, so a write just after a scan could miss it.",
+            "For {names}, the scan interval plus the longest copy time exceeds the RPO goal, so a write just after a scan could miss the goal.",
             "{names} 的同步间隔加上最长复制时间已超过目标；若写入恰在扫描之后，就可能不达标。",
             names = Few(names)
         )
@@ -103,8 +111,8 @@ pub(super) fn confirmation(rerun: &Rerun) -> Message {
     let outcome = &rerun.outcome;
     let rpo = outcome.judged().map_or(Message::of(&SimTime::ZERO), |worst| at_least(worst.age(), worst.has_landed));
     say!(
-        "A rerun gives a worst RPO of {rpo}, and sends {sent}.",
-        "重新模拟的结果：最差 RPO 为 {rpo}，发送 {sent}。",
+        "A run with these settings has a worst RPO of {rpo}, and sends {sent}.",
+        "按此配置模拟，最差 RPO 为 {rpo}，共发送 {sent}。",
         rpo,
         sent = Bytes(outcome.total().sent)
     )
@@ -113,8 +121,8 @@ pub(super) fn confirmation(rerun: &Rerun) -> Message {
 /// The step that must come before any advice on policies, if a project is in a name storm.
 pub(super) fn name_corrections(trials: &Trials) -> Option<Message> {
     Some(say!(
-        "Correct the cluster names in the SyncObject of {names}, and then {restart}: the name storm goes on until then.",
-        "请修正 {names} 的 SyncObject 中的集群名称，然后{restart}；重启之前名称风暴不会停止。",
+        "Correct the cluster names in the SyncObject of {names}, and then {restart}. Until the restart, every scan still copies all the data.",
+        "请修正 {names} 的 SyncObject 中的集群名称，然后{restart}。重启之前，每次扫描仍会全量复制。",
         names = trials.storms()?,
         restart = Stress(say!("restart the replication service", "重启复制服务"))
     ))
@@ -175,8 +183,8 @@ pub(super) async fn trade_off(trials: &mut Trials<'_>) -> Option<Exhibit> {
         dots.push(dot);
     }
     let sentence = say!(
-        "Each point gives every project one policy, on the present link.",
-        "每个点表示在现有链路上，所有项目采用同一种策略。"
+        "Each point is one run on the present link, with the same copy policy for every project.",
+        "每个点是现有专线上的一次模拟，其中所有项目采用同一种复制策略。"
     );
     let headings = [say!("Policy", "策略"), say!("Sent to the standby", "发往备机房")];
     let plot = Some(rpo_plot(trials, headings, Across::Figure(Scale::Bytes), dots));

@@ -14,8 +14,8 @@ pub(super) fn check(scenario: &Scenario, imported: Option<&ImportedData>) -> Res
     }
     if scenario.primary.busy.is_some() && scenario.primary.copy_rate.is_none() {
         let cause = say!(
-            "A busy share needs the copy rate that it is a share of.",
-            "设置繁忙比例时，必须同时给出空闲时复制速率。"
+            "“Load from other jobs” also needs “Copy rate when idle”.",
+            "填写“其他作业的负载”时，必须同时填写“空闲时复制速率”。"
         );
         let hint = say!("For example: 2 GB/s.", "例如：2 GB/s。");
         return Err(Problem::new(cause).hint(hint).at(Path::of("primary.copy_rate")));
@@ -103,8 +103,11 @@ fn check_project(project: &Project, earlier: &[Project], imported: Option<&Impor
             return Err(Problem::new(cause).hint(hint).suggest(name, known()).within("imported_as"));
         }
         if earlier.iter().any(|other| other.imported_as == project.imported_as) {
-            return Err(problem!("Another project already replays these rows.", "这些记录已由另一个项目回放。")
-                .within("imported_as"));
+            return Err(problem!(
+                "Another project already uses these imported writes.",
+                "这些导入的写入记录已被另一个项目使用。"
+            )
+            .within("imported_as"));
         }
     }
     let check = |(index, table): (usize, &TableFields)| {
@@ -129,7 +132,7 @@ fn check_writes(writes: &Writes) -> Result<(), Problem> {
     let given: Vec<_> = given.into_iter().filter_map(|(key, is_given)| is_given.then_some(key)).collect();
     if given.len() != 1 {
         let cause = say!(
-            "Writes need exactly one of a period, a rate and a list of times.",
+            "Writes need exactly one of these: a fixed interval, an average rate or a list of times.",
             "固定间隔、平均频率和指定时刻必须且只能填一项。"
         );
         let hint = say!(

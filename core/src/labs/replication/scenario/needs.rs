@@ -33,11 +33,11 @@ impl StartOrder {
             Err(cycle) => {
                 let names: Vec<_> = cycle.iter().map(|index| excerpt(design.system(*index).name)).collect();
                 let cause = say!(
-                    "These needs form a cycle, so none of the systems could start: {cycle}.",
+                    "These dependencies form a cycle, so none of the systems could start: {cycle}.",
                     "以下依赖构成循环，其中任何系统都无法启动：{cycle}。",
                     cycle = names.join(" → ")
                 );
-                let hint = say!("Remove one of the needs.", "请去掉其中一项依赖。");
+                let hint = say!("Remove one of the dependencies.", "请去掉其中一项依赖。");
                 Err(Problem::new(cause).hint(hint).at(design.path(cycle[0], "needs")))
             }
         }

@@ -14,14 +14,14 @@ section! {
             "MaxCompute sends the whole table or partition. Tools such as rsync send only what changed.",
             "MaxCompute 传输整张表或整个分区；rsync 等工具只传输变化的部分。").or("whole").main().brief("{}", "{}"),
         enable_event: bool = field("When to copy", "复制方式",
-            "On every change (true), the scan interval is ignored.", "实时复制（true）时，同步间隔不生效。")
+            "Copy after every write (true), or scan for changes at an interval (false).", "每次写入后立即复制（true），或按同步间隔定时扫描并复制（false）。")
             .or("false").sides(Text("On every change", "实时复制"), Text("On a schedule", "定时复制"))
             .setting("EnableEvent").unless(NOT_MAXCOMPUTE).brief("{}", "{}"),
         scan_meta_interval: Stated<SimTime> = field("Scan interval", "同步间隔",
-            "The time between scans for changed tables and partitions.", "每隔多久扫描一次有变更的表和分区。")
+            "The time between scans for changed tables and partitions.", "每隔多久扫描一次，并复制有变更的表和分区。")
             .or("6 h").least("1 ns").slider("1 min", "24 h").setting("ScanMetaInterval").unless(NOT_MAXCOMPUTE)
             .ignored_when("enable_event", Text("Ignored while every change is copied", "实时复制时不生效")),
-        table: Vec<TableFields> = field("Tables", "表", "Each table or partition is copied on its own. A bucket or a folder is a table too.",
+        table: Vec<TableFields> = field("Tables", "表", "Each table or partition is copied on its own. Enter a bucket or a folder as a table.",
             "每张表或每个分区单独复制；存储桶或目录也按表填写。")
             .main().fresh("Add table", "添加表", r#"{ name = "table_#", size = "100 GB", writes = { every = "1 h" } }"#).shared(),
         rpo: Option<OrNone<SimTime>> = OWN_RPO,
@@ -30,27 +30,27 @@ section! {
         needs: Option<Vec<String>> = NEEDS,
         start_up: Option<SimTime> = START_UP,
         changed_share: Option<Share> = field("Share changed per write", "每次写入的变化比例",
-            "For imported tables, and tables that do not say how much a write changes.", "适用于导入的表，以及未填写“每次写入的变化量”的表。")
+            "How much of a table or partition one write changes. It applies to imported tables, and to tables with no “Changed per write”.", "一次写入改变表或分区的多大比例。适用于导入的表，以及未填写“每次写入的变化量”的表。")
             .absent("all of it", "全部").shared(),
         copy_overhead: SimTime = field("Fixed time per copy", "每次复制的固定耗时",
-            "Spent before any data is sent, as in starting a job or listing files.", "传输数据之前花费的时间，例如启动作业或列举文件。").or("0 s").measured(),
+            "The time that each copy spends before it sends data, such as to start a job or list files.", "传输数据之前花费的时间，例如启动作业或列举文件。").or("0 s").measured(),
         copy_timeout: Option<SimTime> = field("Copy timeout", "复制超时",
-            "A copy that takes longer is cut off, and starts again from byte 0.", "超过这个时间的复制会被中断，并从头重传。")
+            "A copy that takes longer than this is aborted, and starts again from byte 0.", "超过这个时间的复制会被中断，并从头重传。")
             .least("1 s").absent("no limit", "不限").measured(),
         instance_count: Option<u64> = field("Copy instances", "复制实例数",
-            "Holds the project to this many times the rate of one instance.", "项目的复制速率不超过实例数乘以单实例速率。")
+            "Limits the project's copy rate to this count × the rate of one instance (see Assumptions).", "项目的复制速率不超过“实例数 × 单实例速率”（单实例速率见“假设”）。")
             .range("1", "100000").absent("no limit", "不限").setting("InstanceCount").unless(NOT_MAXCOMPUTE),
         copies_at_once: Option<u64> = field("Copies at once", "并发复制数",
-            "Replaces the assumption for this project.", "取代“假设”中的同名设置。").range("1", "100").absent("as assumed", "同假设"),
+            "How many copies this project runs at the same time. It overrides the value under Assumptions.", "该项目同时进行的复制数，优先于“假设”中的同名设置。").range("1", "100").absent("as assumed", "同假设"),
         scan_offset: Stated<SimTime> = field("Scan offset", "扫描偏移",
-            "Delays every scan by this much, to stagger projects.", "把每次扫描推迟这么久，用于错开各项目。").or("0 s"),
+            "Delays every scan. With a 6 h interval and a 1 h offset, scans run at 07:00, 13:00 and so on.", "把每次扫描推迟这么久。间隔 6 小时、偏移 1 小时，则在 07:00、13:00 等时刻扫描。").or("0 s"),
         multi_cluster: bool = field("Multi-cluster project", "多集群项目",
-            "A single-cluster project cannot be protected, only recreated.", "单集群项目无法受保护，只能重建。").or("true").shared(),
+            "MaxCompute cannot replicate a single-cluster project. To protect one, recreate it as a multi-cluster project.", "MaxCompute 的单集群项目无法复制；要保护它，须重建为多集群项目。").or("true").shared(),
         replicated: bool = field("Replication switched on", "已开启复制",
-            "A real project starts with it off.", "真实项目默认是关闭的。").or("true"),
+            "If this is off, a site failure loses the whole project. A new MaxCompute project has it off.", "关闭时，机房故障会丢失整个项目。新建的 MaxCompute 项目默认关闭。").or("true"),
         confirmed: bool = field("Settings confirmed", "配置已确认",
-            "An import turns it off where it had to guess whether, and how, the project is replicated.",
-            "导入时若无法得知项目是否开启复制、配置如何，会把此项关闭。").or("true").shared(),
+            "An import turns this off if it had to guess the project's replication settings. Goals are not proven until you turn it on.",
+            "导入时若只能猜测项目的复制配置，会关闭此项。重新开启之前，目标一律视为未经证实。").or("true").shared(),
         source_location: Option<String> = field("Source in SyncObject", "SyncObject 源集群",
             "Must equal the primary's name, letter case included.", "必须与主集群名称完全一致，区分大小写。")
             .absent("the primary", "同主集群"),
@@ -58,53 +58,53 @@ section! {
             "Must equal the standby's name, letter case included.", "必须与备集群名称完全一致，区分大小写。")
             .absent("the standby", "同备集群"),
         imported_as: Option<String> = field("Imported writes", "导入的写入记录",
-            "The project's name in the imported files. It replays their rows.", "该项目在导入文件中的名称；对应的记录会被回放。")
+            "The project's name in the imported files. The run replays the writes listed under that name.", "该项目在导入文件中的名称。模拟使用该名称下的写入记录。")
             .brief("imported", "来自导入").shared(),
     }
 
     #[derive(Clone)]
     struct TableFields {
         name: Name = field("Name", "名称", "The table's name.", "表的名称。"),
-        size: Bytes = field("Size", "大小", "All partitions together, at the start.", "开始时所有分区的总大小。").brief("{}", "{}"),
-        partitions: u64 = field("Partitions", "分区数", "Of equal size. Writes go to the newest.", "各分区大小相同，写入落在最新的分区。")
+        size: Bytes = field("Size", "大小", "The table's size at the start of the run, with all its partitions.", "模拟开始时整张表（所有分区）的大小。").brief("{}", "{}"),
+        partitions: u64 = field("Partitions", "分区数", "The table is split into this many equal partitions. Writes go to the newest one.", "各分区大小相同，写入落在最新的分区。")
             .or("1").least("1").brief("{} partitions", "{} 个分区"),
         new_partition_every: Option<SimTime> = field("New partition every", "新分区周期",
-            "Writes go to a new partition in each period. It grows from nothing, or without growth is as large as the others.",
-            "每个周期的写入落在一个新分区：它从零开始增长；未设增量时，大小与其他分区相同。").least("1 s").absent("never", "不新建"),
+            "How often writes move to a new partition. It starts empty if “Growth per write” is set, and otherwise is as large as the others.",
+            "每隔多久改为写入一个新分区。填写了“每次写入增量”时，新分区从零开始增长；否则与其他分区一样大。").least("1 s").absent("never", "不新建"),
         growth: Option<Bytes> = field("Growth per write", "每次写入增量",
             "What a write adds to its table or partition.", "每次写入使表或分区增大多少。"),
         changed: Option<Bytes> = field("Changed per write", "每次写入的变化量",
-            "An incremental copy sends only this much for each write, and a failure loses only this much.",
-            "增量复制时每次写入只需传输这么多；故障时每次写入也只丢失这么多。")
+            "How much data one write changes. An incremental copy sends this much per write, and a lost write counts as this much lost data.",
+            "一次写入改变多少数据。增量复制按此计算传输量，故障时也按此计算丢失的数据量。")
             .absent("not known", "未知").brief("{} changed", "每次变化 {}"),
         writes: Option<Writes> = field("Writes", "写入",
-            "Give one of: a period, an average rate, or a list of times.", "固定间隔、平均频率、指定时刻，三者选填其一。").main(),
+            "When the table is written. Give a fixed interval, an average rate or a list of times.", "表在何时写入。固定间隔、平均频率、指定时刻，三者选填其一。").main(),
         backfill: Vec<Backfill> = field("Backfills", "补数据", "Rewrites of old partitions.", "对历史分区的重写。")
             .fresh("Add backfill", "添加补数据", r#"{ at = "02:00", partitions = 1 }"#),
     }
 
     #[derive(Clone)]
     struct Writes {
-        every: Option<SimTime> = field("Every", "固定间隔", "A write at each period, the first at the start.", "从开始时刻起，每隔这么久写入一次。")
+        every: Option<SimTime> = field("Every", "固定间隔", "The time between writes. The first write is at “From”.", "相邻两次写入的间隔。第一次写入在“开始时刻”。")
             .least("1 ns").excludes(&["rate", "at"]).brief("every {}", "每 {}写入"),
-        rate: Option<EventRate> = field("At random", "平均频率", "Poisson writes at this average rate, as in 6/h.", "按此平均频率随机写入（泊松过程），例如 6/h。")
+        rate: Option<EventRate> = field("At random", "平均频率", "Writes come at random times (Poisson), at this average rate, such as 6/h.", "按此平均频率随机写入（泊松过程），例如 6/h。")
             .excludes(&["every", "at"]).brief("about {}", "约 {}"),
-        at: Option<Vec<Moment>> = field("At these times", "指定时刻", "As in 01:00, 13:30.", "例如 01:00, 13:30。")
+        at: Option<Vec<Moment>> = field("At these times", "指定时刻", "The time of each write, such as 01:00, 13:30.", "每次写入的时刻，例如 01:00, 13:30。")
             .excludes(&["every", "rate"]).brief("at {}", "{} 写入"),
         from: Option<Moment> = field("From", "开始时刻", "No write comes before this.", "此前没有写入。").absent("the start", "从头开始"),
         until: Option<Moment> = field("Until", "结束时刻", "No write comes at or after this.", "此刻及之后没有写入。").absent("the end", "直到结束"),
         daily: bool = field("Repeat each day", "每天重复",
-            "The first day's writes come again each day. A window over midnight ends at, say, 26:00.",
-            "第一天的写入每天重复。跨零点的时段，结束时刻写成 26:00 这样的形式。").or("false").brief("daily", "每天"),
+            "Repeats the first day's writes every day. For writes that go on past midnight, enter 02:00 of the next day as 26:00.",
+            "每天重复第一天的写入。写入时段跨零点时，次日 02:00 请写成 26:00。").or("false").brief("daily", "每天"),
     }
 
     #[derive(Clone)]
     struct Backfill {
         at: Moment = field("Starts at", "开始时刻", "When the first partition is rewritten.", "重写第一个分区的时刻。").brief("{}", "{}"),
         partitions: u64 = field("Partitions", "分区数",
-            "How many of the newest starting partitions are rewritten, oldest first.", "重写初始分区中最新的若干个，从旧到新。")
+            "How many existing partitions are rewritten. With 14, the newest 14 are rewritten, from oldest to newest.", "重写多少个已有分区。填 14 表示从旧到新重写最近的 14 个分区。")
             .least("1").brief("{} partitions", "{} 个分区"),
-        every: SimTime = field("Time between", "间隔", "From one partition to the next.", "相邻两个分区的重写间隔。").or("0 s"),
+        every: SimTime = field("Time between", "间隔", "The time between rewriting one partition and the next.", "相邻两个分区的重写间隔。").or("0 s"),
     }
 }
 

@@ -139,7 +139,7 @@ fn too_fast(name: &str) -> Problem {
         most = BitRate::MAX
     );
     Problem::new(cause).hint(say!(
-        "Check the unit. If the values are a running total, head the column bytes_total.",
+        "Check the unit. If the values are a running total, rename the column to bytes_total.",
         "请检查单位；如果数值是累计值，请把表头改为 bytes_total。"
     ))
 }

@@ -168,7 +168,7 @@ impl Layout {
 
 pub(super) fn how_to_name() -> Message {
     say!(
-        "Head the column bytes if a value is what was written in its row's interval, bytes_per_second if it is a rate, or bytes_total if it is a running total. For many columns, put that word alone on a line above the header.",
+        "Name the column bytes if each value is the amount written in its interval, bytes_per_second if it is a rate, or bytes_total if it is a running total. To give many columns one unit, put that name alone on a line above the header.",
         "如果数值是该行时段内的写入量，请把表头改为 bytes；是速率则改为 bytes_per_second；是累计值则改为 bytes_total。列很多时，可把这个词单独写在表头上方的一行。"
     )
 }

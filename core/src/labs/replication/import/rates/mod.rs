@@ -178,8 +178,8 @@ fn lengthen_run(
         let duration = (end - SimTime(1)).next_midnight().min(SimTime::MAX);
         target.set_duration(duration);
         context.note(say!(
-            "The run now lasts {duration}, to replay the rates from their first row to their last. Rates repeat before and after their own dates.",
-            "模拟时长已延长到 {duration}，以便从头到尾回放速率数据；在其日期范围之外，速率循环重复。",
+            "The run now lasts {duration}, to cover the imported rates from the first row to the last. Outside the file's dates, the same rates repeat.",
+            "模拟时长已延长到 {duration}，以完整覆盖导入的速率。文件的日期范围之外，这些速率循环重复。",
             duration
         ));
     }

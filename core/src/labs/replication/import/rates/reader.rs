@@ -166,7 +166,7 @@ impl FileReader<'_> {
             } else if !cell.is_empty() && cell != constant {
                 let cause = say!("It is not clear what this column holds.", "无法判断这一列的含义。");
                 let hint = say!(
-                    "Head it stream if it names log streams, or table if this is a write log. If it is another stream's values, add their unit to its heading. Otherwise remove it.",
+                    "Name the column stream if it names log streams, or table if this is a write log. If it holds another stream's values, add their unit to its name. Otherwise remove it.",
                     "如果它是日志流名称，请把表头改为 stream；如果这是写入日志，请改为 table；如果是另一条日志流的数值，请在表头中加上单位；否则请删除该列。"
                 );
                 return Err(row.blame_at(*position, Problem::new(cause).hint(hint)));
@@ -238,7 +238,7 @@ impl FileReader<'_> {
         if !digits.contains(|c: char| c.is_ascii_digit()) {
             let problem = not_a(cell, say!("a size or a rate", "有效的大小或速率"), "1200000, 1.2 MB, 1.2 MiB/s");
             let hint = say!(
-                "Head the column stream if it names log streams, or remove it if it holds other text.",
+                "Name the column stream if it names log streams, or remove it if it holds other text.",
                 "如果这一列是日志流名称，请把表头改为 stream；如果是其他文字，请删除该列。"
             );
             return Err(if self.count == 0 { problem.hint(hint.then(if_a_write_log())) } else { problem });

@@ -188,7 +188,7 @@ fn two_totals(series: &Series) -> Problem {
         name = excerpt(&series.name)
     );
     Problem::new(cause).hint(say!(
-        "If the clocks went back, give the time zone. If the rows are of several servers, add a column headed stream.",
+        "If the clocks went back, give the time zone. If the rows come from several servers, add a column named stream.",
         "如果时钟曾经回拨，请指定时区；如果这些行来自多台服务器，请加上 stream 列。"
     ))
 }

@@ -95,7 +95,7 @@ fn report(lists: [Vec<String>; 4], context: &mut ImportContext) {
     let [added, replaced, without_size, without_apply_rate] =
         lists.map(|names| (!names.is_empty()).then_some(Few(names)));
     if let Some(names) = added {
-        context.note(say!("Added to the log streams: {names}.", "已添加日志流：{names}。", names));
+        context.note(say!("Added these log streams: {names}.", "已添加日志流：{names}。", names));
     }
     if let Some(names) = replaced {
         context.imported.replaces_work = true;

@@ -109,14 +109,14 @@ fn note_readings(streams: &[StreamSummary], context: &mut ImportContext) {
     }
     if streams.iter().any(|stream| stream.measure == Measure::Amount) {
         context.note(say!(
-            "If those bytes are per second, head the column bytes_per_second and import it again.",
+            "If the values are bytes per second, rename the column to bytes_per_second and import the file again.",
             "如果这些字节数其实是每秒的量，请把表头改为 bytes_per_second 后重新导入。"
         ));
     }
     if streams.iter().any(|stream| stream.may_be_write_log) {
         context.note(say!(
-            "If the rows are writes to tables, add a column headed table to make the file a write log.",
-            "如果这些行是对表的写入，请加上 table 列，使其成为写入日志。"
+            "If the rows are writes to tables, add a column named table, so that the file is read as a write log.",
+            "如果这些行是对表的写入，请加上 table 列，文件就会按写入日志读取。"
         ));
     }
 }
@@ -145,15 +145,15 @@ fn note_repairs(streams: &[StreamSummary], context: &mut ImportContext) {
     }
     if let Some(Affected { names, sum, .. }) = affected(streams, |it| it.repairs.resets as i64) {
         context.note(say!(
-            "The running total of {names} falls at {rows}. After a fall to half or less, a counter is counted from zero. Any other fall is a gap.",
-            "{names} 的累计值有 {rows}出现下降。计数器降到一半及以下时从零算起；其他下降按数据空缺处理。",
+            "The running total of {names} falls at {rows}. A counter that falls to half or less is taken to have restarted from zero. Any other fall is treated as missing data.",
+            "{names} 的累计值有 {rows}出现下降。计数器降到一半及以下时，视为已清零重计；其他下降按数据空缺处理。",
             names,
             rows = Counted(sum, ROWS)
         ));
     }
     if let Some(Affected { names, longest, .. }) = affected(streams, |it| it.repairs.bridged) {
         context.note(say!(
-            "Short gaps in {names} take the higher of the rates before and after them ({longest} in the stream with most).",
+            "Each short gap in {names} was filled with the higher of the rates before and after it (up to {longest} per stream).",
             "{names} 的短时空缺按前后两个速率中较高的补齐（单条日志流最多 {longest}）。",
             names,
             longest
@@ -161,7 +161,7 @@ fn note_repairs(streams: &[StreamSummary], context: &mut ImportContext) {
     }
     if let Some(Affected { names, longest, .. }) = affected(streams, |it| it.repairs.borrowed) {
         context.note(say!(
-            "To make whole days of {names}, time without values takes the rates of the day before, or else the day after ({longest} in the stream with most).",
+            "To complete the days of {names}, missing hours were filled from the day before, or else the day after (up to {longest} per stream).",
             "为把 {names} 补成整天，没有数值的时段取前一天同一时刻的速率，没有则取后一天的（单条日志流最多 {longest}）。",
             names,
             longest
@@ -169,7 +169,7 @@ fn note_repairs(streams: &[StreamSummary], context: &mut ImportContext) {
     }
     if let Some(Affected { names, longest, .. }) = affected(streams, |it| it.repairs.wrapped) {
         context.note(say!(
-            "The last {longest} of {names} has the same time of day as the start, so the higher of the two rates is kept.",
+            "The last {longest} of {names} covers the same time of day as the start of the file. The higher of the two rates is used.",
             "{names} 的最后 {longest}与开头是一天中的同一时段，取两者中较高的速率。",
             names,
             longest
@@ -180,7 +180,7 @@ fn note_repairs(streams: &[StreamSummary], context: &mut ImportContext) {
 fn ask_about_doubts(streams: &[StreamSummary], context: &mut ImportContext) {
     if let Some(Affected { names, sum, .. }) = affected(streams, |it| it.repairs.added as i64) {
         context.ask(say!(
-            "Should rows of one time add up? In {names} they were added ({rows}). Remove any copies, and give the time zone if the clocks went back.",
+            "Should rows with the same time be added together? In {names} they were ({rows}). Remove any duplicates, and give the time zone if the clocks went back.",
             "同一时刻的多行是否应当相加？{names} 已按相加处理（{rows}）。如有重复的行请删去；如果时钟曾经回拨，请指定时区。",
             names,
             rows = Counted(sum, ROWS)
@@ -188,7 +188,7 @@ fn ask_about_doubts(streams: &[StreamSummary], context: &mut ImportContext) {
     }
     if let Some(Affected { names, .. }) = affected(streams, |it| it.only_rises.into()) {
         context.ask(say!(
-            "Is {names} a running total? Its values keep rising. If so, head the column bytes_total and import it again.",
+            "Is {names} a running total? Its values keep rising. If so, rename the column to bytes_total and import the file again.",
             "{names} 是不是累计值？它的数值一直在增大。如果是，请把表头改为 bytes_total 后重新导入。",
             names
         ));
@@ -215,7 +215,7 @@ fn ask_about_doubts(streams: &[StreamSummary], context: &mut ImportContext) {
     let unknown = |it: &StreamSummary| (it.unknown.0 / time(1).0) as i64;
     if let Some(Affected { names, longest, .. }) = affected(streams, unknown) {
         context.ask(say!(
-            "What does {names} write for the rest of the day? The files say nothing about up to {longest}, so no log is written then. Import at least one whole day.",
+            "What does {names} write for the rest of the day? The files have no data for up to {longest}, which is simulated with no log written. Import at least one whole day.",
             "{names} 在一天中的其余时间写入多少？文件中最多有 {longest}没有数据，这段时间按没有日志处理。请至少导入一整天的数据。",
             names,
             longest

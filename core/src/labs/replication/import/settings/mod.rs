@@ -44,7 +44,7 @@ pub(super) fn import(sheets: &[Sheet], target: &mut ImportTarget, context: &mut 
                     name = excerpt(name)
                 );
                 let hint = say!(
-                    "Head each project's settings with its name, as in [sales].",
+                    "Put each project's name above its settings, as in [sales].",
                     "请在每个项目的配置前写上项目名，例如 [sales]。"
                 );
                 return Err(blame(Problem::new(cause).hint(hint)));
@@ -67,7 +67,7 @@ pub(super) fn import(sheets: &[Sheet], target: &mut ImportTarget, context: &mut 
         let added: Vec<_> = target.names().skip(known.len()).collect();
         if !added.is_empty() {
             context.ask(say!(
-                "Are these projects of yours: {names}? The scenario had none so named, so they were added, with no tables.",
+                "Are these your projects: {names}? The scenario had no projects with these names, so they were added, with no tables.",
                 "{names} 是你的项目吗？场景中没有同名项目，已新增（不含任何表）。",
                 names = Few(added)
             ));
@@ -75,8 +75,8 @@ pub(super) fn import(sheets: &[Sheet], target: &mut ImportTarget, context: &mut 
         if !scan.ignored.is_empty() {
             let others = Few(scan.ignored.iter().collect::<BTreeSet<_>>().into_iter().collect());
             context.note(say!(
-                "Skipped what the model does not use: {others}.",
-                "跳过了模型用不到的内容：{others}。",
+                "Skipped the settings that the model does not use: {others}.",
+                "跳过了模型用不到的配置项：{others}。",
                 others
             ));
         }
