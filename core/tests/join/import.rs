@@ -152,7 +152,7 @@ fn a_part_of_a_table_is_refused_unless_it_is_the_most_common_keys() {
         (counts([60, 50, 70]), "a hot key may be missing"),
         (counts([1, 1, 1]), "a hot key may be missing"),
         ("key,count\na,5\nb,9\n".into(), "a hot key may be missing"),
-        ("key,count,total_rows,total_keys\na,9,1000,4\nb,5,1000,4\n".into(), "has more rows than one that it holds"),
+        ("key,count,total_rows,total_keys\na,9,1000,4\nb,5,1000,4\n".into(), "has more rows than a listed key"),
     ] {
         let refusal = import(&text, options("", "1000")).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{text}: {refusal}");

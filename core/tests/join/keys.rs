@@ -131,7 +131,7 @@ fn two_tables_are_told_apart_or_refused_whatever_the_queries_select() {
             format!("{csv}attname,n_distinct,null_frac,most_common_vals,most_common_freqs,reltuples\n"),
             "different columns",
         ),
-        (format!("{csv}shop,0,-1,,,9\n"), "which table each is of"),
+        (format!("{csv}shop,0,-1,,,9\n"), "which table they describe"),
     ] {
         let refusal = import_into(start(), &text, into(Side::Right, None)).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{refusal}");

@@ -154,7 +154,7 @@ fn a_keys_path_shows_the_padding_and_the_failed_hot_test() {
     let json: Value = report.to_json_with(Lang::En, &trace("203106").unwrap()).parse().unwrap();
     let [left, right] = [0, 1].map(|side| &json["key_path"]["rows"][side]);
     assert_eq!([&left["bytes"], &right["bytes"]], ["32 30 33 31 30 36 20 20", "32 30 33 31 30 36"]);
-    assert_eq!(right["hot_test"], "Missed: its bytes are not those of '203106␣␣'");
+    assert_eq!(right["hot_test"], "Missed: its bytes differ from '203106␣␣'");
     assert!(trace("far too long").is_err() && trace("NULL").is_ok());
 }
 

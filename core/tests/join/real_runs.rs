@@ -130,10 +130,10 @@ fn a_named_key_explains_no_more_rows_than_it_has() {
 #[test]
 fn nulls_are_likely_until_counts_confirm_them() {
     let (log, apart) = (study(&[NULL_KEYS]), ["join.separate_nulls=true", "goal.at_most.imbalance=8"]);
-    assert!(finding(&log, "null-skew")["message"].as_str().unwrap().contains("likely") && !is_met(&log, &apart));
+    assert!(finding(&log, "null-skew")["message"].as_str().unwrap().contains("probably") && !is_met(&log, &apart));
     let counted = named(log, "key,count,total_rows,total_keys\nNULL,300244,500000,10001\n2191,39,500000,10001\n");
     assert!(
-        !finding(&counted, "null-skew")["message"].as_str().unwrap().contains("likely") && is_met(&counted, &apart)
+        !finding(&counted, "null-skew")["message"].as_str().unwrap().contains("probably") && is_met(&counted, &apart)
     );
     check(&changed(counted, &apart), json!({ "output_rows": 500_000, "correct": true }));
 }
@@ -219,7 +219,7 @@ fn ddl_gives_later_statistics_their_type_and_distribution() {
 fn files_of_two_tables_are_not_added_up() {
     let files = [Source::new("a.csv", "customer_id,count\n1,5\n"), Source::new("b.csv", "id,count\n1,1\n")];
     let job = Exports::new(files.into()).unwrap().import(None, &ImportOptions::default()).unwrap();
-    assert!(job.finish(drop).unwrap_err().to_string().contains("another key column"));
+    assert!(job.finish(drop).unwrap_err().to_string().contains("a different key column"));
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn a_plan_says_when_it_rests_on_a_guessed_split() {
     let guessed = spark(&["left.keys.0.rows=40000000", "right.tail={ rows = 20000000, distinct = 100 }"]);
     let asks = |changes: &[&str]| {
         let plan = plan(&changed(guessed.clone(), changes));
-        advice(&plan, "strategy")["message"].as_str().unwrap().contains("rests on a guess. Give shuffle_bytes")
+        advice(&plan, "strategy")["message"].as_str().unwrap().contains("be guesses here. Give shuffle_bytes")
     };
     assert!(asks(&[]) && asks(&["goal.at_most.imbalance=1.5"]));
     assert!(!asks(&["left.shuffle_bytes=2 GB", "left.map_tasks=40", "right.shuffle_bytes=1 GB", "right.map_tasks=9"]));
@@ -159,7 +159,7 @@ fn spreading_a_key_proves_nothing_if_a_later_step_gathers_it() {
         let spread = changed(needed.clone(), changes);
         let judged = report(&spread);
         assert!(moves_on(&spread) && judged["goal_met"] == false, "{changes:?}");
-        assert!(judged["verdict"].as_str().unwrap().contains("gathers the hot keys again"), "{changes:?}");
+        assert!(judged["verdict"].as_str().unwrap().contains("back to one place"), "{changes:?}");
         assert_eq!(report(&changed(spread.clone(), &["adaptive.partitioning_needed=false"]))["goal_met"], true);
         // Without the hot key, each partition has about 1,000 result rows.
         assert!(!moves_on(&changed(spread, &["left.keys=[]"])), "{changes:?}");

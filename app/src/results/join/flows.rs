@@ -25,7 +25,7 @@ pub fn FlowPicture() -> impl IntoView {
         <section id="flows" class="card stack">
             <div class="card-head">
                 <h2>{tr!("Where the rows go", "数据行的去向")}</h2>
-                <small>{tr!("Solid: hot keys. Pale: other keys. Each table has its own scale.", "深色为倾斜值，浅色为其他键；两张图比例尺不同。")}</small>
+                <small>{tr!("Solid: hot keys. Pale: other keys. Each table has its own scale.", "深色为倾斜值，浅色为其他键；两张图的比例尺不同。")}</small>
             </div>
             <div class="halves">{pictures}</div>
         </section>

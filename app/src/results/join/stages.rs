@@ -48,7 +48,7 @@ fn stage(stage: StageRow) -> impl IntoView {
 fn join(JoinChoice { number, label, is_open, changes }: JoinChoice) -> impl IntoView {
     let app = App::get();
     let action = match is_open {
-        true => view! { <span class="badge">{tr!("Studied here", "正在分析")}</span> }.into_any(),
+        true => view! { <span class="badge">{tr!("Being studied", "正在分析")}</span> }.into_any(),
         false => view! {
             <button disabled=move || app.runner.state() != "current" on:click=move |_| app.change(&changes, None)>{tr!("Study this join", "分析此关联")}</button>
         }
@@ -64,8 +64,8 @@ pub fn WantedKeys() -> impl IntoView {
     view! {
         <Show when=move || sql.read().is_some()>
             <section id="wanted-keys" class="card stack">
-                <h2>{tr!("Name the hot keys", "确定倾斜值")}</h2>
-                <p>{tr!("Run this query, and paste its result anywhere on this page.", "请执行以下查询，再把结果粘贴到本页任意位置。")}</p>
+                <h2>{tr!("Find the hot keys' values", "查出倾斜值")}</h2>
+                <p>{tr!("A plan or log shows row counts but no key values. Run this query on your database, and paste its result anywhere on this page.", "执行计划和日志只有行数，没有键值。请在数据库中执行以下查询，再把结果粘贴到本页任意位置。")}</p>
                 <Code id="keys-query" text=sql />
                 <div class="inline"><FileButton>{tr!("Choose a file…", "选择文件…")}</FileButton></div>
             </section>

@@ -37,7 +37,7 @@ pub fn Strategies() -> impl IntoView {
         let (name, changes) = (StoredValue::new(label.clone()), strategy.changes);
         let is_shown = move || shown.read().as_ref().is_some_and(|shown| shown.label == *name.read_value());
         let action = match strategy.is_chosen {
-            true => view! { <span class="badge">{tr!("Running now", "当前方案")}</span> }.into_any(),
+            true => view! { <span class="badge">{tr!("Current plan", "当前执行计划")}</span> }.into_any(),
             false => view! {
                 <button disabled=move || app.runner.state() != "current" on:click=move |_| app.change(&changes, None)>{tr!("Use", "采用")}</button>
             }
@@ -53,8 +53,7 @@ pub fn Strategies() -> impl IntoView {
             </tr>
         }
     };
-    let heading =
-        move || Some(plain(say!("What to type for “{label}”", "“{label}”的写法", label = shown.get()?.label)));
+    let heading = move || Some(plain(say!("SQL for “{label}”", "“{label}”的 SQL", label = shown.get()?.label)));
     let sql = Memo::new(move |_| shown.read().as_ref().map(Strategy::sql));
     let headings = move || {
         let cells = strategies.read().as_ref()?.first()?.cells.clone();
@@ -77,7 +76,7 @@ pub fn Strategies() -> impl IntoView {
                     <h3>{heading}</h3>
                     <Code id="query" text=sql />
                     <Show when=move || step.read().is_some()>
-                        <h3>{tr!("The aggregate or window", "聚合或窗口查询")}</h3>
+                        <h3>{tr!("SQL for the aggregate or window", "聚合或窗口查询的 SQL")}</h3>
                         <Code id="step-query" text=step />
                     </Show>
                 </div>
@@ -92,7 +91,7 @@ pub fn CheckQuery(id: &'static str) -> impl IntoView {
     let advice = part(|scene| scene.check_advice.clone());
     view! {
         <div class="stack">
-            <h3>{tr!("Check a real cluster", "在真实集群上核对")}</h3>
+            <h3>{tr!("Check the result on your cluster", "在你的集群上核对结果")}</h3>
             <Code id text=part(|scene| scene.check.clone()) />
             <small>{move || advice.get().map(sentence)}</small>
         </div>
@@ -112,10 +111,10 @@ fn TimeRequest() -> impl IntoView {
         <Show when=move || matches!(*timing.read(), Some(Some(_)))>
             <form id="took" class="inline" on:submit=submit>
                 <label>
-                    {tr!("To see times: how long did the query take with the present plan? ", "要查看耗时，请填写查询按当前计划实际运行了多久：")}
+                    {tr!("To predict times, enter how long the query took with the current plan: ", "要预测耗时，请填写查询按当前执行计划实际运行了多久：")}
                     <input required size=8 placeholder="3 h" on:input=move |event| typed.set(event_target_value(&event)) />
                 </label>
-                <button disabled=move || app.runner.state() == "running">{tr!("Calibrate", "校准")}</button>
+                <button disabled=move || app.runner.state() == "running">{tr!("Predict times", "预测耗时")}</button>
             </form>
         </Show>
     }

@@ -14,9 +14,9 @@ const TITLE: Text = Text("The strategy", "关联策略");
 #[rustfmt::skip]
 pub(crate) static FIGURES: &[Figure] = &[
     Figure::new("best_relative_cost", Unit::Times, ["Cost of the best strategy", "最佳策略的代价",
-        "Over that of plain redistribution. Null if no strategy is correct and meets the goal.", "与普通重分布的代价之比；没有既正确又达标的策略则为空。"]),
+        "Its cost divided by that of plain redistribution. Null if no strategy is correct and meets the goal.", "与普通重分布的代价之比；没有既正确又达标的策略则为空。"]),
     Figure::new("best_query_time_s", Unit::Seconds, ["Query time with the best strategy", "最佳策略的查询耗时",
-        "Null also if there is no real run to calibrate on.", "没有可供校准的实际运行时也为空。"]),
+        "Null if no strategy is correct and meets the goal, or if the study has no real run to calibrate on.", "没有既正确又达标的策略，或没有可供校准的实际运行时为空。"]),
 ];
 
 fn chosen(rerun: &Outcome) -> Option<Strategy> {
@@ -52,8 +52,8 @@ fn result(rerun: &Evaluation<JoinLab>) -> Message {
             imbalance
         ),
         None => say!(
-            "A rerun gives the right result, at {cost} the cost of plain redistribution, with the busiest node at {imbalance} the mean.",
-            "重新模拟的结果正确，代价是普通重分布的 {cost}，最忙节点是平均值的 {imbalance}。",
+            "The result is then correct, at {cost} the cost of plain redistribution, with the busiest node at {imbalance} the mean.",
+            "此时结果正确，代价是普通重分布的 {cost}，最忙节点是平均值的 {imbalance}。",
             cost = Unit::Times.show(rerun.summary.get("relative_cost")),
             imbalance
         ),
@@ -109,40 +109,39 @@ impl Solver for JoinLab {
             // A guessed size may have ruled out a cheaper strategy, so a guess in any rerun qualifies the advice.
             doubt = guess(&rerun).or(doubt);
             if !rerun.status.holds() {
-                let missed = say!("The cheapest right one is “{label}”.", "结果正确且代价最低的是“{label}”。", label);
+                let missed =
+                    say!("The cheapest correct strategy is “{label}”.", "结果正确且代价最低的策略是“{label}”。", label);
                 refusal.get_or_insert(missed.then(rerun.obstacle()));
                 continue;
             }
             let label = Stress(label);
             let opening = match is_fix {
                 true => say!(
-                    "No strategy does it alone: {cure}. The plan is then “{label}”.",
-                    "只换策略不够，需要{cure}，之后的计划是“{label}”。",
+                    "Changing the strategy is not enough: {cure}. The plan is then “{label}”.",
+                    "只换策略不够，需要{cure}，之后的执行计划是“{label}”。",
                     cure = Stress(&action),
                     label
                 ),
                 false if changes.is_empty() && is_timed => say!(
-                    "Keep the present plan, “{label}”: no change saves enough time.",
-                    "保持现有计划（{label}）即可：其他做法省不了多少时间。",
+                    "Keep the current plan, “{label}”: no change saves enough time.",
+                    "保持当前执行计划（{label}）即可：其他策略省不了多少时间。",
                     label
                 ),
                 false if changes.is_empty() => say!(
-                    "Keep the present plan, “{label}”: no right one is cheaper.",
-                    "保持现有计划（{label}）即可：没有更省的正确策略。",
+                    "Keep the current plan, “{label}”: no correct strategy is cheaper.",
+                    "保持当前执行计划（{label}）即可：没有结果正确且代价更低的策略。",
                     label
                 ),
                 false if is_timed => say!("The best strategy is “{label}”.", "最佳策略是“{label}”。", label),
-                false => say!(
-                    "The cheapest strategy that is right is “{label}”.",
-                    "结果正确且代价最低的策略是“{label}”。",
-                    label
-                ),
+                false => {
+                    say!("The cheapest correct strategy is “{label}”.", "结果正确且代价最低的策略是“{label}”。", label)
+                }
             };
             let sentence = opening.then(result(&rerun));
             let skew = (!best.is_balanced)
-                .then(|| say!("It is still skewed: see the findings.", "负载仍然倾斜，请查看诊断。"));
+                .then(|| say!("The load is still skewed: see the findings.", "负载仍然倾斜，请查看诊断。"));
             let caveat = match guess(&rerun) {
-                Some(_) => say!("This advice is not proven.", "这一建议尚未得到证实。"),
+                Some(_) => say!("This advice is not proven.", "这一建议未经证实。"),
                 None => say!("An adaptive split may be cheaper.", "自适应拆分的代价可能更低。"),
             };
             let doubt = doubt.map(|request| caveat.then(request));
@@ -158,7 +157,7 @@ impl Solver for JoinLab {
             return Ok(finish(Some(&rerun), Exhibit { code, ..exhibit }));
         }
         let sentence = say!(
-            "{none} is right, fits in memory and meets the goal.",
+            "{none} is correct, fits in memory and meets the goal.",
             "{none}能同时做到结果正确、内存够用且达标。",
             none = Stress(say!("No strategy", "没有任何策略"))
         );

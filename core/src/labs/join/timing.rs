@@ -43,7 +43,7 @@ fn predicted(run: &Outcome, times: Times) -> Answer {
     let took = took.or(run.design().observed.as_ref().map(|observed| observed.query().seconds()));
     let sentence = say!(
         "The query would take about {query} ({range}), of which the join takes {join}. The real run took {took}.",
-        "查询约需 {query}（{range}），其中关联占 {join}；实际运行耗时为 {took}。",
+        "查询约需 {query}（{range}），其中关联占 {join}。导入或填写的实际耗时为 {took}。",
         query = Stress(roughly(times.query.likely)),
         range = range(times.query),
         join = roughly(times.join.likely),
@@ -76,7 +76,7 @@ fn observed(observed: &Observation) -> Answer {
     let slowest = query.slowest_stage().filter(|stage| stage.id != observed.stage().id).map(|stage| {
         say!(
             "The slowest stage is {id} ({label}), with {time}.",
-            "最慢的是第 {id} 步（{label}），耗时 {time}。",
+            "最慢的是 {label}（编号 {id}），耗时 {time}。",
             id = stage.id.to_string(),
             label = excerpt(&stage.label),
             time = seconds(stage.seconds())
@@ -87,8 +87,8 @@ fn observed(observed: &Observation) -> Answer {
             say!("Cause not shown", "原因不明"),
             Severity::Info,
             say!(
-                "The plan has no figures per node, so it does not show how much is lost to skew.",
-                "该计划没有各节点的数据，看不出倾斜损失了多少时间。"
+                "The plan has no rows or times per node, so the time lost to skew is not known.",
+                "执行计划中没有各节点的行数和耗时，无法得知倾斜损失了多少时间。"
             ),
         ),
         Some(lost) if lost >= LOST_SHARE * query.seconds() || observed.stage().unfinished_tasks > 0 && lost > 0.0 => (
@@ -112,8 +112,8 @@ fn observed(observed: &Observation) -> Answer {
             say!("Skew is not the cause", "原因不在倾斜"),
             Severity::Info,
             say!(
-                "The time is {not}, which leaves cores idle for only {share} of it.",
-                "时间{not}：因倾斜而有核空闲的时间只占 {share}。",
+                "The time is {not}: skew accounts for only {share} of the query's time.",
+                "时间{not}：倾斜只占查询耗时的 {share}。",
                 not = Stress(say!("not lost to skew", "并非耗在倾斜上")),
                 share = Share(lost / query.seconds().max(1e-3))
             ),

@@ -21,7 +21,7 @@ fn no_rows(run: &Outcome) -> Message {
     let empty: Vec<_> = Side::each().filter(|side| run.relation(*side).joined_rows == 0).collect();
     say!(
         "There are {none} to join in {tables}, so this run cannot judge the join.",
-        "{tables} 中{none}参与关联，本次模拟无法评判这个关联。",
+        "{tables} 中{none}参与关联，本次模拟无法给出结论。",
         none = Stress(Text("no rows", "没有数据行")),
         tables = list(empty.iter().map(|side| run.design().name(*side))),
     )
@@ -40,8 +40,8 @@ fn correctness(run: &Outcome) -> Answer {
     }
     if result.is_correct() && run.needs_result_check(run.plan()) {
         let sentence = say!(
-            "The result {may}: RLBT spreads a char key against a varchar. Run the check query.",
-            "结果{may}：RLBT 打散的键一侧是 char，另一侧是 varchar。请执行核对查询。",
+            "The result {may}: GaussDB's skew optimiser (RLBT) spreads a key that is char in one table and varchar in the other. Run the check query.",
+            "结果{may}：倾斜优化（RLBT）打散的键在一张表中是 char，在另一张表中是 varchar。请执行核对查询。",
             may = Stress(say!("may be wrong", "可能有误"))
         );
         return Answer {
@@ -52,14 +52,14 @@ fn correctness(run: &Outcome) -> Answer {
         let rows = Stress(rows(result.actual.rows()));
         let sentence = match run.design().observed {
             Some(_) => say!(
-                "This plan keeps the result right: each row meets all of its partners.",
-                "此计划不影响结果的正确性：每一行都能遇到全部匹配行。"
+                "In the simulation, this plan gives the correct result: no row misses a match.",
+                "在模拟中，此执行计划的结果正确：没有行丢失匹配。"
             ),
             None => {
-                say!("The result is right: {rows}, as on a single node.", "结果正确：共 {rows}，与单节点一致。", rows)
+                say!("The result is correct: {rows}, as on a single node.", "结果正确：共 {rows}，与单节点一致。", rows)
             }
         };
-        Answer { label: say!("Right", "正确"), severity: None, sentence }
+        Answer { label: say!("Correct", "正确"), severity: None, sentence }
     } else {
         let sentence = say!("The result is wrong: {faults}.", "结果错误：{faults}。", faults = faults(run, result));
         Answer { label: say!("Wrong", "错误"), severity: Some(Severity::Error), sentence }
@@ -75,7 +75,9 @@ pub(super) fn faults(run: &Outcome, result: &Comparison) -> Message {
     let count = |count: u128| Stress(rows(count));
     let false_nulls = count(result.false_null_rows);
     let unmatched = match run.design().scenario.join.r#type {
-        JoinType::Anti => say!("{rows} kept in spite of a match", "{rows}明明有匹配却被保留", rows = false_nulls),
+        JoinType::Anti => {
+            say!("{rows} wrongly kept by the anti join", "{rows}本有匹配却被反连接保留", rows = false_nulls)
+        }
         _ => say!("{rows} with NULL in place of a match", "{rows}本应匹配却被补成 NULL", rows = false_nulls),
     };
     let missing = (result.expected.rows() + result.duplicate_rows).saturating_sub(result.actual.rows());
@@ -117,14 +119,17 @@ fn balance(run: &Outcome) -> Answer {
         None if run.rests_on_unknown_keys() => Answer {
             label: say!("Load not known", "负载未知"),
             severity: Some(Severity::Warning),
-            sentence: say!("The run does not show how uneven the keys are.", "运行记录没有反映键的分布是否均匀。"),
+            sentence: say!(
+                "The imported run does not show whether the keys are skewed.",
+                "从导入的运行记录看不出键是否倾斜。"
+            ),
         },
         None if executed.only_moves_skew => skewed(say!(
-            "This join is balanced, but a later step gathers the hot keys again.",
-            "此关联的负载均衡，但后续步骤会把倾斜值重新汇集到一起。"
+            "This join is balanced, but a later step moves each hot key's rows back to one place, and is skewed.",
+            "此关联的负载均衡，但后续算子会把倾斜值的行重新集中到一处，仍然倾斜。"
         )),
         None if run.is_too_optimistic() => {
-            skewed(say!("The real run was less even than its simulation.", "实际运行的负载不如模拟结果均衡。"))
+            skewed(say!("The real run was more skewed than the simulation.", "实际运行比模拟结果更倾斜。"))
         }
         None => doubtful_split(run).unwrap_or_else(|| Answer {
             label: say!("Balanced", "均衡"),
@@ -186,16 +191,16 @@ fn blame_nulls(sentence: Message, nulls: u128) -> Message {
 pub(super) fn step_skew(run: &Outcome, step: &Aggregation) -> Message {
     if step.imbalance <= MOST_IMBALANCE {
         let sentence = say!(
-            "In the step “{step}”, {thread}.",
-            "在“{step}”这一步，{thread}。",
+            "In the “{step}” query, {thread}.",
+            "在“{step}”查询中，{thread}。",
             step = step.kind.choice().label,
             thread = thread_load(step.thread)
         );
         return blame_nulls(sentence, step.heavy_nulls[step.thread.node]);
     }
     let sentence = say!(
-        "In the step “{step}”, {node} {index} handles {rows}, {times} the mean.",
-        "在“{step}”这一步，{node} {index} 要处理 {rows}，是平均值的 {times}。",
+        "In the “{step}” query, {node} {index} handles {rows}, {times} the mean.",
+        "在“{step}”查询中，{node} {index} 要处理 {rows}，是平均值的 {times}。",
         step = step.kind.choice().label,
         node = run.design().node_word(),
         index = step.busiest.node.to_string(),

@@ -61,13 +61,13 @@ fn check_size(design: &Design, side: Side) -> Result<(), Problem> {
     let widest = design.inputs.iter().map(|input| input.key_type.0.iter().map(width).sum()).fold(0.0, f64::max);
     if design.is_spark() && keys * widest > MOST_PADDED_BYTES {
         return Err(problem!(
-            "With their padding, the keys pass the limit of 1 GB.",
+            "With their padding, the keys exceed the limit of 1 GB.",
             "补齐空格后，键的总大小超出 1 GB 的上限。"
         )
         .within("key_type"));
     }
     if rows + u128::from(table.outer_join_nulls) > MOST_ROWS {
-        return Err(problem!("This passes the limit of 10^19 rows in a table.", "超出上限：每张表最多 10^19 行。"));
+        return Err(problem!("The table exceeds the limit of 10^19 rows.", "超出上限：每张表最多 10^19 行。"));
     }
     Ok(())
 }

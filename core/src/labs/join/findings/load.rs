@@ -29,12 +29,12 @@ fn compute_skew(run: &Outcome) -> Option<Finding> {
     let imbalance = if executed.imbalance > MOST_IMBALANCE { executed.imbalance } else { executed.work_imbalance };
     let mut message = match executed.skewed_thread() {
         Some(thread) => say!(
-            "The nodes are even, but {thread}, and the join waits for it.",
+            "The nodes have even loads, but {thread}, and the join waits for that thread.",
             "各节点的负载均衡，但{thread}，整个关联都在等它。",
             thread = verdict::thread_load(thread)
         ),
         None => say!(
-            "The join waits for {worker}, which has {times} the mean.",
+            "The join waits for {worker}, which has {times} the mean rows.",
             "{worker}的行数是平均值的 {times}，整个关联都在等它。",
             worker = verdict::worker(run, node),
             times = Amount(Unit::Times, imbalance),
@@ -46,7 +46,7 @@ fn compute_skew(run: &Outcome) -> Option<Finding> {
     let spot = spots.iter().find(|spot| spot.node as usize == node);
     if let Some(spot) = spot.filter(|spot| run.is_guessed(spot)) {
         message = message.then(say!(
-            "It has {rows} more of {table} than the median, and those are likely one key.",
+            "It has {rows} more of {table} than the median, and those rows probably all have one key.",
             "其中 {table} 的行数比中位数多 {rows}，这些行很可能是同一个键。",
             rows = rows(spot.rows),
             table = design.name(spot.side),
@@ -60,7 +60,7 @@ fn compute_skew(run: &Outcome) -> Option<Finding> {
             key = Stress(design.key_type(spot.side).show(spot.key)),
         ));
     } else if executed.busiest_work.rows < 1000 {
-        message = message.then(say!("With so few rows, that costs nothing.", "不过行数很少，没有实际影响。"));
+        message = message.then(say!("With so few rows, the skew does not matter.", "不过行数很少，没有实际影响。"));
     } else if let Some(side) = Side::each().find(is_stored_so) {
         message = message.then(match design.is_spark() {
             true => say!(
@@ -69,8 +69,8 @@ fn compute_skew(run: &Outcome) -> Option<Finding> {
                 table = design.name(side)
             ),
             false => say!(
-                "{table} is not redistributed, so each node joins the rows that it was observed to hold.",
-                "{table} 不做重分布，各节点关联的就是实测存储在本地的行。",
+                "{table} is not redistributed, so the load follows the observed rows per node.",
+                "{table} 不做重分布，各节点的负载取决于实测存储在本地的行数。",
                 table = design.name(side)
             ),
         });
@@ -78,8 +78,8 @@ fn compute_skew(run: &Outcome) -> Option<Finding> {
         && relations.iter().any(|relation| relation.groups.iter().any(|group| !relation.is_named(group)))
     {
         message = message.then(say!(
-            "The export left keys unnamed. Import key counts to see which keys it gets.",
-            "导出数据中有未列出的键；导入键计数即可看到它收到了哪些键。"
+            "The imported data does not list every key. Import key counts to see which keys cause the skew.",
+            "导入的数据没有列出全部键。导入键计数即可看到是哪些键造成倾斜。"
         ));
     }
     if executed.skewed_thread().is_none() && executed.result_rows(node) > executed.busiest.rows {
@@ -95,8 +95,8 @@ fn stale_statistics(run: &Outcome, side: Side) -> Option<Finding> {
     let resolves = |executed: &ExecutedPlan| executed.plan.needs_analyze[side] && executed.cost < run.chosen().cost;
     run.plans.iter().find(|executed| resolves(executed))?;
     let message = say!(
-        "The statistics of {table} do not show the keys that are hot now. After ANALYZE, RLBT can spread them.",
-        "{table} 的统计信息没有反映当前的倾斜值。执行 ANALYZE 之后，RLBT 就能打散它们。",
+        "The statistics of {table} do not show its current hot keys. After ANALYZE, GaussDB's skew optimiser (RLBT) can spread their rows over all nodes.",
+        "{table} 的统计信息没有反映当前的倾斜值。执行 ANALYZE 之后，GaussDB 的倾斜优化（RLBT）就能把这些行打散到各节点。",
         table = run.design().name(side)
     );
     let finding = Finding::new("stale-statistics", Severity::Warning, side.path("statistics"), message);
@@ -117,8 +117,8 @@ fn guessed_shuffle(run: &Outcome, side: Side) -> Option<Finding> {
     let missing = [("shuffle_bytes", table.shuffle_bytes.is_none()), ("map_tasks", table.map_tasks.is_none())];
     let (field, _) = missing.into_iter().find(|(_, is_missing)| *is_missing && (is_split || could_be_split))?;
     let message = say!(
-        "Spark splits a partition by its compressed size, and only between map tasks. For {table}, that rests on a guess. Give shuffle_bytes: in the Spark UI's SQL tab, it is “shuffle bytes written” on the table's Exchange. Give map_tasks too: in the Stages tab, it is the number of tasks in the stage that writes it.",
-        "Spark 按压缩后的大小决定是否拆分分区，且只能按 map 任务的边界拆分；{table} 的这些数据目前是推测值。请填写 shuffle_bytes，即 Spark UI 的 SQL 页中该表 Exchange 节点的“shuffle bytes written”；并填写 map_tasks，即 Stages 页中写出这些数据的 stage 的任务数。",
+        "Whether Spark splits a partition of {table} depends on two values that may be guesses here. Give shuffle_bytes: in the Spark UI's SQL tab, it is “shuffle bytes written” on the table's Exchange. Give map_tasks too: in the Stages tab, it is the number of tasks in the stage that writes that shuffle.",
+        "Spark 是否拆分 {table} 的分区取决于两个值，目前至少有一个是推测的。请填写 shuffle_bytes，即 Spark UI 的 SQL 页中该表 Exchange 节点的“shuffle bytes written”；并填写 map_tasks，即 Stages 页中写出这些数据的 Stage 的任务数。",
         table = design.name(side)
     );
     let finding = Finding::new(SHUFFLE_GUESSED, Severity::Info, side.path(field), message);
@@ -138,8 +138,8 @@ fn null_skew(run: &Outcome) -> Option<Finding> {
         index = spot.node.to_string(),
     );
     let likely = say!(
-        "Partition {index} is the one that NULL hashes to, so {rows} of {table} likely have a NULL key. They would match nothing.",
-        "NULL 键固定落在分区 {index}，因此 {table} 很可能有 {rows}的键是 NULL。这些行不会匹配任何行。",
+        "NULL keys always go to partition {index}, which is skewed. So {rows} of {table} probably have a NULL key, and match nothing.",
+        "NULL 键固定落在分区 {index}，而该分区正好倾斜，因此 {table} 很可能有 {rows}的键是 NULL。这些行不会匹配任何行。",
         index = spot.node.to_string(),
         rows = Stress(rows(spot.rows)),
         table = design.name(spot.side),
@@ -174,7 +174,7 @@ fn oversized_broadcast(run: &Outcome) -> Option<Finding> {
         Oversize::SparkRows { rows: count, limit } => refused(rows(count), rows(limit)),
         Oversize::Memory { bytes } => {
             let message = say!(
-                "Every node is sent {bytes} of {table}, and has {memory} for it.",
+                "The broadcast sends {bytes} of {table} to every node, but a node has only {memory} of memory for it.",
                 "每个节点都会收到 {table} 的 {bytes} 数据，而可用内存只有 {memory}。",
                 bytes = Stress(Bytes(bytes)),
                 table,
@@ -190,8 +190,8 @@ fn spill(run: &Outcome) -> Option<Finding> {
     let (design, executed) = (run.design(), run.chosen());
     let memory = design.scenario.cluster.memory;
     let message = say!(
-        "The hash table on {table} reaches {bytes} on one {node}, which has {memory}. It would spill to disk, which the relative cost leaves out.",
-        "建在 {table} 上的哈希表在单个{node}上达到 {bytes}，而可用内存只有 {memory}，会溢出到磁盘；相对代价中没有计入这一点。",
+        "The hash table on {table} reaches {bytes} on one {node}, which has {memory} of memory. It would spill to disk. The relative cost does not include that.",
+        "建在 {table} 上的哈希表在单个{node}上达到 {bytes}，而可用内存只有 {memory}，会下盘（溢写）。相对代价没有计入这部分开销。",
         table = design.name(executed.build_side),
         bytes = Stress(Bytes(executed.build_bytes)),
         node = design.node_word(),
@@ -216,18 +216,15 @@ fn storage_skew(run: &Outcome, side: Side) -> Option<Finding> {
             "读取最大分区的任务耗时最长，可改用取值更均匀的列重新分区。"
         )
     } else if is_severe {
-        say!(
-            "Over 10% calls for another distribution column, and so a rebuild.",
-            "超过 10% 应更换分布列，这需要重建表。"
-        )
+        say!("Above 10%, rebuild the table with another distribution column.", "超过 10% 应更换分布列，这需要重建表。")
     } else {
         say!(
-            "Over 5% is skew; over 10% calls for another distribution column.",
+            "Above 5%, a table counts as skewed. Above 10%, it needs another distribution column.",
             "超过 5% 即为倾斜；超过 10% 应更换分布列。"
         )
     };
     let message = say!(
-        "{table} is stored with a skew of {skew}: {noun} {node} holds {most}, and the emptiest {least}.",
+        "{table} has a storage skew of {skew}: {noun} {node} holds {most}, and the emptiest holds {least}.",
         "{table} 的存储倾斜为 {skew}：{noun} {node} 存有 {most}，最少的只有 {least}。",
         table = design.name(side),
         skew = Stress(Amount(Unit::Percent, skew)),
@@ -255,7 +252,7 @@ fn unused_hint(run: &Outcome, side: Side) -> Option<Finding> {
         JoinStrategy::Auto | JoinStrategy::Redistribute if design.scenario.cluster.skew_option == SkewOption::Off => {
             say!("With skew_option off, hints are ignored too.", "skew_option 关闭时，hint 也会被忽略。")
         }
-        _ => say!("The notes under the plan say why.", "原因见执行计划的说明。"),
+        _ => say!("The notes on the plan say why.", "原因见执行计划的说明。"),
     };
     let message =
         say!("The skew hint on {table} is not used.", "{table} 上的倾斜 hint 没有生效。", table = design.name(side));
@@ -269,21 +266,24 @@ fn step_skew(run: &Outcome) -> Option<Finding> {
     Some(match step.kind {
         StepType::Window => {
             let advice = say!(
-                "A window's rows of one key must meet on one thread, so only a filter helps.",
-                "窗口函数要求同一个键的行汇集到一个线程上，只有过滤才有用。"
+                "A window function needs all rows of one key on one thread, so only filtering out the hot keys helps.",
+                "窗口函数要求同一个键的行由一个线程处理，只有过滤掉倾斜值才有用。"
             );
             let can_skip = !step.heavy.is_empty() && !design.scenario.step.skip_hot_keys;
             let change = can_skip.then(|| Patch::set(Path::of("step.skip_hot_keys"), "true"));
             finding(advice).fix(say!("filter out the hot keys", "过滤掉倾斜值"), change)
         }
         _ if step.is_local => finding(say!(
-            "The table is stored by this key, so the rows are there already.",
-            "该表按此键分布，这些行本来就存在那里。"
+            "The table is distributed by this key, so the skew is in how it is stored.",
+            "该表按此键分布，倾斜来自存储本身。"
         )),
-        _ if step.is_in_two_phases => finding(say!("It runs in two phases already.", "它已经分两个阶段执行。")),
+        _ if step.is_in_two_phases => finding(say!(
+            "Each node already aggregates its own rows before sending them.",
+            "各节点已经先在本地聚合，再发送结果。"
+        )),
         _ => {
             let advice = say!(
-                "If the planner saw the skew, each node would reduce its own rows first.",
+                "If the planner detected the skew, each node would aggregate its own rows before sending them.",
                 "如果优化器识别到倾斜，各节点会先在本地聚合。"
             );
             let analyze = Patch::set(step.side.path("statistics"), "current");
@@ -296,9 +296,10 @@ fn step_skew(run: &Outcome) -> Option<Finding> {
                     vec![analyze, turn_on],
                 ),
                 (false, true) => (say!("turn skew handling on", "开启倾斜优化"), vec![turn_on]),
-                (true, true) => {
-                    (say!("hint the hot keys", "用 hint 指定倾斜值"), run.input.hint_changes(step.side, &step.heavy))
-                }
+                (true, true) => (
+                    say!("add a skew hint for the hot keys", "用 hint 指定倾斜值"),
+                    run.input.hint_changes(step.side, &step.heavy),
+                ),
             };
             finding(advice).fix(label, changes)
         }

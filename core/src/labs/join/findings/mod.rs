@@ -46,7 +46,7 @@ impl Outcome {
                 hot
             ),
             (Method::Salt, _) => say!("salt {hot}", "对 {hot}加盐", hot),
-            (Method::Hinted, _) => say!("hint {hot}", "用 hint 指定 {hot}", hot),
+            (Method::Hinted, _) => say!("add a skew hint for {hot}", "用 hint 指定 {hot}", hot),
             (Method::Rlbt, _) => say!("let RLBT spread {hot}", "让 RLBT 打散 {hot}", hot),
             (Method::Adaptive, _) => say!("split the skewed partitions", "拆分倾斜的分区"),
             _ => say!("join without skew handling", "不做倾斜优化，直接关联"),

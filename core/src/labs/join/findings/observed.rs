@@ -66,8 +66,8 @@ impl Outcome {
 
 fn unchecked_result(run: &Outcome, _: &Observation) -> Option<Finding> {
     let message = say!(
-        "RLBT spreads a char key against a varchar. With string_hash_compatible on, some versions of GaussDB then miss matches and give NULL columns, with the right number of rows. A plan does not show that setting. Run the check query with skew_option on and off, and set observed.result_checked if the counts agree.",
-        "RLBT 打散的键一侧是 char，另一侧是 varchar。开启 string_hash_compatible 时，某些版本的 GaussDB 会因此丢失匹配、返回 NULL 列，而总行数不变。执行计划看不出该参数的取值。请分别在开启和关闭 skew_option 时执行核对查询；结果一致后再设置 observed.result_checked。"
+        "RLBT spreads a key that is char in one table and varchar in the other. With string_hash_compatible on, some versions of GaussDB then miss matches and return NULL columns, although the row count is correct. A plan does not show that setting. Run the check query with skew_option on and off, and set observed.result_checked if the counts agree.",
+        "RLBT 打散的键在一张表中是 char，在另一张表中是 varchar。开启 string_hash_compatible 时，某些版本的 GaussDB 会因此丢失匹配、返回 NULL 列，而总行数不变。执行计划看不出该参数的取值。请分别在开启和关闭 skew_option 时执行核对查询；结果一致后再设置 observed.result_checked。"
     );
     let finding = Finding::new("result-unchecked", Severity::Error, Path::of("observed.result_checked"), message);
     run.needs_result_check(run.plan()).then(|| finding.unproven())
@@ -75,7 +75,7 @@ fn unchecked_result(run: &Outcome, _: &Observation) -> Option<Finding> {
 
 fn expression(run: &Outcome, observed: &Observation) -> Option<Finding> {
     let message = say!(
-        "The real join compares an expression of {column}, such as coalesce() or <=>. The SQL here has the plain column: keep your own ON clause.",
+        "The real join compares an expression of {column}, such as coalesce() or <=>. The SQL here compares the plain column, so keep your own ON clause.",
         "实际的关联比较的是 {column} 的表达式（如 coalesce() 或 <=>），而这里的 SQL 只写了列本身。请保留你自己的 ON 条件。",
         column = excerpt(&observed.join().computed_column()?.name)
     );
@@ -87,21 +87,21 @@ fn moved_skew(run: &Outcome) -> Option<Finding> {
     let design = run.design();
     let cause = match run.input.has_unknown_later_step() {
         true => say!(
-            "A later step needs the rows of each key in one place. If it is a join or a window, it gathers the hot keys again and is skewed, so change that step too. A GROUP BY that can aggregate before its shuffle is not skewed: in that case, turn off adaptive.partitioning_needed for this plan.",
-            "后续步骤要求同一个键的行位于一处。如果它是关联或窗口函数，就会把倾斜值重新汇集起来，仍然倾斜，请同时修改那一步。如果它是能在 shuffle 前预聚合的 GROUP BY，则不会倾斜，评估此计划时可关闭 adaptive.partitioning_needed。"
+            "A later step needs all rows of a key in one partition. If that step is a join or a window, it will be skewed by the same hot keys, so change it too. If it is a GROUP BY that aggregates before its shuffle, it will not be skewed: turn off adaptive.partitioning_needed for this plan.",
+            "后续算子要求同一个键的行位于同一分区。如果它是关联或窗口函数，就会因同样的倾斜值而倾斜，请一并修改。如果它是能在 shuffle 前预聚合的 GROUP BY，则不会倾斜，评估此执行计划时请关闭 adaptive.partitioning_needed。"
         ),
         false => say!(
-            "A later join or window needs the rows of each key in one place. After this change it moves them itself, and is as skewed as this join was. Change that step too.",
-            "后续的关联或窗口函数要求同一个键的行位于一处。这样修改之后，它会自行重分布，倾斜程度与此关联原来一样。请同时修改那一步。"
+            "A later join or window needs all rows of a key in one place. After this change, that step redistributes the rows itself, and is as skewed as this join was. Change that step too.",
+            "后续的关联或窗口函数要求同一个键的行位于一处。这样修改之后，该算子会自行重分布，倾斜程度与此关联原来一样，请一并修改。"
         ),
     };
     let has_tasks = design.observed.as_ref().is_some_and(|observed| !observed.join().tasks.is_empty());
     let time = run.chosen().times.map(|_| match has_tasks && design.scenario.observed.took.is_none() {
         true => say!(
-            "The query's time counts the skewed stage once more for that step.",
-            "查询耗时里已为那一步再计入一次倾斜步骤的时间。"
+            "The predicted query time assumes that the later step takes as long as this join's stage really did.",
+            "预测查询耗时时，假定该后续算子与此关联原来的耗时相同。"
         ),
-        false => say!("The predicted times do not allow for that step's skew.", "预测的耗时没有考虑那一步的倾斜。"),
+        false => say!("The predicted times do not allow for that step's skew.", "预测的耗时没有考虑该后续算子的倾斜。"),
     });
     let message = time.into_iter().fold(cause, |message, time| message.then(time));
     let finding = Finding::new("skew-moves-on", Severity::Warning, Path::of("join.strategy"), message);
@@ -124,8 +124,8 @@ fn assumed_split(run: &Outcome, _: &Observation) -> Option<Finding> {
         design.bounds.iter().filter_map(|bound| bound.upper_limit(figure)).any(|limit| limit < *value)
     };
     let message = say!(
-        "The split assumes that the hot key is spread over the files of {table}. If it lies in only a few, the largest task could have about {rows}.",
-        "这里假定倾斜值分散在 {table} 的各个文件中。如果它只集中在少数文件里，最大的任务可能达到约 {rows}。",
+        "The prediction assumes that the hot key is spread over the files of {table}. If it is in only a few files, Spark can split less finely, and the largest task could have about {rows}.",
+        "预测时假定倾斜值分散在 {table} 的各个文件中。如果它只集中在少数文件里，Spark 就无法拆得这么细，最大的任务可能达到约 {rows}。",
         table = design.name(worst.side),
         rows = Stress(rows(worst.rows as u64))
     );
@@ -141,20 +141,20 @@ pub(super) fn spills(run: &Outcome, observed: &Observation) -> Option<Finding> {
     let is_left = run.chosen().is_as_observed || run.chosen().times.is_some_and(|times| times.spills);
     let message = say!(
         "In the real run, the join's stage spilled {bytes} to disk.",
-        "实际运行中，关联所在的步骤向磁盘溢出了 {bytes}。",
+        "实际运行中，此关联下盘（溢写）了 {bytes}。",
         bytes = Stress(Bytes(Some(stage.spilled_bytes).filter(|bytes| *bytes > 0 && is_left)?.into()))
     );
     let count = tasks.iter().filter(|task| task.spilled_bytes > 0).count();
     let tasks = (count > 0).then(|| match run.design().is_spark() {
         true => say!(
             "Tasks that spilled: {count} of {all}.",
-            "{all} 个任务中有 {count} 个发生溢出。",
+            "{all} 个任务中有 {count} 个发生溢写。",
             count,
             all = tasks.len()
         ),
         false => say!(
             "Nodes that spilled: {count} of {all}.",
-            "{all} 个节点中有 {count} 个发生溢出。",
+            "{all} 个节点中有 {count} 个发生下盘。",
             count,
             all = tasks.len()
         ),
@@ -171,20 +171,20 @@ fn unnamed_keys(run: &Outcome, _: &Observation) -> Option<Finding> {
     let has_counts = design.table(side).has_imported_keys();
     let advice = match has_counts {
         true => say!(
-            "The imported keys of {table} do not explain these rows. Check that they are of this column and date, and that the key type is right.",
-            "{table} 已导入的键无法解释这些行。请确认它们来自该列、时间一致，且键类型正确。",
+            "No imported key of {table} accounts for these rows. Check that the keys are from this column and the same date, and that the key type is correct.",
+            "{table} 已导入的键与这些行对不上。请确认它们来自该列、日期一致，且键类型正确。",
             table = design.name(side)
         ),
         false => say!(
-            "To name them, run the query that counts the keys of {table}, and import its result or pg_stats into the {side}.",
+            "To find their values, run the query that counts the keys of {table}, and import its result or pg_stats into the {side}.",
             "要确定取值，请执行统计 {table} 键分布的查询，再把结果或 pg_stats 导入{side}。",
             table = design.name(side),
             side = Lower(side.label())
         ),
     };
     let message = say!(
-        "The run gives rows but no key values. The surplus of each hot {node} is taken to be one key: {names}.",
-        "运行记录只有行数，没有键值。这里把每个倾斜{node}多出的行各视为一个键：{names}。",
+        "The imported run has row counts but no key values. The rows that a skewed {node} has above the median are assumed to have one key, shown as {names}.",
+        "运行记录只有行数，没有键值。这里假定每个倾斜{node}超出中位数的行都属于同一个键，记作 {names}。",
         node = design.node_word(),
         names
     );
@@ -205,12 +205,12 @@ fn unknown_keys(run: &Outcome, observed: &Observation) -> Option<Finding> {
     let (join, design) = (observed.join(), run.design());
     let cause = match join.partitions.is_empty() && !design.is_spark() {
         true => say!(
-            "EXPLAIN ANALYZE gives no rows per node, as EXPLAIN PERFORMANCE does.",
+            "EXPLAIN ANALYZE does not give the rows per node. Only EXPLAIN PERFORMANCE does.",
             "EXPLAIN ANALYZE 不提供各节点的行数，EXPLAIN PERFORMANCE 才有。"
         ),
         false => say!(
-            "The real run did not hash all rows by their key, so it does not show the hot keys' rows.",
-            "实际运行没有把所有行按键哈希，因此看不出倾斜值的行数。"
+            "The real run did not redistribute all rows by their key, so it does not show how many rows the hot keys have.",
+            "实际运行没有把所有行按键重分布，因此看不出倾斜值有多少行。"
         ),
     };
     let side = join.larger_side();
@@ -275,13 +275,13 @@ fn wrong_estimate(run: &Outcome, observed: &Observation) -> Option<Finding> {
 
 fn unanchored_time(run: &Outcome) -> Option<Finding> {
     let message = say!(
-        "The time that you gave is taken to be that of the present plan. Until it is tied to one plan, no edit changes it.",
-        "所填的耗时被视为当前计划的耗时。把它固定到某个计划之前，任何修改都不会改变它。"
+        "observed.took does not say which plan was timed, so every plan that you choose shows that same time. Tie the time to one plan to see what a change saves.",
+        "observed.took 没有指明是哪个执行计划的耗时，因此无论选哪个执行计划，显示的都是这个耗时。把它绑定到一个执行计划，才能看出修改省了多少时间。"
     );
     let finding =
         || Finding::new("time-not-anchored", Severity::Warning, Path::of("observed.work"), message).unproven();
     run.lacks_anchor()
-        .then(|| finding().fix(say!("tie the time to the present plan", "把耗时固定到当前计划"), [run.anchor()]))
+        .then(|| finding().fix(say!("tie the time to the current plan", "把耗时绑定到当前执行计划"), [run.anchor()]))
 }
 
 /// A limit on a time is proven only if the whole of the predicted range meets it.

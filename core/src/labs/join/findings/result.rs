@@ -18,7 +18,7 @@ pub(super) fn findings(run: &Outcome) -> Vec<Finding> {
 fn misplaced(run: &Outcome) -> Option<Finding> {
     let message = say!(
         "string_hash_compatible has changed since the tables were loaded, so a lookup by key would miss {rows}. Set it back, or reload the tables.",
-        "建表导数之后 string_hash_compatible 被改动过，按键查询会漏掉 {rows}。请改回原值，或重新导入数据。",
+        "数据入库之后 string_hash_compatible 被改动过，按键查询会漏掉 {rows}。请改回原值，或重新装载这些表。",
         rows = Stress(rows(Some(run.input.data.misplaced_rows()).filter(|rows| *rows > 0)?))
     );
     Some(Finding::new("rows-misplaced", Severity::Error, Path::of("cluster.string_hash_compatible"), message))
@@ -29,15 +29,17 @@ fn wrong_result(run: &Outcome) -> Option<Finding> {
     let class = result.first_wrong.first()?.class;
     let key = Side::each().find_map(|side| run.show_class(side, class))?;
     let mut message = say!(
-        "The nodes' result differs from a single node's for {keys}, first for {key}: {faults}.",
+        "The cluster's result differs from a single node's for {keys}, starting with {key}: {faults}.",
         "有 {keys}的结果与单节点不一致，第一个是 {key}：{faults}。",
         keys = Counted(result.wrong_keys, ["key", "keys", "个键"]),
         key,
         faults = verdict::faults(run, result),
     );
     if result.actual.rows() == result.expected.rows() {
-        let warning =
-            say!("The row count is right, so count(*) would not show it.", "总行数不变，所以 count(*) 发现不了。");
+        let warning = say!(
+            "The row count is correct, so count(*) would not show the error.",
+            "总行数不变，所以 count(*) 发现不了。"
+        );
         message = message.then(warning);
     }
     let finding = Finding::new("wrong-result", Severity::Error, Path::of("join.strategy"), message);
@@ -53,8 +55,8 @@ fn unrecognised(run: &Outcome) -> Option<Finding> {
     let (owner, other) = (hot.side, hot.side.other());
     let relation = run.relation(other);
     let message = say!(
-        "{owner} spreads {constant} over the nodes, but {other} does not know its own {value} for the same key, and sends it to one node. With string_hash_compatible on, the hot test skips its cast and compares bytes, padding and all. Leave that setting as it is on a live cluster.",
-        "{owner} 把 {constant} 打散到各节点，但 {other} 没有认出自己的 {value} 是同一个键，只把它发往一个节点。开启 string_hash_compatible 后，倾斜值判断会跳过类型转换，连同补齐的空格一起按字节比较。请勿在运行中的集群上修改该参数。",
+        "{owner} spreads the hot key {constant} over the nodes, so the matching rows of {other} must go to every node. But its {value} is not recognised as that key, and goes to only one node. The cause: with string_hash_compatible on, the test for hot keys compares bytes, including trailing blanks. Do not change that setting on a live cluster.",
+        "{owner} 把倾斜值 {constant} 打散到各节点，{other} 中的匹配行本应发往所有节点。但其中的 {value} 没有被识别为同一个键，只发往了一个节点。原因是开启 string_hash_compatible 后，倾斜值判断按字节比较，末尾补齐的空格也算在内。请勿在运行中的集群上修改该参数。",
         owner = design.name(owner),
         constant = Stress(design.key_type(owner).show(&hot.key)),
         other = design.name(other),
@@ -81,11 +83,14 @@ fn type_mismatch(run: &Outcome) -> Option<Finding> {
             "Spark 比较 char 与其他类型时会保留补齐的空格，因此短于 char 长度的值匹配不上。"
         ),
         true => say!(
-            "char is stored padded, so equal keys have different bytes.",
+            "A char is padded with blanks, so equal keys can have different bytes.",
             "char 存储时会补齐空格，相等的键字节并不相同。"
         ),
         false => {
-            say!("The join rests on a cast before every hash and comparison.", "每次哈希和比较之前都依赖类型转换。")
+            say!(
+                "The engine must cast the keys to one type before it hashes or compares them.",
+                "引擎必须先把两侧的键转换为同一类型，才能哈希和比较。"
+            )
         }
     };
     let message = say!(
@@ -110,7 +115,7 @@ fn type_mismatch(run: &Outcome) -> Option<Finding> {
     let changes = Side::each().filter(|side| design.inputs[*side].key_type != shared);
     let changes = changes.map(|side| Patch::set_text(side.path("key_type"), &shared.to_string()));
     let message = finding.message.clone().then(say!(
-        "If you change a type here, alter the real column too: the SQL on this page takes the types as stated.",
+        "If you change a type here, alter the real column too: the SQL on this page assumes the types in the study.",
         "如果在这里修改类型，真实的列也必须随之修改：本页给出的 SQL 以所填类型为前提。"
     ));
     let finding = Finding { message, ..finding };
@@ -145,8 +150,8 @@ fn estimated(run: &Outcome) -> Option<Finding> {
     let names: Vec<_> = Side::each().filter(is_estimated).map(|side| design.name(side)).collect();
     names.first().filter(|_| design.observed.is_none())?;
     let message = say!(
-        "The keys of {names} are estimates: the export cannot say how the two tables overlap. Its unnamed keys are taken to overlap by {share}, as if the table with fewer keys lay inside the other. Import key counts to be exact.",
-        "{names} 的键分布是估算的：导出的数据无法说明两张表如何重合。这里假定未列出的键有 {share} 重合，即键较少的表包含在另一张表中。导入键计数可得到精确结果。",
+        "The keys of {names} are estimates: the imported data does not list every key, so it cannot show how many keys the two tables share. Of the unnamed keys, {share} are assumed to be in the other table too, if it has enough keys. Import key counts for exact results.",
+        "{names} 的键分布是估算的：导入的数据没有列出全部键，无法得知两张表有多少键相同。这里假定未列出的键中有 {share} 也存在于另一张表（以其键数为限）。导入键计数可得到精确结果。",
         names = list(&names),
         share = design.scenario.assumptions.overlap,
     );

@@ -36,7 +36,7 @@ impl CountOrder {
                 "这些原始数据行只是表的一部分，无法说明哪些键是倾斜值。"
             ))),
             (_, false) => Err(not_the_top(say!(
-                "The list leaves out keys, and its counts do not fall from first to last, so a hot key may be missing.",
+                "The list does not have every key, and is not sorted by count in descending order, so a hot key may be missing.",
                 "列表没有包含全部的键，计数也不是从大到小排列的，可能遗漏了倾斜值。"
             ))),
             _ => Ok(()),

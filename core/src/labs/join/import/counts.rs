@@ -184,7 +184,7 @@ impl KeyCounts {
         }
         if self.may_hold_total {
             notes.push(say!(
-                "One count equals all the others together, and was taken for a key's. If it is a total, remove its line.",
+                "One line's count equals the sum of all the others. It was read as a key. If it is a total, remove that line.",
                 "有一行的计数恰好等于其余各行之和，已按普通的键处理；如果它是合计，请删除该行。"
             ));
         }
@@ -208,8 +208,8 @@ impl KeyCounts {
             }
             if stated.is_some_and(|keys| rest.div_ceil(keys.max(1)) > smallest) {
                 return Err(not_the_top(say!(
-                    "By the totals, a key that the list leaves out has more rows than one that it holds.",
-                    "按总数推算，列表之外有键的行数多于列表中的键。"
+                    "The totals show that some key outside the list has more rows than a listed key, so these are not the most common keys.",
+                    "按总数推算，列表之外有键的行数多于列表中的键，因此这些并不是行数最多的键。"
                 )));
             }
             let distinct = stated.unwrap_or(rest.div_ceil(smallest).max(FEWEST_UNNAMED)).clamp(1, rest);

@@ -145,14 +145,14 @@ async fn import(sources: Vec<Source>, target: TargetTable, pace: Pace) -> Result
             ExportFormat::Keys { sheet, headings, shape } => {
                 if shape == Shape::Rows {
                     exports.notes.push(say!(
-                        "Each line under the heading “{heading}” counts as one row. If another column holds counts, head it “count”.",
+                        "Each line under the heading “{heading}” counts as one row. If another column holds counts, rename that column to “count”.",
                         "表头“{heading}”之下的每一行按一行数据计。如果另有一列是计数，请把它的表头改为“count”。",
                         heading = excerpt(&headings.join(", "))
                     ));
                 }
                 if *exports.key_headings.get_or_insert(headings.clone()) != headings {
                     return Err(problem!(
-                        "{name} has another key column than the files before it, so it may be of another table.",
+                        "{name} has a different key column from the earlier files, so it may be from another table.",
                         "{name} 的关联列与之前的文件不同，可能属于另一张表。",
                         name
                     )

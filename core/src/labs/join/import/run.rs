@@ -73,7 +73,7 @@ fn open(
             "The query ran for {time}, in {stages} with {joins}. The study is of join {number}: {tables}.",
             "查询运行了 {time}，共 {stages}、{joins}。当前分析的是关联 {number}：{tables}。",
             time = SimTime::from_seconds(query.seconds()),
-            stages = Counted(query.stages.len(), ["stage", "stages", "个步骤"]),
+            stages = Counted(query.stages.len(), ["stage", "stages", "个 Stage 或算子"]),
             joins = Counted(query.joins.len(), ["join", "joins", "个关联"]),
             number = join.number.to_string(),
             tables = join.describe(),
@@ -82,7 +82,7 @@ fn open(
     for side in Side::each().filter(|side| scenario.table(*side).has_own_keys() && !opening.keeps_keys(*side)) {
         imported.replaces_work = true;
         imported.notes.push(say!(
-            "The earlier keys of the {side} are removed, since they are not of this join's column.",
+            "The earlier keys of the {side} are removed, because they are not from this join's column.",
             "{side}原有的键不属于此关联的列，已被移除。",
             side = Lower(side.label())
         ));
@@ -95,8 +95,8 @@ fn open(
         "关联列是什么类型？运行记录中的信息不完整。请导入这些表的 DDL，或手动填写键类型。"
     )));
     imported.questions.extend((!query.is_spark).then(|| say!(
-        "How much memory can a hash join use on one node (work_mem)? It decides whether a broadcast fits, and is now {memory}.",
-        "单个节点上的哈希关联可用多少内存（work_mem）？它决定能否广播，目前按 {memory} 计。",
+        "How much memory can a hash join use on one node (work_mem)? That decides whether a broadcast fits. “Memory per node” is now {memory}.",
+        "单个节点上的哈希关联可用多少内存（work_mem）？它决定能否广播，目前“每节点内存”按 {memory} 计。",
         memory = scenario.cluster.memory
     )));
     Ok(opening.changes())

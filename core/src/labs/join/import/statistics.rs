@@ -156,8 +156,8 @@ impl PgStats {
             ));
         }
         notes.push(say!(
-            "Statistics are estimates, and cannot say how two tables overlap. The table with fewer keys is taken to be contained in the other.",
-            "统计信息只是估算，也无法说明两张表的重合程度。这里假定键较少的表完全包含在另一张表中。"
+            "Statistics are estimates, and do not show which keys two tables share. Every key of the table with fewer keys is assumed to be in the other.",
+            "统计信息只是估算，也看不出两张表有哪些键相同。这里假定键较少的那张表，其所有键都存在于另一张表中。"
         ));
         Ok(keys)
     }
@@ -174,7 +174,7 @@ fn unlike_queries() -> Problem {
 
 fn nameless(rows: usize) -> Problem {
     let cause = say!(
-        "{rows} rows give different statistics for this column, and nothing says which table each is of.",
+        "{rows} rows give different statistics for this column, and do not say which table they describe.",
         "该列有 {rows} 行不同的统计信息，却无法区分它们各属于哪张表。",
         rows
     );
@@ -248,7 +248,7 @@ fn array(cell: &str) -> Result<Vec<String>, Problem> {
     }
     literal::array(cell).and_then(|items| items.into_iter().collect()).ok_or_else(|| {
         let cause =
-            say!("“{cell}” is not a whole list in braces.", "“{cell}”不是完整的花括号列表。", cell = excerpt(cell));
+            say!("“{cell}” is not a complete list in braces.", "“{cell}”不是完整的花括号列表。", cell = excerpt(cell));
         Problem::new(cause).hint(say!("It may have been cut short.", "内容可能被截断了。"))
     })
 }

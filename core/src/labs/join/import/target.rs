@@ -192,7 +192,7 @@ impl TargetTable {
         let tasks = self.table().map_tasks.map(|tasks| tasks.min(limits::NODES.most as u64) as usize);
         let rows = nodes.rows(tasks.unwrap_or(size))?;
         notes.push(say!(
-            "The table is taken to be read in {count} partitions, of which the export lists {listed}. GROUP BY prints no row for an empty one: if the number is wrong, set the table's map tasks and import again. The join keeps its {size} shuffle partitions.",
+            "Spark is assumed to read the table in {count} partitions, of which the export lists {listed}. GROUP BY prints no row for an empty partition. If the number is wrong, set the table's map tasks and import again. The join keeps its {size} shuffle partitions.",
             "该表按 {count} 个读取分区处理，导出数据列出了其中 {listed} 个。GROUP BY 不输出空分区；如果分区数不对，请填写该表的 Map 任务数后重新导入。关联的 shuffle 分区数仍为 {size}。",
             count = rows.len(),
             listed = nodes.rows_read(),
@@ -205,7 +205,7 @@ impl TargetTable {
     pub fn ask_for_size(&self, nodes: &NodeRows) -> Option<Message> {
         (self.is_new && nodes.may_lack_empty).then(|| {
             say!(
-                "How many nodes has the cluster? GROUP BY prints no row for an empty node, so the skew may be larger. If there are more, set their number and import again.",
+                "How many nodes does the cluster have? GROUP BY prints no row for an empty node, so the skew may be larger. If there are more, set their number and import again.",
                 "集群共有多少个节点？GROUP BY 不输出空节点，实际倾斜可能更大。如果节点更多，请填写节点数后重新导入。"
             )
         })
@@ -232,7 +232,7 @@ impl TargetTable {
         let key_type = stated.unwrap_or_else(|| guess_type(&keys.named).to_string());
         let distinct = keys.named.len() as u64 + keys.rest.map_or(0, |rest| rest.distinct);
         notes.push(say!(
-            "Placeholders to check: the key types ({key_type}), the cluster, the join's type, and the other table, which has one row for each key.",
+            "These values are guesses, so check them: the key types ({key_type}), the cluster, the join's type, and the other table, which has one row for each key.",
             "以下为暂填值，请核实：键类型（{key_type}）、集群、关联类型，以及另一张表（每个键一行）。",
             key_type
         ));
@@ -255,14 +255,14 @@ impl TargetTable {
         patches.extend(column.map(|name| Patch::set_text(path("column"), name)));
         notes.extend(self.scenario.observed.join.map(|_| {
             say!(
-                "The keys name the run's hot keys. The rows stay as the run had them.",
+                "These keys only give the values of the hot keys. The row counts still come from the imported run.",
                 "这些键只用于确定倾斜值的取值，行数仍以实际运行为准。"
             )
         }));
         notes.extend(self.scenario.join.where_key.as_ref().map(|key| {
             say!(
-                "The join still reads only the key “{key}”. Clear that to see every key.",
-                "关联仍然只查询键“{key}”，清空该条件即可查看所有键。",
+                "The join still reads only the key “{key}”. Clear “Only this key” to see every key.",
+                "关联仍然只查询键“{key}”，清空“只查此键”即可查看所有键。",
                 key = excerpt(key)
             )
         }));

@@ -93,7 +93,7 @@ impl Design {
         let mut observed = Observation::new(data, number).map_err(|problem| problem.at(Path::of("observed.join")))?;
         if observed.query().is_spark != self.is_spark() {
             return Err(problem!("The imported run is from the other engine.", "导入的运行记录来自另一种引擎。")
-                .hint(say!("Change the engine back, or start a new study.", "请改回原来的引擎，或新建一个方案。"))
+                .hint(say!("Change the engine back, or start a new study.", "请改回原来的引擎，或新建分析。"))
                 .at(Path::of("cluster.engine")));
         }
         observed.keys = ObservedKeys::infer(self, &observed)?.numbered(self);
@@ -148,8 +148,8 @@ impl Design {
         let join = &self.scenario.join;
         let copied = join.broadcast.map(Side::from).filter(|_| join.strategy == JoinStrategy::Broadcast);
         Err(problem!(
-            "The strategy “{strategy}” copies {what}, which a {join} join forbids: every copy would be judged for a match by itself.",
-            "“{strategy}”策略要复制{what}，而 {join} join 不允许这样做：每个副本都会被单独判断是否匹配。",
+            "The strategy “{strategy}” copies {what}, which a {join} join forbids: each copy would be matched separately, so the result could have extra rows.",
+            "“{strategy}”策略要复制{what}，而 {join} join 不允许这样做：每个副本各自判断是否匹配，结果可能多出行来。",
             strategy = join.strategy.choice().word,
             what = copied.map_or(Message::of(&Text("one side", "其中一侧")), |side| self.name(side)),
             join = join.r#type.choice().word,
@@ -310,7 +310,7 @@ fn columns(table: &TableFields, count: usize) -> Result<Vec<String>, Problem> {
             names.split(',').map(str::trim).filter(|name| !name.is_empty()).map(printable).collect()
         }
         _ => Err(problem!(
-            "The key has {count} columns, so give {count} names with commas between.",
+            "The key has {count} columns, so give {count} names, separated by commas.",
             "此键有 {count} 列，请给出 {count} 个列名并用逗号分隔。",
             count
         )),

@@ -52,8 +52,7 @@ fn join(run: &Outcome) -> Bars {
         stacks.sort_by_key(|stack| stack.is_hot);
         chart(design, "join", title, stacks)
     };
-    let mut bars =
-        build(say!("Rows that each {node} joins", "各{node}参与关联的行数", node = design.node_word()), false);
+    let mut bars = build(say!("Input rows per {node}", "各{node}的输入行数", node = design.node_word()), false);
     if !executed.plan.splits.is_empty() {
         let ink = Ink::line(Tone::Bad, Dash::Dotted);
         let rows = (0..bars.nodes).map(|node| bars.total(node)).collect();
@@ -75,7 +74,7 @@ fn join(run: &Outcome) -> Bars {
 fn result(run: &Outcome) -> Option<Bars> {
     let (design, executed) = (run.design(), run.chosen());
     let outweighs_input = executed.result_rows(executed.busiest_work.node) > executed.busiest.rows;
-    let title = say!("Result rows that each {node} produces", "各{node}产生的结果行数", node = design.node_word());
+    let title = say!("Result rows per {node}", "各{node}产生的结果行数", node = design.node_word());
     let rows = (0..design.nodes as usize).map(|node| executed.result_rows(node)).collect();
     let stack = Stack { label: say!("result", "结果"), tone: Tone::Accent, is_hot: false, rows };
     (executed.work_imbalance > MOST_IMBALANCE && outweighs_input).then(|| chart(design, "result", title, vec![stack]))
@@ -96,7 +95,7 @@ fn storage(run: &Outcome, side: Side) -> Option<Bars> {
     ((design.table(side).distributed_by == Distribution::Key && design.shows_storage(side)) || !levels.is_empty()).then(
         || {
             let title = say!(
-                "Rows of {table} that each {node} stores",
+                "Stored rows of {table} per {node}",
                 "各{node}存储的 {table} 行数",
                 table = design.name(side),
                 node = design.node_word()

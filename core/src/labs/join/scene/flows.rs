@@ -50,8 +50,8 @@ impl Flows {
         };
         let caption = |side: Side| {
             say!(
-                "{stream}. Crossing the network: {rows}.",
-                "{stream}。跨节点传输 {rows}。",
+                "Stream: {stream}. Sent between nodes: {rows}.",
+                "Stream 类型：{stream}。跨节点传输 {rows}。",
                 stream = executed.plan.stream(design, side).choice().label,
                 rows = lang::rows(traffic.moved[side]),
             )

@@ -124,8 +124,8 @@ impl JoinScene {
 fn fit(run: &Outcome) -> Option<Message> {
     let fit = run.fit()?;
     Some(say!(
-        "The simulated rows differ from the real run's by {error}. The busiest {worker} has {simulated} in the simulation, and had {observed}.",
-        "模拟与实际运行的行数相差 {error}。最忙的{worker}在模拟中有 {simulated}，实际为 {observed}。",
+        "The simulated rows differ from the real run's by at most {error}. The busiest {worker} has {simulated} in the simulation, and had {observed} in the real run.",
+        "模拟与实际运行的行数最多相差 {error}。最忙的{worker}在模拟中有 {simulated}，实际为 {observed}。",
         error = Stress(Amount(Unit::Percent, (fit.error * 1000.0).ceil() / 1000.0)),
         worker = if run.design().is_spark() { say!("task", "任务") } else { say!("node", "节点") },
         simulated = lang::rows(fit.simulated),
@@ -137,7 +137,7 @@ fn check_advice(run: &Outcome) -> Message {
     let (design, expected) = (run.design(), &run.comparison().expected);
     let off = if design.is_spark() { "spark.sql.adaptive.skewJoin.enabled = false" } else { "skew_option = off" };
     let advice = say!(
-        "Run it as it is, and again after SET {off}: the two must agree.",
+        "Run this query twice: with your usual settings, and after SET {off}. The two results must be the same.",
         "先直接执行一次，再在 SET {off} 之后执行一次，两次结果必须相同。",
         off
     );

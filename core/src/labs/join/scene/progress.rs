@@ -41,13 +41,15 @@ impl NodeProgress {
         };
         let lanes: Vec<_> = traffic.node_ranges.windows(2).map(lane).collect();
         let mut caption = say!(
-            "Solid: hot keys. Pale: other keys. A thread is assumed to take in {rows} a second, so compare these times only with each other.",
+            "Solid: hot keys. Pale: other keys. The times assume {rows} per second per thread, so compare them only with each other.",
             "深色为倾斜值，浅色为其他键。假设每个线程每秒处理 {rows}，因此这些时间只宜相互比较。",
             rows = lang::rows(pace)
         );
         if lanes.len() < bars.nodes {
-            caption =
-                caption.then(say!("Each line is the slowest of its neighbours.", "每一行是相邻若干个中最慢的一个。"));
+            caption = caption.then(say!(
+                "Each bar shows the slowest of a group of neighbouring nodes or partitions.",
+                "每根横条代表一组相邻节点或分区中最慢的一个。"
+            ));
         }
         Self { lanes, caption }
     }

@@ -35,28 +35,28 @@ fn choice(run: &Outcome) -> Option<Message> {
         JoinStrategy::Redistribute => return None,
         JoinStrategy::Auto if design.is_spark() => spark_choice(run),
         JoinStrategy::Auto if run.plans.iter().any(|other| other.cost != other.planned_cost) => say!(
-            "Auto takes the plan that fits in memory and would be cheapest without the observed storage skew, which a planner does not see: {method}. It has {cost} the cost of plain redistribution.",
-            "优化器看不到实测的存储倾斜，自动策略选择的是不考虑该倾斜时内存放得下且代价最低的计划：{method}，实际代价是普通重分布的 {cost}。",
+            "Auto takes the plan that the planner believes is cheapest and that fits in memory: {method}. The planner does not see the observed storage skew. With that skew, the plan has {cost} the cost of plain redistribution.",
+            "自动策略选择优化器认为代价最低、且内存放得下的执行计划：{method}。优化器看不到实测的存储倾斜；计入该倾斜后，代价是普通重分布的 {cost}。",
             method = Stress(executed.plan.method().choice().label),
             cost = Amount(Unit::Times, run.relative_cost(executed)),
         ),
         JoinStrategy::Auto => say!(
             "Auto takes the cheapest plan that fits in memory: {method}, at {cost} the cost of plain redistribution. It does not try salting or a new hint.",
-            "自动策略选择内存放得下且代价最低的计划：{method}，代价是普通重分布的 {cost}。它不会尝试加盐或新的 hint。",
+            "自动策略选择内存放得下且代价最低的执行计划：{method}，代价是普通重分布的 {cost}。它不会尝试加盐或新的 hint。",
             method = Stress(executed.plan.method().choice().label),
             cost = Amount(Unit::Times, run.relative_cost(executed)),
         ),
         JoinStrategy::Broadcast => say!(
-            "Broadcasting redistributes nothing, so there is no stream for skew handling to change.",
-            "广播不做重分布，倾斜优化也就无从介入。"
+            "A broadcast join does not hash rows by their key, so skew handling does not apply.",
+            "广播关联不按键重分布，因此不涉及倾斜优化。"
         ),
         JoinStrategy::Salt if executed.plan.hot.is_empty() => say!(
-            "No key that this join type may spread is hot, so every row gets salt 0. A hint names the keys to salt.",
+            "There is no hot key that this join type allows to be spread, so every row gets salt 0. To salt a key anyway, put it in the skew hint.",
             "在该关联类型允许打散的键中没有倾斜值，所有行的盐值都是 0。可以用 hint 指定要加盐的键。"
         ),
         JoinStrategy::Salt => say!(
-            "The query itself spreads {keys} over {salts} salts, and copies the partners once for each.",
-            "查询自己把 {keys} 打散到 {salts} 个盐值上，并为每个盐值复制一份对应的行。",
+            "The rewritten query spreads {keys} over {salts} salts, and copies the other table's matching rows once per salt.",
+            "改写后的查询把 {keys} 打散到 {salts} 个盐值上，并为每个盐值复制一份另一张表的匹配行。",
             keys = names(run, &executed.plan.hot),
             salts = u64::from(executed.plan.salts?),
         ),
@@ -90,7 +90,7 @@ fn adaptive(run: &Outcome, side: Side) -> Message {
     let (design, plain) = (run.design(), run.plain());
     let (sizes, table) = (ShuffleSizes::new(design, &plain.run.traffic, side), design.name(side));
     let sentence = say!(
-        "Spark sees the largest partition of {table} as {largest} compressed, and one over {limit} is skewed.",
+        "Spark sees the largest partition of {table} as {largest} compressed. A partition counts as skewed above {limit}.",
         "在 Spark 看来，{table} 最大的分区压缩后有 {largest}，超过 {limit} 才算倾斜。",
         table,
         largest = Stress(Bytes(sizes.largest as u128)),
@@ -99,31 +99,31 @@ fn adaptive(run: &Outcome, side: Side) -> Message {
     let split = run.plans.iter().find(|executed| executed.plan.method() == Method::Adaptive);
     sentence.then(match split.and_then(|executed| executed.plan.splits.iter().map(|splits| splits[side].pieces).max()) {
         _ if sizes.largest <= sizes.limit && sizes.largest_written > sizes.limit.max(sizes.largest) => say!(
-            "It is larger, but with over 2,000 partitions a map task reports only the mean of its blocks under 100 MiB. It is not split.",
+            "The partition is really larger, but with over 2,000 partitions a map task reports only the mean of its blocks under 100 MiB. So it is not split.",
             "它实际更大，但分区数超过 2,000 时，map 任务对小于 100 MiB 的数据块只上报平均大小，因此不拆分。"
         ),
-        _ if sizes.largest <= sizes.limit => say!("It is not split.", "因此不拆分。"),
+        _ if sizes.largest <= sizes.limit => say!("So no partition is split.", "因此不拆分。"),
         _ if !design.may_copy(side.other()) => {
-            say!("This join type does not let that side be split.", "但该关联类型不允许拆分这一侧。")
+            say!("But this join type does not allow that table to be split.", "但该关联类型不允许拆分这一侧。")
         }
         _ if !design.may_split() => say!(
             "But a later step needs the join's partitioning, so Spark splits nothing unless it is forced to.",
-            "但后续步骤依赖关联的分区方式，除非强制，Spark 不会拆分。"
+            "但后续算子依赖关联的分区方式，除非强制，Spark 不会拆分。"
         ),
         Some(pieces @ 2..) if design.scenario.adaptive.enabled => say!(
-            "The rule splits it into {pieces} pieces, between the blocks of {tasks} map tasks.",
-            "自适应规则按 {tasks} 个 map 任务的边界，将它拆成 {pieces} 份。",
+            "Spark splits the partition into {pieces} pieces, each made of whole blocks from the {tasks} map tasks.",
+            "Spark 按 {tasks} 个 map 任务的数据块边界，把该分区拆成 {pieces} 份。",
             pieces,
             tasks = sizes.map_tasks
         ),
-        Some(2..) => say!("The adaptive split is off.", "但自适应拆分已关闭。"),
+        Some(2..) => say!("But the adaptive split is off.", "但自适应拆分已关闭。"),
         _ if plain.plan.routes != [Route::Hashed; 2] => {
-            say!("The rule needs a shuffle on both sides.", "但该规则要求两侧都经过 shuffle。")
+            say!("But Spark splits a partition only if both tables are shuffled.", "但只有两张表都经过 shuffle，Spark 才会拆分。")
         }
         _ if sizes.map_tasks == 1 => {
-            say!("One map task wrote it, and a partition is cut only between map tasks.", "但它只来自一个 map 任务，而分区只能按 map 任务的边界拆分。")
+            say!("But one map task wrote the partition, and Spark cannot split one map task's block.", "但该分区只来自一个 map 任务，而 Spark 无法拆开单个 map 任务的数据块。")
         }
-        _ => say!("One piece would hold it.", "但一份就能装下它。"),
+        _ => say!("But the partition is not much over the advisory partition size, so it stays whole.", "但该分区没有明显超过建议分区大小，因此不拆分。"),
     })
 }
 
@@ -133,7 +133,7 @@ fn rlbt(run: &Outcome, side: Side) -> Message {
         |sentence: Message| say!("{table}: {sentence}", "{table}：{sentence}", table = design.name(side), sentence);
     if run.plain().plan.routes[side] != Route::Hashed {
         return about(say!(
-            "its rows are in place already, and RLBT looks only at a side that is redistributed.",
+            "its rows are already on the nodes that join them. RLBT handles only a table that is redistributed.",
             "数据已在所需的节点上，而 RLBT 只处理需要重分布的一侧。"
         ));
     }
@@ -142,26 +142,32 @@ fn rlbt(run: &Outcome, side: Side) -> Message {
     let keys = names(run, seen.iter().copied());
     let mut sentence = match detector.basis() {
         DetectionBasis::Hint => {
-            say!("the hint names {keys}, in place of the statistics.", "hint 指定了 {keys}，取代统计信息。", keys)
+            say!(
+                "the hint names {keys} as hot, so the statistics are not used.",
+                "hint 指定 {keys} 为倾斜值，因此不使用统计信息。",
+                keys
+            )
         }
-        DetectionBasis::HiddenByTrim => say!("trim() hides the statistics.", "trim() 使统计信息不可用。"),
+        DetectionBasis::HiddenByTrim => {
+            say!("the planner has no statistics for trim(key).", "优化器没有 trim(键) 的统计信息。")
+        }
         DetectionBasis::NoStatistics => say!("it has no statistics.", "没有统计信息。"),
         DetectionBasis::Distrusted => say!(
-            "lazy distrusts statistics after a join or a filter on another column.",
-            "经过关联或其他列的过滤后，lazy 不再信任统计信息。"
+            "with skew_option = lazy, statistics are not used after a join or a filter on another column.",
+            "skew_option 为 lazy 时，表经过关联或其他列的过滤后不再使用统计信息。"
         ),
         DetectionBasis::StaleStatistics if seen.is_empty() => {
             say!("the stale statistics show no hot value.", "过期的统计信息中没有倾斜值。")
         }
         DetectionBasis::StaleStatistics => {
-            say!("the stale statistics call {keys} hot.", "过期的统计信息认为 {keys} 是倾斜值。", keys)
+            say!("the stale statistics show {keys} as hot.", "过期的统计信息认为 {keys} 是倾斜值。", keys)
         }
         DetectionBasis::Statistics => statistics(run, side, &seen),
     };
     if detected.iter().any(|hot| hot.source == SkewSource::Rule) {
         sentence = sentence.then(say!(
-            "By rule, NULLs from the earlier outer join stay where they are, at any share.",
-            "按规则，之前的外连接产生的 NULL 留在本地，不论占比多少。"
+            "Rows with a NULL key from the earlier outer join stay on their nodes, however few they are.",
+            "之前的外连接产生的 NULL 键，不论占比多少，都留在本节点。"
         ));
     }
     let applied = run.plans.iter().find(|executed| matches!(executed.plan.method(), Method::Rlbt | Method::Hinted));
@@ -181,7 +187,7 @@ fn rlbt(run: &Outcome, side: Side) -> Message {
         ));
     } else if !yielded.is_empty() {
         sentence = sentence.then(say!(
-            "{other} has at least as many rows of {keys}, and is spread instead.",
+            "{other} has at least as many rows of {keys}, so its rows are spread instead.",
             "{other} 中 {keys} 的行数不少于本表，因此改为打散它。",
             other = design.name(side.other()),
             keys = names(run, yielded),
@@ -225,8 +231,8 @@ fn statistics(run: &Outcome, side: Side, hot: &[&HotKey]) -> Message {
         false => Message::of(&Share(value)),
     };
     let sentence = say!(
-        "{key} is the most common value, and {share} {stands} the {needed} needed at {cluster}.",
-        "最常见的值是 {key}，占 {share}，{stands} {cluster}所需的 {needed}。",
+        "{key} is the most common value, with {share} of the rows. That {stands} the {needed} from which RLBT spreads a value on {cluster}.",
+        "最常见的值是 {key}，占 {share}，{stands} RLBT 在 {cluster}时的倾斜阈值 {needed}。",
         key = design.key_type(side).show(key),
         share = Stress(percent(share)),
         stands = if hot.is_empty() { Text("is under", "低于") } else { Text("reaches", "达到了") },

@@ -65,18 +65,18 @@ impl QueryStages {
         }
         let mut caption = match query.is_spark {
             true => say!(
-                "Stages can run side by side. Time is lost to skew while a task with more rows than the others keeps cores idle.",
-                "各 stage 可能并行运行。某个任务的行数远多于其他任务、使其余的核空闲等待时，这段时间记为倾斜损失。"
+                "Stages can run at the same time. “Lost to skew” is the time that idle cores wait for a task with far more rows than the others.",
+                "各 Stage 可能并行运行。“倾斜损失”指某个任务的行数远多于其他任务时，其余的核空闲等待的时间。"
             ),
             false => say!(
-                "Each operator has its own share of the time. Time is lost to skew while a node with more rows keeps the others waiting.",
-                "每个算子只计自身的耗时。某个节点的行数远多于其他节点、使它们空闲等待时，这段时间记为倾斜损失。"
+                "Each operator's time excludes that of its inputs. “Lost to skew” is the time that the other nodes wait for a node with far more rows.",
+                "每个算子只计自身的耗时，不含下层算子。“倾斜损失”指某个节点的行数远多于其他节点时，其余节点空闲等待的时间。"
             ),
         };
         if rows.len() < query.stages.len() {
             caption = caption.then(say!(
                 "These are the slowest {shown} of {all} stages.",
-                "共 {all} 步，这里只列出最慢的 {shown} 步。",
+                "共 {all} 项，这里只列出最慢的 {shown} 项。",
                 shown = rows.len(),
                 all = query.stages.len()
             ));
@@ -109,7 +109,8 @@ impl QueryStages {
             };
             vec![label, stage.time.clone(), stage.note.clone().unwrap_or_default(), list(stage.joins.iter().map(join))]
         };
-        let headings = vec![say!("Stage", "步骤"), say!("Time", "耗时"), say!("Note", "说明"), say!("Join", "关联")];
+        let headings =
+            vec![say!("Stage", "Stage / 算子"), say!("Time", "耗时"), say!("Note", "说明"), say!("Join", "关联")];
         [headings].into_iter().chain(self.rows.iter().map(row)).collect()
     }
 }
@@ -123,7 +124,7 @@ impl StageRow {
             (lost_seconds > 0.0)
                 .then(|| say!("{time} lost to skew", "倾斜损失 {time}", time = timing::roughly(lost_seconds))),
             (stage.spilled_bytes > 0)
-                .then(|| say!("{bytes} spilled", "溢出 {bytes}", bytes = Bytes(stage.spilled_bytes.into()))),
+                .then(|| say!("{bytes} spilled", "下盘（溢写）{bytes}", bytes = Bytes(stage.spilled_bytes.into()))),
             (stage.unfinished_tasks > 0).then(|| {
                 say!(
                     "{tasks} not finished",

@@ -120,16 +120,16 @@ impl Strategy {
         let result = match (self.is_correct, self.is_tested) {
             (false, _) => say!("✕ wrong", "✕ 错误"),
             (true, false) => say!("no rows", "没有数据行"),
-            (true, true) if needs_check => say!("? check it", "? 需核对"),
-            (true, true) => say!("✓ right", "✓ 正确"),
+            (true, true) if needs_check => say!("? needs a check", "? 需核对"),
+            (true, true) => say!("✓ correct", "✓ 正确"),
         };
         let memory = Bytes(self.build_bytes);
         let memory = match self.fits_memory {
             true if executed.times.is_some_and(|times| times.spills) => {
-                say!("{memory}, spills", "{memory}，会溢出", memory)
+                say!("{memory}, spills", "{memory}，会下盘（溢写）", memory)
             }
             true => Message::of(&memory),
-            false => say!("{memory}, too much", "{memory}，超限", memory),
+            false => say!("{memory}, over the limit", "{memory}，超限", memory),
         };
         let mut cells = vec![
             cell(Text("Strategy", "策略"), self.label.clone(), false),
@@ -156,7 +156,7 @@ impl Strategy {
             cell(Text("Memory per node", "单节点内存"), memory, !self.fits_memory),
         ]);
         let cost = Message::of(&Amount(Unit::Times, self.relative_cost));
-        cells.extend(self.times.is_none().then(|| cell(Text("Cost", "代价"), cost, false)));
+        cells.extend(self.times.is_none().then(|| cell(Text("Relative cost", "相对代价"), cost, false)));
         cells
     }
 

@@ -61,7 +61,7 @@ impl Trace {
         [
             say!("Stored as", "存储的值"),
             say!("Bytes", "字节"),
-            say!("Hot test", "倾斜值判断"),
+            say!("Hot key?", "是否倾斜值"),
             say!("Hash", "哈希"),
             say!("Goes to", "去向"),
         ]
@@ -72,7 +72,7 @@ impl Trace {
         let Some(class) = data.class(design, side, key).filter(|class| data.spelling(*class).is_some()) else {
             let hash = design.hasher.key(&design.equality.common, &design.equality.compared(side, key));
             let result = say!(
-                "No row that passes the filters is known to have the key {key}. One would hash to {node} {index}.",
+                "No row that passes the filters is known to have the key {key}. Such a row would hash to {node} {index}.",
                 "通过过滤的行中，已知的键里没有 {key}；若有，它会被哈希到{node} {index}。",
                 key = design.key_type(side).show(key),
                 node = design.node_word(),
@@ -104,8 +104,8 @@ impl Trace {
             }
         }
         let result = say!(
-            "Pairs that meet: {pairs} of {expected_pairs}. Rows output: {rows}, against {expected} on a single node.",
-            "应匹配 {expected_pairs} 对，实际相遇 {pairs} 对；输出 {rows} 行，单节点应为 {expected} 行。",
+            "The cluster matches {pairs} of this key's {expected_pairs} pairs of rows. Result rows: {rows}, against {expected} on a single node.",
+            "此键应匹配 {expected_pairs} 对行，集群实际匹配 {pairs} 对；输出 {rows} 行，单节点应为 {expected} 行。",
             pairs = Stress(sample.actual.pairs),
             expected_pairs = Stress(sample.expected.pairs),
             rows = sample.actual.rows(),
@@ -138,7 +138,7 @@ impl TracedGroup<'_> {
         let mut equal = plan.hot.iter().filter(|hot| self.run.input.data.class(design, hot.side, &hot.key) == class);
         let Some(hot) = equal.clone().find(|hot| hot.side == self.side).or(equal.find(|hot| !hot.is_null())) else {
             return match plan.hot.is_empty() {
-                true => say!("None: the plan spreads no key", "无：该计划不打散任何键"),
+                true => say!("Not tested: the plan spreads no key", "不判断：此执行计划不打散任何键"),
                 false => say!("Not a hot key", "不是倾斜值"),
             };
         };
@@ -146,20 +146,15 @@ impl TracedGroup<'_> {
         let missed = Stress(say!("Missed", "未识别"));
         match plan.exceptions[self.side].contains_key(&self.position) {
             true if hot.source == SkewSource::Rule => {
-                say!("Hot by rule: NULL from an outer join", "按规则判为倾斜：外连接产生的 NULL")
+                say!("Hot: a NULL from an outer join always counts", "是倾斜值：外连接产生的 NULL 一律算作倾斜值")
             }
             true => say!("Hot: it equals {constant}", "是倾斜值：等于 {constant}", constant),
             false if hot.side != self.side && plan.unrecognised.iter().any(|group| group.position == self.position) => {
-                say!(
-                    "{missed}: its bytes are not those of {constant}",
-                    "{missed}：字节与 {constant} 不同",
-                    missed,
-                    constant
-                )
+                say!("{missed}: its bytes differ from {constant}", "{missed}：字节与 {constant} 不同", missed, constant)
             }
             false => say!(
-                "{missed}: this side was not told of {constant}",
-                "{missed}：这一侧不知道 {constant} 是倾斜值",
+                "{missed}: this table does not treat {constant} as hot",
+                "{missed}：此表没有把 {constant} 当作倾斜值",
                 missed,
                 constant
             ),
@@ -212,7 +207,7 @@ impl TracedGroup<'_> {
                 ),
                 1 => say!("Hashed to {node}", "哈希到{node}", node = at(design.node(hash))),
                 pieces => say!(
-                    "Hashed to {node}, which is split into {pieces}",
+                    "Hashed to {node}, which is split into {pieces} pieces",
                     "哈希到{node}，再拆成 {pieces} 份",
                     node = at(design.node(hash)),
                     pieces
@@ -222,7 +217,7 @@ impl TracedGroup<'_> {
                 say!("Stays on {node}", "留在{node}", node = at(stored.next()))
             }
             Route::Stay => say!(
-                "Stays where it is stored: on {reach} of {nodes}",
+                "Stays where it is stored, on {reach} of {nodes} nodes",
                 "留在本地，分布于 {nodes} 个节点中的 {reach} 个",
                 reach,
                 nodes
@@ -259,8 +254,8 @@ fn notes(run: &Outcome, class: u32) -> Vec<Message> {
     let text = KeyType(vec![Type::Text]);
     let hash = |key: &str| Hasher::Postgres { ignores_blanks: false }.key(&text, key).to_string();
     let hashes = say!(
-        "Byte for byte, {bare} hashes to {bare_hash} and {padded} to {padded_hash}. A char drops its padding first, so it takes the former.",
-        "按字节计算，{bare} 的哈希是 {bare_hash}，{padded} 的哈希是 {padded_hash}。char 会先去掉补齐的空格，所以取前者。",
+        "As plain text, {bare} hashes to {bare_hash} and {padded} to {padded_hash}. A char is hashed without its trailing blanks, so it gets the first of these hashes.",
+        "作为普通文本，{bare} 的哈希是 {bare_hash}，{padded} 的哈希是 {padded_hash}。char 在哈希前会去掉末尾空格，因此得到第一个哈希值。",
         bare = excerpt(&text.show(key)),
         bare_hash = hash(key),
         padded = text.show(&padded),
@@ -268,8 +263,8 @@ fn notes(run: &Outcome, class: u32) -> Vec<Message> {
     );
     let accounts = (!run.plan().unrecognised.is_empty()).then(|| {
         say!(
-            "There are two accounts of this fault. The incident's report says that the setting makes the padding count in the hash. In openGauss's source both spellings hash alike, and it is the hot test that fails, as shown here. The routes and the wrong result are the same either way. This is a reconstruction, not a defect of today's GaussDB.",
-            "这个故障有两种解释。事故报告认为，该参数使补齐的空格参与了哈希；而按 openGauss 的源码，两种写法的哈希相同，出错的是倾斜值判断，这里模拟的是后者。两种解释下，数据的去向和错误结果都一样。这是对事故的重现，并非当前 GaussDB 的缺陷。"
+            "This fault has two explanations. The incident's report says that string_hash_compatible makes trailing blanks count in the hash. In openGauss's source the hashes are equal, and the test for hot keys fails instead, as shown here. Both give the same wrong result. This is a reconstruction, not a defect of today's GaussDB.",
+            "这个故障有两种解释。事故报告认为，string_hash_compatible 使末尾空格参与了哈希；而按 openGauss 的源码，两者哈希相同，出错的是倾斜值判断，这里按源码模拟。两种解释得到的错误结果相同。这是对事故的重现，并非当前 GaussDB 的缺陷。"
         )
     });
     [hashes].into_iter().chain(accounts).collect()

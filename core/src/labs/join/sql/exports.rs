@@ -54,14 +54,16 @@ pub(crate) fn exports(design: &Design, side: Side) -> Vec<Query> {
             tests.into_iter().rev().collect::<Vec<_>>().join(" AND "),
         );
         let about = say!(
-            "An estimate from the last ANALYZE. It reads none of the table.",
+            "An estimate from the last ANALYZE. The query does not scan the table.",
             "来自上一次 ANALYZE 的估算，不读取表数据。"
         );
         export("statistics", say!("Statistics (pg_stats)", "统计信息（pg_stats）"), about, statistics);
     }
 
-    let about =
-        say!("Exact. It scans the table, and gives a row for every key.", "结果精确。需要扫描全表，每个键输出一行。");
+    let about = say!(
+        "Exact. The query scans the table, and returns one row per key.",
+        "结果精确。需要扫描全表，每个键输出一行。"
+    );
     export("counts", say!("Key counts", "键计数"), about, parts.counts("") + ";");
 
     let about =
@@ -76,8 +78,8 @@ pub(crate) fn exports(design: &Design, side: Side) -> Vec<Query> {
 
     if dialect == Dialect::Postgres {
         let about = say!(
-            "Grades storage skew, and is laid over the bars. A plain list of numbers will do.",
-            "用于评定存储倾斜，并叠加在柱状图上。也可以只给一列数字。"
+            "Shows the storage skew, and is drawn on the chart of rows per node. A plain list of numbers works too.",
+            "用于计算存储倾斜，并画在各节点行数的图上。也可以只给一列数字。"
         );
         let sql = format!("SELECT table_skewness({});", dialect.text(table));
         export("nodes", say!("Rows per node", "各节点行数"), about, sql);

@@ -62,7 +62,7 @@ pub(super) fn read(text: &str, notes: &mut Vec<Message>) -> Result<ObservedQuery
     if plan.nodes.is_empty() {
         notes.push(say!(
             "The plan has only the shortest and the longest time of each operator. EXPLAIN PERFORMANCE also gives each DN's rows and time, under “Datanode Information”.",
-            "该计划只有各算子的最短和最长耗时。EXPLAIN PERFORMANCE 还会在“Datanode Information”中给出每个 DN 的行数和耗时。"
+            "该执行计划只有各算子的最短和最长耗时。EXPLAIN PERFORMANCE 还会在“Datanode Information”中给出每个 DN 的行数和耗时。"
         ));
     }
     if joins.iter().any(|join| join.inputs[0].columns.is_empty()) {

@@ -49,7 +49,7 @@ impl From<Refusal> for Problem {
                 .hint(say!("Keep only the plan of the slow run.", "请只保留执行慢的那一份。")),
             Refusal::NotRun => problem!(
                 "The plan lacks the actual rows or times. A plain EXPLAIN gives only estimates.",
-                "该计划缺少实际行数或耗时。普通的 EXPLAIN 只给出估算值。"
+                "该执行计划缺少实际行数或耗时。普通的 EXPLAIN 只给出估算值。"
             )
             .hint(say!(
                 "Run EXPLAIN PERFORMANCE. It executes the statement, so put one that changes data between START TRANSACTION and ROLLBACK.",
@@ -57,7 +57,7 @@ impl From<Refusal> for Problem {
             )),
             Refusal::SingleNode => problem!(
                 "The plan has no Streaming operator between nodes. It is from PostgreSQL or a single-node database, where no join is skewed across nodes.",
-                "该计划没有跨节点的 Streaming 算子，应来自 PostgreSQL 或单机数据库，不存在节点间的关联倾斜。"
+                "该执行计划没有跨节点的 Streaming 算子，应来自 PostgreSQL 或单机数据库，不存在节点间的关联倾斜。"
             )
             .hint(say!(
                 "Import a plan from a coordinator (CN) of a distributed GaussDB.",
@@ -65,7 +65,7 @@ impl From<Refusal> for Problem {
             )),
             Refusal::NotStreamed => problem!(
                 "The plan has Data Node Scan and no Streaming operator, so it does not show what the DNs did.",
-                "该计划只有 Data Node Scan 而没有 Streaming 算子，看不到各 DN 上的执行情况。"
+                "该执行计划只有 Data Node Scan 而没有 Streaming 算子，看不到各 DN 上的执行情况。"
             )
             .hint(say!(
                 "Set enable_fast_query_shipping = off and enable_stream_operator = on, and run it again. If the plan stays the same, a part of the query cannot be pushed down.",
@@ -73,7 +73,7 @@ impl From<Refusal> for Problem {
             )),
             Refusal::NoEquiJoin => problem!(
                 "The plan has no join on equal columns (equi-join) that ran on the DNs.",
-                "该计划中没有在 DN 上执行的等值关联。"
+                "该执行计划中没有在 DN 上执行的等值关联。"
             )
             .hint(say!(
                 "Import the plan of a query that joins on a key. For a skewed GROUP BY, import the column's key counts.",

@@ -148,7 +148,7 @@ impl<'a> Execution<'a> {
         if lost > 0 {
             notes.push(say!(
                 "The log lacks the figures of {tasks} in stages that finished. Spark drops events when its queue is full.",
-                "在已完成的阶段中，日志缺少 {tasks}的数据。事件队列写满时，Spark 会丢弃事件。",
+                "在已完成的 Stage 中，日志缺少 {tasks}的数据。事件队列写满时，Spark 会丢弃事件。",
                 tasks = Counted(lost, ["task", "tasks", "个任务"])
             ));
         }
