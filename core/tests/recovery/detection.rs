@@ -94,7 +94,7 @@ fn an_alarm_for_one_fault_does_not_detect_another() {
         "detector.0={ name = 'd', target = 'billing', signal = 'down' }",
     ];
     let verdict = report(&scenario(&changes))["verdict"].to_string();
-    assert!(verdict.contains("None comes for: sql (returns errors)."), "{verdict}");
+    assert!(verdict.contains("No alarm is raised for: sql (returns errors)."), "{verdict}");
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_plan_leaves_no_flag_and_sends_no_write_twice() {
     ]);
     let findings = report(&document)["findings"].to_string();
     assert!(
-        findings.contains("It can take 6 s, but users gives up after 1 s") && findings.contains("3 × 3 = 9"),
+        findings.contains("This call can take 6 s, but users gives up after 1 s") && findings.contains("3 × 3 = 9"),
         "{findings}"
     );
 

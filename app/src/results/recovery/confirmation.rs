@@ -36,16 +36,16 @@ pub fn ConfirmationCard() -> impl IntoView {
     view! {
         <Show when=move || has_rows.get()>
             <details id="confirm" class="card" open={open_count.get_untracked() > 0}>
-                <summary><h2>{tr!("What traces do not show", "链路中看不到的设置")}</h2>" "{state}</summary>
+                <summary><h2>{tr!("What traces do not show", "链路数据中没有的设置")}</h2>" "{state}</summary>
                 <div class="stack">
-                    <small>{tr!("Results are not proven until the marked boxes are filled. Drop your Kubernetes manifests on the page to fill them in. A value in the first row goes into every empty box below it.",
-                        "填完带标记的输入框之前，结果都未经证实。把 Kubernetes 清单拖到页面上即可自动填写；在第一行输入的值会填入该列所有空格。")}</small>
+                    <small>{tr!("Results are not proven until you fill in the marked boxes. Type the values, or drop your Kubernetes manifests on the page. A value in the first row fills every empty box in its column.",
+                        "填完带标记的输入框之前，结果都未经证实。可以手动填写，也可以把 Kubernetes 清单拖到页面上。在第一行输入的值会填入该列所有空白项。")}</small>
                     {questions(grid, Text("Component", "组件"), Question::OF_COMPONENTS)}
                     <label>
-                        {tr!("Share of requests that were traced", "链路采样率")}" "
+                        {tr!("Trace sampling rate", "链路采样率")}" "
                         <input id="sampling" size=7 placeholder="100%" autocomplete="off" prop:value=move || grid.read().sampling.clone().unwrap_or_default()
                             on:change=while_shown(sample) />
-                        " "<small>{tr!("It sets the rates below.", "据此换算下面的请求速率。")}</small>
+                        " "<small>{tr!("Each request rate below becomes the traced rate divided by this.", "下面的请求速率 = 观测到的速率 ÷ 采样率。")}</small>
                     </label>
                     {questions(grid, Text("Client", "客户端"), Question::OF_CLIENTS)}
                     {move || app.runner.problem.get().map(|problem| view! { <p class="error">{sentence(problem.sentence())}</p> })}
@@ -84,7 +84,7 @@ fn questions(grid: Memo<Confirmation>, heading: Text, all: &'static [Question]) 
             <table>
                 <thead><tr><th>{fixed(heading)}</th>{asked.iter().map(|it| view! { <th>{fixed(it.heading())}</th> }).collect_view()}</tr></thead>
                 <tbody>
-                    {(!is_of_clients).then(|| view! { <tr class="soft"><th scope="row">{tr!("All empty boxes", "填入所有空格")}</th>{fill.collect_view()}</tr> })}
+                    {(!is_of_clients).then(|| view! { <tr class="soft"><th scope="row">{tr!("Fill empty boxes", "填入所有空白项")}</th>{fill.collect_view()}</tr> })}
                     {layout.into_iter().map(row).collect_view()}
                 </tbody>
             </table>
@@ -97,7 +97,7 @@ fn questions(grid: Memo<Confirmation>, heading: Text, all: &'static [Question]) 
 fn answer_box(grid: Memo<Confirmation>, question: Question, name: Option<String>) -> AnyView {
     let (app, is_own) = (App::get(), name.is_some());
     let id = format!("{}:{}", name.as_deref().unwrap_or_default(), question.key());
-    let owner = name.as_ref().map_or(say!("All empty boxes", "填入所有空格"), Message::of);
+    let owner = name.as_ref().map_or(say!("Fill empty boxes", "填入所有空白项"), Message::of);
     let label = plain(say!("{owner}: {heading}", "{owner}：{heading}", owner, heading = question.heading()));
     let name = StoredValue::new(name);
     let answer = Memo::new(move |_| {

@@ -15,7 +15,7 @@ type Menu = (&'static str, Text, fn(&Edits) -> Vec<Edit>);
 
 const MENUS: [Menu; 3] = [
     ("connect", Text("Connect", "连线"), |part| part.connections()),
-    ("break", Text("Break", "注入故障"), |part| part.faults()),
+    ("break", Text("Inject a fault", "注入故障"), |part| part.faults()),
     ("protect", Text("Protect", "添加保护"), |part| part.protections()),
 ];
 

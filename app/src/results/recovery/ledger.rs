@@ -35,7 +35,7 @@ pub fn Ledger() -> impl IntoView {
         let RequestTrace { request, lines } = story.get()?;
         let headings = vec![
             say!("Time", "时刻"),
-            say!("Where", "位置"),
+            say!("Component", "组件"),
             say!("Request {request}", "请求 {request}", request = request.to_string()),
         ];
         Some(
@@ -44,12 +44,12 @@ pub fn Ledger() -> impl IntoView {
     };
     view! {
         <section id="ledger" class="card stack">
-            <h2>{tr!("The ledger", "对账")}</h2>
+            <h2>{tr!("What became of each request and message", "请求与消息对账")}</h2>
             <ul>{move || sums.get().into_iter().map(|sum| view! { <li>{sentence(sum)}</li> }).collect_view()}</ul>
             <div class="card-head">
-                <h3>{tr!("One request's story", "单个请求的经历")}</h3>
+                <h3>{tr!("Trace of one request", "单个请求的处理过程")}</h3>
                 <label>
-                    {tr!("Follow request number", "追踪的请求编号")}" "
+                    {tr!("Request number", "请求编号")}" "
                     <input id="request" type="number" min=1 on:change=while_shown(move |event| follow(event_target_value(&event).parse().unwrap_or(0))) />
                 </label>
             </div>

@@ -44,7 +44,7 @@ pub fn Timeline() -> impl IntoView {
             <div id="diagnostics" class="stack">
                 <h2>{tr!("Diagnostics", "故障定位")}</h2>
                 <p>{move || sentence(diagnosis.get())}</p>
-                <small>{tr!("Read from the signals and the log of changes, without looking at the injected faults.", "仅依据各项信号和变更记录得出，不参考注入的故障。")}</small>
+                <small>{tr!("Based only on monitoring signals and the change log, and not on the injected faults.", "仅依据监控信号和变更记录得出，不参考注入的故障。")}</small>
                 {move || Some(errors.get()).filter(|rows| rows.len() > 1).map(|rows| table(rows, "errors"))}
             </div>
         </section>

@@ -18,7 +18,7 @@ const MOST_MARKS: usize = 12;
 pub(super) fn timeline(analysis: &Analysis) -> Timeline {
     let run = &analysis.run;
     let clients: Vec<_> = run.design.with_role(Role::Client).collect();
-    let title = say!("Requests against goodput, for all clients", "全部客户端的请求量与有效吞吐");
+    let title = say!("Requests sent and succeeded, for all clients", "全部客户端的请求量与成功量");
     let mut charts = vec![load(run, "load", title, &clients).main()];
     charts.extend((0..run.design.components.len()).flat_map(|component| of_component(run, component)));
     let failed = |step: &usize| total(run, &clients, *step, |sample| sample.meter.failed);
@@ -40,9 +40,9 @@ fn load(run: &Outcome, id: &str, title: Message, components: &[usize]) -> Chart 
     let rate = |label, ink, read: fn(&StepSample) -> u64| {
         Some(series(run, label, ink, |step| total(run, components, step, read) as f64 / run.seconds_in(step)))
     };
-    let offered = rate(say!("offered", "请求量"), OFFERED, |sample| sample.meter.offered);
+    let offered = rate(say!("sent", "请求量"), OFFERED, |sample| sample.meter.offered);
     let failed = rate(say!("failed", "失败"), BAD, |sample| sample.meter.failed);
-    let goodput = rate(say!("goodput", "有效吞吐"), GOOD, |sample| sample.meter.succeeded);
+    let goodput = rate(say!("succeeded", "成功"), GOOD, |sample| sample.meter.succeeded);
     Chart::new(id, title, Scale::PerSecond, [goodput], [offered, failed])
 }
 
@@ -62,11 +62,11 @@ fn of_component(run: &Outcome, index: usize) -> [Chart; 3] {
         }
     };
     let depth = of(waiting, MAIN, |sample| sample.depth as f64);
-    let latency_title = say!("{name}: latency of successes", "{name}：成功调用的延迟", name);
+    let latency_title = say!("{name}: latency of successful calls", "{name}：成功调用的延迟", name);
     [
         load(run, &id("load"), say!("{name}: load", "{name}：负载", name), &[index]),
         Chart::new(&id("latency"), latency_title, Scale::Seconds, [mean], [slowest]),
-        Chart::new(&id("depth"), say!("{name}: depth", "{name}：积压", name), Scale::Count, [depth], [second]),
+        Chart::new(&id("depth"), say!("{name}: queue depth", "{name}：积压", name), Scale::Count, [depth], [second]),
     ]
 }
 

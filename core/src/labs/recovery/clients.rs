@@ -23,7 +23,7 @@ pub(super) fn bounds(root: &Node) -> Result<Vec<Bound>, Problem> {
     let (bounds, names) = (Bound::of_parts(root, &FIGURES)?, MAIN.iter().chain(&OTHERS).copied());
     match bounds.iter().find(|bound| names.clone().all(|name| name != bound.figure_name())) {
         Some(bound) => Err(problem!("A client has no such figure of its own.", "单个客户端没有这项指标。")
-            .hint(say!("It has: {names}.", "可用的指标：{names}。", names = list(names)))
+            .hint(say!("A client's figures are: {names}.", "可用的指标：{names}。", names = list(names)))
             .at(bound.path().clone())),
         None => Ok(bounds),
     }
@@ -51,15 +51,15 @@ fn unproven_goal(analysis: &Analysis, client: usize) -> Option<Finding> {
     } else if availability.of_client(client).is_none() {
         let message = say!(
             "{name} has no request to judge by, so its goal is not proven.",
-            "{name} 没有可供判断的请求，因此无法证明其目标已达成。",
+            "{name} 没有可供判断的请求，因此其目标未经证实。",
             name
         );
         ("no-requests", message)
     } else {
         let fault = missed_by(run, client).filter(|fault| !availability.untested.contains(fault))?;
         let message = say!(
-            "No request from {name} meets this fault, so its goal is not proven: {fault}.",
-            "{name} 没有请求遇到以下故障，因此无法证明其目标已达成：{fault}。",
+            "No request from {name} runs into this fault, so the client's goal is not proven: {fault}.",
+            "{name} 没有请求遇到以下故障，因此其目标未经证实：{fault}。",
             name,
             fault = fault_name(run, fault)
         );

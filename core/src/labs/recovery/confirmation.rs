@@ -27,9 +27,9 @@ impl Question {
 
     pub fn heading(self) -> Text {
         match self {
-            Self::Rate => Text("Requests", "请求速率"),
+            Self::Rate => Text("Request rate", "请求速率"),
             Self::Weight => Text("Business weight", "业务权重"),
-            Self::Workers => Text("Workers per instance", "每实例线程数"),
+            Self::Workers => Text("Workers per instance", "每实例工作线程数"),
             Self::Instances => Text("Instances", "实例数"),
             Self::Timeout => Text("Callers' timeout", "调用方的超时"),
             Self::Zones => Text("Zones", "可用区"),
@@ -99,8 +99,10 @@ fn traced_rate(client: &Node) -> Option<f64> {
 
 fn hint(question: Question, item: &Node) -> Option<Message> {
     Some(match question {
-        Question::Rate => say!("traced: {rate}", "链路中 {rate}", rate = Amount(Unit::PerSecond, traced_rate(item)?)),
-        Question::Workers => say!("{count} seen at once", "最大并发 {count}", count = observed(item, "concurrency")?),
+        Question::Rate => say!("traced: {rate}", "观测到 {rate}", rate = Amount(Unit::PerSecond, traced_rate(item)?)),
+        Question::Workers => {
+            say!("peak concurrency: {count}", "最大并发 {count}", count = observed(item, "concurrency")?)
+        }
         Question::Instances => say!("{count} seen", "观测到 {count} 个", count = observed(item, "instances")?),
         Question::Timeout => {
             say!("slowest: {time}", "最慢 {time}", time = SimTime::parse(observed(item, "slowest")?).ok()?)

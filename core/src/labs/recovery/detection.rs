@@ -96,8 +96,8 @@ pub(super) fn source(run: &Outcome, component: usize, trigger: AlarmSource) -> M
             say!("the detector “{name}”", "探测器“{name}”", name = run.design.scenario.detector[index].name.0)
         }
         AlarmSource::Breaker(_) => say!("the breaker on calls to {name}", "调用 {name} 的熔断器", name),
-        AlarmSource::Shed => say!("shedding in {name}", "{name} 的丢弃策略", name),
-        AlarmSource::Limit => say!("the adaptive limit of {name}", "{name} 的自适应限流", name),
+        AlarmSource::Shed => say!("load shedding in {name}", "{name} 的丢弃策略", name),
+        AlarmSource::Limit => say!("the adaptive rate limit of {name}", "{name} 的自适应限流", name),
         AlarmSource::Health => say!("the health checks of {name}", "{name} 的健康检查", name),
         AlarmSource::Ejection => say!("the passive ejection of {name}", "{name} 的被动摘除", name),
     }

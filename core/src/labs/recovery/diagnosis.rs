@@ -30,12 +30,12 @@ choice! {
     enum RootCause {
         Errors = "errors", "a component fails", "组件报错";
         Stall = "stall", "a component stops", "组件停止处理";
-        WorkGrew = "work-grew", "work grew", "处理变慢";
-        Surge = "surge", "arrivals rose", "流量突增";
+        WorkGrew = "work-grew", "processing slowed", "处理变慢";
+        Surge = "surge", "traffic rose", "流量突增";
         NoAnswer = "no-answer", "answers do not come", "收不到应答";
         Capacity = "capacity", "too little capacity", "容量不足";
         NoBaseline = "no-baseline", "no healthy period to compare with", "没有可供对比的正常时段";
-        None = "none", "nothing moved", "没有异常";
+        None = "none", "nothing abnormal", "没有异常";
     }
 }
 
@@ -66,7 +66,7 @@ impl Diagnosis {
         let Some(mut first) = anomalies.min_by_key(order) else {
             let signal = match run.has_traffic() {
                 false => say!("With no request, there is no signal to read.", "没有请求，也就没有可供分析的信号。"),
-                true => say!("No signal moved.", "各项信号均无异常。"),
+                true => say!("No signal became abnormal.", "各项信号均无异常。"),
             };
             return Self { cause: RootCause::None, onset: None, signal, change: None };
         };
@@ -99,7 +99,13 @@ fn change(run: &Outcome, entry: &LogEntry) -> Option<Message> {
         return Some(say!("The load from {name} changed at {at}.", "{name} 的负载在 {at}时调整过。", name, at));
     }
     let action = kind.choice().label;
-    Some(say!("At {at}, on {name}: {action}.", "{at}时对 {name} 执行过：{action}。", at, name, action))
+    Some(say!(
+        "An action was taken on {name} at {at}: {action}.",
+        "{at}时对 {name} 执行过：{action}。",
+        at,
+        name,
+        action
+    ))
 }
 
 /// Whether the component kept up for a while before it was overloaded. Without such a period, slow work, high load and
@@ -230,33 +236,33 @@ fn describe(run: &Outcome, anomaly: &Anomaly) -> Message {
             name
         ),
         RootCause::WorkGrew => say!(
-            "The work of a request in {name} grows from {before} to {after}, and arrivals had not risen.",
+            "The processing time per request in {name} grows from {before} to {after}, with no rise in traffic before it.",
             "{name} 处理单个请求的耗时从 {before}增至 {after}，而此前流量并未上升。",
             name,
             before = Amount(Unit::Seconds, before),
             after = Amount(Unit::Seconds, after)
         ),
         RootCause::Surge => say!(
-            "Arrivals from {name} rise from {before} to {after}, and work had not grown.",
+            "Traffic from {name} rises from {before} to {after}, with no rise in processing time before it.",
             "{name} 的流量从 {before}升至 {after}，而此前处理耗时并未增加。",
             name,
             before = Amount(Unit::PerSecond, before),
             after = Amount(Unit::PerSecond, after)
         ),
         RootCause::NoAnswer => say!(
-            "Answers about {name} come too late or never, though nothing queues: {error}.",
-            "{name} 没有排队，应答却迟到或不来：{error}。",
+            "Answers from {name} come late or never ({error}), though requests are not queueing there.",
+            "{name} 的应答迟到或丢失（{error}），但请求并没有在那里排队。",
             name,
             error
         ),
         RootCause::NoBaseline => say!(
-            "{name} runs out of room ({error}). There is no healthy period to compare with, so the signals cannot tell whether load, work or capacity is the cause.",
+            "{name} is overloaded ({error}). There is no healthy period to compare with, so the signals cannot tell whether traffic, processing time or capacity is the cause.",
             "{name} 处理不过来（{error}）。没有可供对比的正常时段，无法从信号判断原因是流量、耗时还是容量。",
             name,
             error
         ),
         RootCause::Capacity | RootCause::None => say!(
-            "{name} runs out of room ({error}), with no rise in load or work before it.",
+            "{name} runs out of capacity ({error}), with no rise in traffic or processing time before it.",
             "{name} 容量不足（{error}），而此前流量和耗时都没有上升。",
             name,
             error

@@ -82,8 +82,8 @@ impl ClientFit {
             match self.judge() {
                 Match::TooFew => say!("? Too few requests", "? 请求太少"),
                 Match::Close => say!("✓ Close", "✓ 吻合"),
-                Match::Flattering => say!("! Model is better", "! 模型偏乐观"),
-                Match::Worse => say!("! Model is worse", "! 模型偏悲观"),
+                Match::Flattering => say!("! Model is optimistic", "! 模型偏乐观"),
+                Match::Worse => say!("! Model is pessimistic", "! 模型偏悲观"),
             },
             pair(time(observed.p50), time(simulated.p50)),
             pair(time(observed.p99), time(simulated.p99)),
@@ -98,11 +98,11 @@ pub(super) fn table(run: &Outcome) -> Vec<Vec<Message>> {
     let fits = ClientFit::all(run);
     let headings = (!fits.is_empty()).then(|| {
         vec![
-            say!("Observed → simulated", "观测值 → 模拟值"),
+            say!("Client (traced → simulated)", "客户端（实测 → 模拟）"),
             say!("Match", "吻合程度"),
-            say!("Median", "延迟中位数"),
-            say!("99th percentile", "延迟 99 分位"),
-            say!("Errors", "错误率"),
+            say!("Median latency", "延迟中位数"),
+            say!("p99 latency", "延迟 99 分位"),
+            say!("Error rate", "错误率"),
             say!("Traces", "链路数"),
         ]
     });

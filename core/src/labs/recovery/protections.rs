@@ -24,7 +24,7 @@ pub(super) const OF_CALLS: &[Protection] = &[
     protection("timeout", "1s", Text("Callers time out", "调用方设置超时"), CALLED),
     protection("deadline", "3s", Text("Callers have a deadline", "调用方设置总时限"), CALLED),
     protection("retry", r#"{ attempts = 3, delay = "100ms", backoff = 2, jitter = "full" }"#, Text("Callers retry", "调用方重试"), CALLED),
-    protection("breaker", r#"{ preset = "polly" }"#, Text("Callers break the circuit", "调用方熔断"), CALLED),
+    protection("breaker", r#"{ preset = "polly" }"#, Text("Callers have a circuit breaker", "调用方熔断"), CALLED),
     protection("fallback", "default", Text("Callers fall back", "调用方降级"), &[Service, Cache, Database]),
     protection("buffer", "disk", Text("Senders buffer", "发送方缓冲"), &[Queue]),
     // The form chooses the other queue.
@@ -34,7 +34,7 @@ pub(super) const OF_CALLS: &[Protection] = &[
 /// Fields of the component itself.
 #[rustfmt::skip]
 pub(super) const OWN: &[Protection] = &[
-    protection("shed", r#"{ queue_delay = "10ms" }"#, Text("Shed what waits too long", "丢弃久等请求"), &[Service, Database]),
+    protection("shed", r#"{ queue_delay = "10ms" }"#, Text("Shed requests that wait too long", "丢弃久等请求"), &[Service, Database]),
     protection("limit", r#"{ queue_delay = "10ms" }"#, Text("Adaptive rate limit", "自适应限流"), &[Service, Database]),
     protection("cancel", "true", Text("Cancel abandoned work", "取消无人等待的请求"), &[Service, Database]),
     protection("throttle", r#"{ rate = "10/s" }"#, Text("Throttle each user", "按用户限流"), &[Service]),

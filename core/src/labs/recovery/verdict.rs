@@ -43,8 +43,11 @@ fn detected(analysis: &Analysis) -> Option<Answer> {
     );
     let missed: Vec<_> = analysis.detection.missed(run).into_iter().map(|fault| fault_name(run, fault)).collect();
     if !missed.is_empty() {
-        let sentence =
-            sentence.then(say!("None comes for: {faults}.", "以下故障没有告警：{faults}。", faults = Few(missed)));
+        let sentence = sentence.then(say!(
+            "No alarm is raised for: {faults}.",
+            "以下故障没有告警：{faults}。",
+            faults = Few(missed)
+        ));
         let label = say!("Partly detected", "部分探测到");
         return Some(Answer { label, severity: Some(Severity::Warning), sentence });
     }
@@ -56,8 +59,8 @@ fn service(analysis: &Analysis) -> Answer {
     let baseline = analysis.availability.services.iter().find_map(|service| {
         let share = service.baseline.filter(|share| *share < UP)?;
         Some(say!(
-            "Even before anything happens, only {share} of the requests from {name} succeed.",
-            "即使在故障或变更之前，{name} 的请求也只有 {share} 成功。",
+            "Even before any fault or event, only {share} of the requests from {name} succeed.",
+            "即使在故障或事件发生之前，{name} 的请求也只有 {share} 成功。",
             share = Stress(Share(share)),
             name = analysis.run.name(service.client)
         ))
@@ -71,7 +74,7 @@ fn service(analysis: &Analysis) -> Answer {
         Some(design.unconfirmed().len()).filter(|count| *count > 0).map(|count| {
             say!(
                 "This is not proven until you confirm {count} that traces do not show.",
-                "还有 {count}无法从链路中得知，确认之前此结论不能作数。",
+                "还有 {count}无法从链路数据中得知，确认之前此结论未经证实。",
                 count = counted(count as u64, ["setting", "settings", "项设置"])
             )
         }),
@@ -82,7 +85,7 @@ fn service(analysis: &Analysis) -> Answer {
     if let Some(backlog) = analysis.availability.draining {
         let noun = if backlog.of == Waiting::Messages { MESSAGES } else { REQUESTS };
         sentence = sentence.then(say!(
-            "{name} still has {count} waiting at the end, and works them off once its clients have stopped.",
+            "{name} still has {count} waiting at the end. The clients have stopped sending, and the backlog is draining.",
             "模拟结束时 {name} 还积压着 {count}，客户端已停止发送，积压正在排空。",
             name = analysis.run.name(backlog.component),
             count = counted(backlog.at_end(&analysis.run), noun)
@@ -92,7 +95,7 @@ fn service(analysis: &Analysis) -> Answer {
     let refused: u64 = analysis.run.meters.iter().map(|meter| meter.errors_where(is_refusal)).sum();
     if refused > 0 && analysis.failed() > 0 {
         sentence = sentence.then(say!(
-            "Throttles and bans turned users away {count} times, and those requests count as failed.",
+            "Throttles and bans refused users {count} times, and those requests count as failed.",
             "限流和封禁共拒绝用户 {count} 次，这些请求也计为失败。",
             count = refused
         ));
@@ -111,7 +114,7 @@ fn frequent_errors(analysis: &Analysis) -> Option<Message> {
         .map(|(count, meter)| *count as f64 / (meter.succeeded + meter.failed).max(1) as f64);
     let (client, share) = shares.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|worst| worst.1 > 1.0 - UP)?;
     Some(say!(
-        "Everyday errors fail {share} of the requests from {name}.",
+        "{share} of the requests from {name} fail with everyday errors, which need no fault.",
         "{name} 的请求有 {share} 因日常错误而失败。",
         share = Stress(Share(share)),
         name = run.name(client)
@@ -127,7 +130,11 @@ fn ending(analysis: &Analysis) -> Answer {
     let in_all = say!("In all, {failed} failed.", "共有 {failed}失败。", failed);
     let none_fails = match analysis.everyday_failures() {
         0 => say!("No request fails.", "没有请求失败。"),
-        _ => say!("Only everyday errors occur, and they fail {failed}.", "只有日常错误，造成 {failed}失败。", failed),
+        _ => say!(
+            "Only {failed} failed, all with everyday errors, which need no fault.",
+            "只有 {failed}失败，均为与故障无关的日常错误。",
+            failed
+        ),
     };
     let (still_down, undrained) = (availability.still_down(), availability.undrained);
     if let (None, None, Some(messages)) = (still_down, undrained, &availability.discarding) {
@@ -163,7 +170,7 @@ fn ending(analysis: &Analysis) -> Answer {
                     name
                 ),
             };
-            bad(say!("Backs up", "持续积压"), sentence)
+            bad(say!("Falls behind", "持续积压"), sentence)
         }
         (Some(service), _) => bad(
             say!("Stays slow", "持续缓慢"),
@@ -174,14 +181,16 @@ fn ending(analysis: &Analysis) -> Answer {
             ),
         ),
         _ if !availability.outages.is_empty() => {
-            let waited =
-                say!("No request fails, but requests wait until then.", "没有请求失败，但请求要一直等到恢复。");
+            let waited = say!(
+                "No request fails, but requests wait until the outage ends.",
+                "没有请求失败，但请求要一直等到恢复。"
+            );
             let sentence = outages(analysis).then(if analysis.failed() == 0 { waited } else { in_all });
             good(say!("Recovers", "已恢复"), sentence)
         }
         _ if analysis.failed() > analysis.everyday_failures() => good(
-            say!("Holds", "基本正常"),
-            say!("Service holds, though {failed} failed.", "服务基本正常，但有 {failed}失败。", failed),
+            say!("No outage", "没有中断"),
+            say!("There is no outage, though {failed} failed.", "服务没有中断，但有 {failed}失败。", failed),
         ),
         _ if !availability.untested.is_empty() => good(say!("Not tested", "未经检验"), none_fails),
         _ if availability.draining.is_some() => good(say!("Draining", "正在排空"), none_fails),
@@ -265,18 +274,18 @@ fn data(analysis: &Analysis) -> Option<Answer> {
         )
     });
     if let Some(sentence) = analysis.open_question().or(unknown_lag).filter(|_| damage.is_empty()) {
-        let label = say!("Not settled", "尚无定论");
+        let label = say!("Inconclusive", "尚无定论");
         return Some(Answer { label, severity: Some(Severity::Warning), sentence });
     }
     if damage.is_empty() {
         let sentence = say!("Nothing is lost or done twice.", "没有丢失，也没有重复。");
         let has_data = totals.acknowledged > 0 || analysis.run.design.calls.iter().any(|call| call.is_write);
-        return has_data.then_some(Answer { label: say!("Data whole", "数据完整"), severity: None, sentence });
+        return has_data.then_some(Answer { label: say!("Data intact", "数据完整"), severity: None, sentence });
     }
     let (label, severity) = match () {
         () if analysis.lost() > 0 => (say!("Loses data", "数据丢失"), Severity::Error),
         () if analysis.duplicated() > 0 => (say!("Duplicates", "重复执行"), Severity::Error),
-        () if totals.writes_orphaned > 0 => (say!("Half done", "只做了一半"), Severity::Warning),
+        () if totals.writes_orphaned > 0 => (say!("Partial writes", "部分写入"), Severity::Warning),
         () => (say!("Dead letters", "有死信"), Severity::Warning),
     };
     let sentence = say!("{damage}.", "{damage}。", damage = list(&damage));

@@ -279,8 +279,7 @@ impl CallGraph {
             if let Some(start) = walk.iter().position(|earlier| caller(earlier) == leg.endpoint) {
                 let circle = walk[start..].iter().map(|leg| caller(leg)).chain([leg.endpoint]);
                 let path = circle.map(|at| excerpt(&endpoints[at].label(components))).collect::<Vec<_>>().join(" → ");
-                let cause =
-                    say!("These calls go in a circle: {circle}.", "这些调用形成了环：{circle}。", circle = path);
+                let cause = say!("These calls form a cycle: {circle}.", "这些调用形成了环：{circle}。", circle = path);
                 let hint = say!(
                     "Remove one, send it to another endpoint, or put a queue in between.",
                     "请删除其中一个调用、改调其他接口，或在中间加入队列。"
@@ -297,7 +296,7 @@ fn check_stages(fields: &CallFields, target: Role, is_own_standby: bool, is_buff
     let has_two_windows = |breaker: &BreakerFields| breaker.window.is_some() && breaker.window_calls.is_some();
     let (key, cause) = if fields.standby.is_some() && (target != Role::Queue || is_own_standby) {
         let cause = say!(
-            "A standby is a second queue, for a call that goes to a queue.",
+            "Only a call to a queue can have a standby, which must be a different queue.",
             "备用队列只用于发往队列的调用，且不能与主队列相同。"
         );
         ("standby", cause)

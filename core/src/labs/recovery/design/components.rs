@@ -345,8 +345,8 @@ fn load(client: &ClientFields, first_user: u32) -> Result<ClientSettings, Proble
     let rate = client.rate.or(observed.filter(|_| client.concurrency.is_none()));
     if rate.is_some() == client.concurrency.is_some() {
         let cause = say!(
-            "A client needs either a rate or a closed loop's concurrency.",
-            "客户端必须在请求速率（rate）和闭环并发数（concurrency）中选填一个。"
+            "A client needs exactly one of a request rate (rate) and a number of concurrent users (concurrency).",
+            "客户端必须在请求速率（rate）和并发用户数（concurrency）中选填一个。"
         );
         return Err(Problem::new(cause).hint(say!("For example: 100/s.", "例如：100/s。")).within("rate"));
     }

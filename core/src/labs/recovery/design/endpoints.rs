@@ -179,8 +179,8 @@ impl Design {
             component.mean_work_seconds = means.sum();
             if component.mean_work_seconds == 0.0 && component.overload.limit.is_some() {
                 return Err(problem!(
-                    "An adaptive limit starts from capacity, so it needs work that takes time.",
-                    "自适应限流从处理能力起步，因此处理耗时不能为 0。"
+                    "An adaptive rate limit needs a processing time above 0, from which it computes the capacity.",
+                    "自适应限流要根据处理耗时计算处理能力，因此处理耗时不能为 0。"
                 )
                 .at(component.path.join("work")));
             }

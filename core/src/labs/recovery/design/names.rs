@@ -40,7 +40,11 @@ impl Names {
                     role = role.noun()
                 );
                 let roles: Vec<_> = Role::ALL.iter().filter(|role| fits(**role)).map(|role| role.noun()).collect();
-                let hint = say!("This takes one of: {roles}.", "此处只能是：{roles}。", roles = list(&roles));
+                let hint = say!(
+                    "Name a component of one of these kinds: {roles}.",
+                    "此处只能是：{roles}。",
+                    roles = list(&roles)
+                );
                 Err(Problem::new(cause).hint(hint))
             }
             None => {

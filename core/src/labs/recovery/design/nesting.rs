@@ -64,8 +64,8 @@ impl Design {
         let (limit, outer) = nesting[call.endpoint].limit.filter(|_| call.shape.waits)?;
         let wait = self.longest_wait(call).filter(|wait| *wait > limit)?;
         Some(say!(
-            "It can take {wait}, but {caller} gives up after {limit}.",
-            "它最长可耗时 {wait}，而 {caller} 在 {limit}后就会放弃。",
+            "This call can take {wait}, but {caller} gives up after {limit}.",
+            "此调用最长可耗时 {wait}，而 {caller} 在 {limit}后就会放弃。",
             wait,
             caller = self.components[self.calls[outer].from].name,
             limit
@@ -77,8 +77,8 @@ impl Design {
         let (above, own) = (nesting[call.endpoint].attempts, self.legs[call.first].onward_attempts());
         (above > 1 && own > 1).then(|| {
             say!(
-                "Its retries multiply with those above it: {above} × {own} = {all} attempts for one request.",
-                "它的重试与上层的重试相乘：一个请求最多尝试 {above} × {own} = {all} 次。",
+                "This call's retries multiply with its callers' retries: {above} × {own} = {all} attempts for one request.",
+                "此调用的重试与上游的重试相乘：一个请求最多尝试 {above} × {own} = {all} 次。",
                 above,
                 own,
                 all = above.saturating_mul(own)

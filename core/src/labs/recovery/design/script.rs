@@ -136,7 +136,10 @@ fn placed_in(zone: usize, fields: &FaultFields, components: &[Component]) -> Res
 
 fn check_rate(client: &Component, rate: f64) -> Result<(), Problem> {
     if client.closed_loop().is_some() {
-        return Err(problem!("A closed loop has no rate to change.", "闭环客户端没有可调整的请求速率。"));
+        return Err(problem!(
+            "A client with concurrent users (a closed loop) has no rate to change.",
+            "闭环客户端没有可调整的请求速率。"
+        ));
     }
     limits::RATE.check(rate)
 }

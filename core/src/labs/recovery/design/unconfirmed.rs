@@ -35,7 +35,7 @@ impl Design {
         let phrases = phrases.reduce(|first, next| say!("{first}; {next}", "{first}；{next}", first, next))?;
         Some(say!(
             "Traces do not show these settings, and they are not confirmed yet: {phrases}.",
-            "以下设置无法从链路中得知，尚未确认。{phrases}。",
+            "以下设置无法从链路数据中得知，尚未确认。{phrases}。",
             phrases
         ))
     }
@@ -49,7 +49,7 @@ impl Design {
         let names: Vec<_> = self.unplaced().map(|component| &component.name).collect();
         (!names.is_empty() && self.faults.iter().any(|fault| fault.zone.is_some())).then(|| {
             say!(
-                "These are in no zone, so the fault in a zone spares them: {names}.",
+                "These components have no zone, so the zone's fault does not reach them: {names}.",
                 "以下组件没有指定可用区，因此不会受到可用区故障的影响：{names}。",
                 names = Few(names)
             )

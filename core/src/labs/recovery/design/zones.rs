@@ -56,7 +56,7 @@ impl Design {
         let (fault, database) =
             hit.find(|(fault, it)| it.role == Role::Database && fault.covers(it, 0) && fault.covers(it, 1))?;
         let sentence = say!(
-            "{name} has no copy outside {zone}, so it loses all that its last backup lacks. The figures do not count that.",
+            "{name} has no copy outside {zone}, so it loses everything written since its last backup. The figures do not count that loss.",
             "{name} 在 {zone} 之外没有副本，最近一次备份之后的数据会全部丢失；这部分损失未计入指标。",
             name = database.name,
             zone = fault.target

@@ -13,7 +13,7 @@ pub(super) fn idle_breaker(analysis: &Analysis, index: usize) -> Option<Finding>
     let least =
         leg.breaker.map(|rule| rule.min_calls).filter(|least| tally.failed > 0 && tally.most_in_window < *least)?;
     let message = say!(
-        "The breaker from {from} to {to} saw {failed} fail, and cannot open: it needs {least} calls in its window, and never had more than {most}. Each instance counts its own.",
+        "The breaker from {from} to {to} saw {failed} fail, but cannot open. It needs {least} calls in its window, and never had more than {most}. Each instance of the caller counts only its own calls.",
         "{from} 调用 {to} 的熔断器遇到了 {failed}失败，却无法熔断：窗口内至少要有 {least} 次调用，而实际最多只有 {most} 次。每个实例单独计数。",
         from = run.name(leg.from),
         to = run.name(leg.to),
@@ -23,7 +23,7 @@ pub(super) fn idle_breaker(analysis: &Analysis, index: usize) -> Option<Finding>
     );
     let path = run.design.calls[leg.call].path.join("breaker").join("min_calls");
     let lower = (tally.most_in_window / 2).max(1);
-    let label = say!("need only {lower} calls", "把最少调用数改为 {lower}", lower);
+    let label = say!("lower the breaker's minimum to {lower} calls", "把最少调用数改为 {lower}", lower);
     let finding = Finding::new("breaker-never-opens", Severity::Warning, path.clone(), message);
     Some(finding.fix(label, [Patch::set(path, lower.to_string())]))
 }
@@ -48,7 +48,7 @@ pub(super) fn undetected(analysis: &Analysis) -> Option<Finding> {
     };
     let taken: Vec<_> = design.scenario.detector.iter().map(|detector| detector.name.0.as_str()).collect();
     let change = edits::new_detector(&taken, run.name(watched), signal, threshold, "");
-    let label = say!("watch {name}", "监视 {name}", name = run.name(watched));
+    let label = say!("add a detector on {name}", "为 {name} 添加探测器", name = run.name(watched));
     let finding = Finding::new("undetected-fault", Severity::Warning, Path::of("fault").join(missed[0]), message);
     Some(finding.fix(label, [change]))
 }
@@ -56,8 +56,8 @@ pub(super) fn undetected(analysis: &Analysis) -> Option<Finding> {
 pub(super) fn false_alarm(analysis: &Analysis) -> Option<Finding> {
     let (run, first) = (&analysis.run, analysis.detection.false_alarms.first()?);
     let message = say!(
-        "There were {count} with nothing wrong, the first at {at} from {source}. Some requests wait even in a healthy system, so a trigger needs a window.",
-        "系统正常时出现了 {count}，第一次在 {at}，来自{source}。健康的系统里也总有请求要排队，所以触发条件需要一个时间窗口。",
+        "A healthy system raised {count}, the first at {at} from {source}. Short spikes are normal, so an alarm should average over a longer window.",
+        "系统正常时出现了 {count}，第一次在 {at}，来自{source}。短暂的波动是正常的，告警应取较长窗口内的平均值。",
         count = counted(analysis.detection.false_count(), ["alarm", "alarms", "次告警"]),
         at = first.at,
         source = detection::source(run, first.component, first.trigger),

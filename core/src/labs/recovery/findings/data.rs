@@ -13,8 +13,8 @@ pub(super) fn messages_lost(analysis: &Analysis) -> Option<Finding> {
     let (design, totals) = (&analysis.run.design, analysis.run.totals());
     let count = Some(totals.lost + totals.expired).filter(|count| *count > 0)?;
     let message = say!(
-        "{count} had been acknowledged, and will never be done.",
-        "有 {count}已经确认，却永远不会被处理。",
+        "{count} had been acknowledged to the sender, but will never be processed.",
+        "有 {count}已向发送方确认，却永远不会被处理。",
         count = counted(count, MESSAGES)
     );
     let defaulted = defaulted_calls(analysis, |call| design.sends_message(call));
@@ -28,7 +28,7 @@ pub(super) fn messages_lost(analysis: &Analysis) -> Option<Finding> {
         with_role(Role::Queue).find(|queue| queue.broker().ttl.is_some() && !queue.broker().dead_letter_expired);
     let (path, value, label) = match (unlocked, buffer, expiring) {
         (_, _, Some(queue)) if totals.lost == 0 => {
-            (queue.path.join("dead_letter_expired"), "true", say!("dead-letter what expires", "过期消息转入死信"))
+            (queue.path.join("dead_letter_expired"), "true", say!("dead-letter expired messages", "过期消息转入死信"))
         }
         (Some(consumer), ..) => (consumer.path.join("peek_lock"), "true", say!("use peek-lock", "改为先锁定后确认")),
         (_, Some(call), _) => match with_role(Role::Cache).next().map(|cache| cache.name.as_str()) {
@@ -65,7 +65,7 @@ fn lost_to_defaults(analysis: &Analysis, code: &str, calls: &[&Call], message: M
 pub(super) fn defaulted_writes(analysis: &Analysis) -> Option<Finding> {
     let count = Some(analysis.run.totals().writes_defaulted).filter(|count| *count > 0)?;
     let message = say!(
-        "A default answer stood in for {count} that never took effect. The caller went on as if each had succeeded.",
+        "A default answer replaced {count} that never took effect. The caller went on as if each had succeeded.",
         "有 {count}从未生效，却以默认值应答，调用方以为都已成功。",
         count = counted(count, WRITES)
     );
@@ -77,7 +77,7 @@ pub(super) fn prefetch(analysis: &Analysis, component: usize) -> Option<Finding>
     let count = Some(analysis.run.cooldown.metrics.prefetch_expiries[component]).filter(|count| *count > 0)?;
     let consumer = &analysis.run.design.components[component];
     let message = say!(
-        "{name} prefetches {prefetch} per instance, which makes {count} expire. A lock runs while its message waits for a worker, and is not renewed there, so the message is delivered again.",
+        "{name} prefetches {prefetch} per instance, which makes {count} expire. A lock is not renewed while its message waits for a worker, so the message is delivered again.",
         "{name} 每个实例预取 {prefetch}，导致 {count}过期。消息等待线程期间锁照常计时，也不会续锁，因此会被重新投递。",
         name = consumer.name,
         prefetch = counted(consumer.consumer().prefetch, MESSAGES),
@@ -108,7 +108,7 @@ pub(super) fn writes_lost(analysis: &Analysis) -> Option<Finding> {
         return Some(Finding::new("writes-lost", Severity::Error, database.path.join("replica_lag"), message));
     };
     let message = say!(
-        "The promoted replica lacks {count} that had been acknowledged. Only closing writes and waiting for the replica avoids that, and it needs a live primary.",
+        "The promoted replica lacks {count} that had been acknowledged. To lose none, close writes and wait for the replica before promoting it. That needs a primary that is still up.",
         "升主后的备库缺少 {count}，而它们都已向调用方确认。只有先禁写、再等备库追平才能避免，而这要求主库仍然存活。",
         count = counted(count, WRITES)
     );
@@ -130,17 +130,21 @@ pub(super) fn stuck_failover(analysis: &Analysis, component: usize) -> Option<Fi
     let path = &actions.iter().find(|action| (action.kind, action.target) == (ActionKind::Failover, component))?.path;
     let why = match is_primary_down {
         true => say!(
-            "That needs a primary that reaches its replica. Forcing it loses the replica's lag.",
-            "这一步需要主库与备库连通，而现在并不连通。强制切换会丢失复制延迟内的写入。"
+            "This step needs a primary that is up and can reach its replica. A forced failover skips it, and loses the writes that the replica has not received.",
+            "这一步要求主库存活并与备库连通。强制切换可以跳过它，但会丢失备库尚未收到的写入。"
         ),
-        false => say!("It is still waiting when the run ends.", "直到模拟结束它仍在等待。"),
+        false => say!("This step has not finished when the run ends.", "直到模拟结束，这一步仍未完成。"),
     };
     let (name, step) = (analysis.run.name(component), Stress(step.choice().label));
-    let message =
-        say!("The failover of {name} stands at “{step}”.", "{name} 的主备切换卡在“{step}”这一步。", name, step);
+    let message = say!(
+        "The failover of {name} is stuck at the step “{step}”.",
+        "{name} 的主备切换卡在“{step}”这一步。",
+        name,
+        step
+    );
     let changes = [Patch::set(path.join("mode"), "forced"), Patch::remove(path.join("steps"))];
     let finding = Finding::new("planned-failover-stuck", Severity::Error, path.join("mode"), message.then(why));
-    Some(finding.fix(say!("force it", "强制切换"), changes))
+    Some(finding.fix(say!("force the failover", "强制切换"), changes))
 }
 
 pub(super) fn duplicates(analysis: &Analysis) -> Option<Finding> {
@@ -158,23 +162,26 @@ pub(super) fn duplicates(analysis: &Analysis) -> Option<Finding> {
     };
     let cures: Vec<_> = design.components.iter().enumerate().filter_map(cure).collect();
     let message = say!(
-        "A message or a write had its effect again {count}. A retry, a second queue or a lost lock repeats an id, so whatever acts on it must remember it.",
+        "Messages or writes took effect again {count}. A retry, a standby queue or an expired lock delivers the same id twice, so the receiver must remember the ids that it has processed.",
         "消息或写入重复生效了 {count}。重试、双发和锁过期都会带来重复的 id，处理方必须记住见过的 id。",
         count = counted(count, ["time", "times", "次"])
     );
     let finding =
         Finding::new("duplicate-effects", Severity::Error, cures.first().cloned().unwrap_or_default(), message);
-    Some(finding.fix(say!("remember ids", "按 id 去重"), cures.into_iter().map(|path| Patch::set(path, "true"))))
+    Some(finding.fix(say!("deduplicate by id", "按 id 去重"), cures.into_iter().map(|path| Patch::set(path, "true"))))
 }
 
 pub(super) fn orphans(analysis: &Analysis) -> Option<Finding> {
     let design = &analysis.run.design;
     let count = Some(analysis.run.totals().writes_orphaned).filter(|count| *count > 0)?;
     let caller = &design.components[design.calls.iter().rfind(|call| call.is_write)?.from];
-    let message =
-        say!("Requests that failed left {count} behind.", "失败的请求留下了 {count}。", count = counted(count, WRITES));
+    let message = say!(
+        "Failed requests left {count} in effect, though the users were told of a failure.",
+        "有 {count}已经生效，用户却被告知请求失败。",
+        count = counted(count, WRITES)
+    );
     let change = (caller.role != Role::Client && !caller.compensates)
         .then(|| Patch::set(caller.path.join("compensate"), "true"));
     let finding = Finding::new("orphaned-writes", Severity::Warning, caller.path.clone(), message);
-    Some(finding.fix(say!("roll back on failure", "失败时补偿回滚"), change))
+    Some(finding.fix(say!("undo the writes of failed requests", "失败时补偿回滚"), change))
 }

@@ -31,15 +31,15 @@ pub(super) fn metastable(analysis: &Analysis) -> Option<Finding> {
     let component = callees.filter(is_queueing).max_by_key(|index| queued(*index, last))?;
     let name = run.name(component);
     let message = say!(
-        "The last fault ended at {ended}, yet the system stays down: {count} wait in {name}, and the line is not shrinking. The work that it does is for callers who have given up.",
-        "最后一个故障在 {ended}时已经结束，系统却没有恢复：{name} 中还有 {count}在排队，且不见减少。它处理的都是调用方已经放弃的请求。",
+        "The last fault ended at {ended}, yet the system stays down: {count} wait in {name}, and the queue is not shrinking. By the time a request is served, its caller has given up.",
+        "最后一个故障在 {ended}时已经结束，系统却没有恢复：{name} 中还有 {count}在排队，且不见减少。轮到一个请求时，它的调用方早已放弃。",
         ended,
         count = counted(queued(component, last), REQUESTS),
         name
     );
     let path = &design.components[component].path;
     let can_shed = matches!(design.components[component].role, Role::Service | Role::Database);
-    let label = say!("shed what waits over 10 ms in {name}", "让 {name} 丢弃等待超过 10 毫秒的请求", name);
+    let label = say!("shed requests that wait over 10 ms in {name}", "让 {name} 丢弃等待超过 10 毫秒的请求", name);
     let change = can_shed.then(|| Patch::set(path.join("shed").join("queue_delay"), "10ms"));
     Some(Finding::new("metastable", Severity::Error, path.clone(), message).fix(label, change))
 }
@@ -51,14 +51,14 @@ pub(super) fn amplification(analysis: &Analysis, target: usize) -> Option<Findin
     let (most_retried, _) = legs.max_by_key(|(_, tally)| tally.sent.saturating_sub(tally.calls))?;
     let path = design.calls[most_retried.call].path.join("retry");
     let message = say!(
-        "{name} gets {ratio} as many attempts as calls. Retries add load just when there is least room for it, and those of each layer multiply.",
+        "Retries bring {name} {ratio} as many attempts as there are calls. They add load when it is least able to take it, and the retries of several layers multiply.",
         "{name} 收到的尝试次数是调用次数的 {ratio}。重试恰在最缺容量时增加负载，而且各层的重试会相乘。",
         name = run.name(target),
         ratio = Stress(Amount(Unit::Times, ratio)),
     );
     let change = Patch::set(path.join("budget"), "grpc");
     let finding = Finding::new("retry-amplification", Severity::Warning, path, message);
-    Some(finding.fix(say!("give retries a budget", "给重试设置预算"), [change]))
+    Some(finding.fix(say!("add a retry budget", "给重试设置预算"), [change]))
 }
 
 pub(super) fn hanging(analysis: &Analysis) -> Option<Finding> {
@@ -69,13 +69,13 @@ pub(super) fn hanging(analysis: &Analysis) -> Option<Finding> {
     let timeout = slowest.unwrap_or_default().times(2).floor(SimTime::SECOND) + SimTime::SECOND;
     let paths: Vec<_> = untimed.map(|call| call.path.join("timeout")).collect();
     let message = say!(
-        "The run ends with {count} unanswered and long overdue. They are in neither the success rate nor the latency.",
+        "The run ends with {count} unanswered and long overdue. The success rate and the latency do not count them.",
         "模拟结束时仍有 {count}迟迟没有应答，成功率和延迟都没有计入它们。",
         count = counted(count, REQUESTS)
     );
     let finding =
         Finding::new("requests-hang", Severity::Error, paths.first().cloned().unwrap_or(Path::of("duration")), message);
-    let label = say!("time calls out after {timeout}", "给调用加上 {timeout}超时", timeout);
+    let label = say!("give calls a timeout of {timeout}", "给调用加上 {timeout}超时", timeout);
     let changes = paths.into_iter().map(|path| Patch::set(path, format!("{}s", timeout.seconds())));
     Some(analysis.casts_doubt(finding.fix(label, changes), OF_ANSWERS))
 }
@@ -141,7 +141,7 @@ pub(super) fn unconnected(analysis: &Analysis) -> Option<Finding> {
     let idle: Vec<_> =
         (0..is_used.len()).filter(|index| !is_used[*index]).map(|index| &design.components[index]).collect();
     let message = say!(
-        "These take no part until they are connected: {names}.",
+        "These components are not connected, so the run does not use them: {names}.",
         "以下组件还没有连线，不参与模拟：{names}。",
         names = Few(idle.iter().map(|component| &component.name).collect())
     );

@@ -60,8 +60,8 @@ impl Analysis {
     pub(crate) fn harm_to_come(&self) -> Option<Message> {
         (self.later_harm_count() > 0).then(|| {
             say!(
-                "Work that is pending when the run ends does harm that is not in the figures: {damage}.",
-                "模拟结束时尚未完成的工作还会造成损害，这些没有计入指标：{damage}。",
+                "The figures stop when the run ends. The work that is still pending then adds this: {damage}.",
+                "指标只统计到模拟结束，届时尚未完成的请求和消息还会造成：{damage}。",
                 damage = list(damage(&self.later_harm()))
             )
         })
@@ -130,15 +130,16 @@ pub(super) fn pending_work(analysis: &Analysis) -> Option<Finding> {
     let message = match analysis.harm_to_come() {
         Some(harm) => harm,
         None if misses_goal => say!(
-            "The figures stop when the run ends. The goal is missed once the work that is pending then is counted too.",
-            "指标只统计到模拟结束。算上届时尚未完成的工作，就达不到目标。"
+            "The figures stop when the run ends. If the work that is still pending then is counted too, the goal is missed.",
+            "指标只统计到模拟结束。算上届时尚未完成的请求和消息，就达不到目标。"
         ),
         None => analysis.open_question().filter(|_| is_unknown)?,
     };
     let code = if analysis.has_later_redeliveries() { "locks-outlast-run" } else { "work-outlasts-run" };
     let duration = analysis.settled_duration();
     let changes = analysis.run_on(duration);
-    let label = say!("run on to {duration} with no new requests", "不再发送新请求，继续模拟到 {duration}", duration);
+    let label =
+        say!("extend the run to {duration}, with no new requests", "不再发送新请求，继续模拟到 {duration}", duration);
     let finding = Finding::new(code, Severity::Warning, Path::of("duration"), message).fix(label, changes);
     Some(if misses_goal || is_unknown { finding.unproven() } else { finding })
 }

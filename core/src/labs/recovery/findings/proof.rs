@@ -58,7 +58,7 @@ impl Analysis {
         let faults: Vec<_> = self.availability.untested.iter().map(|fault| fault_name(&self.run, *fault)).collect();
         (!faults.is_empty() && !self.availability.services.is_empty()).then(|| {
             say!(
-                "No request meets these faults, so the run cannot show their effect on service: {faults}.",
+                "No request runs into these faults, so the run cannot show their effect on service: {faults}.",
                 "没有请求遇到以下故障，因此无法得出它们对服务的影响：{faults}。",
                 faults = Few(faults)
             )
@@ -99,7 +99,7 @@ pub(super) fn no_healthy_period(analysis: &Analysis) -> Option<Finding> {
 pub(super) fn unfinished_outage(analysis: &Analysis) -> Option<Finding> {
     (analysis.availability.has_recovered() == Some(false) && analysis.has_goal_on(&["downtime_s"])).then(|| {
         let message = say!(
-            "The system has not recovered when the run ends, so the downtime of {time} is only what has been seen so far.",
+            "The system has not recovered when the run ends, so {time} is only the downtime so far.",
             "模拟结束时系统尚未恢复，{time}只是到此为止的中断时长。",
             time = Stress(analysis.availability.downtime())
         );

@@ -23,8 +23,8 @@ pub(super) fn unconfirmed(analysis: &Analysis) -> Option<Finding> {
         }
     };
     let message = design.lack_of_confirmation()?.then(say!(
-        "Until they are, the rates and instances are those in the traces, no request waits for a worker, and no call times out.",
-        "确认之前，请求速率和实例数取链路中的观测值，请求不会排队等待线程，调用也不会超时。"
+        "Until you confirm them, the model uses the traced rates and instances, with unlimited workers and no timeouts.",
+        "确认之前，请求速率和实例数取链路数据中的观测值，工作线程不限，调用也不会超时。"
     ));
     Some(Finding::new("unconfirmed", Severity::Warning, path, message).unproven())
 }
@@ -33,7 +33,7 @@ pub(super) fn unplaced(analysis: &Analysis) -> Option<Finding> {
     let design = &analysis.run.design;
     let (message, path) = (design.lack_of_placement()?, design.unplaced().next()?.path.join("zones"));
     let advice = say!(
-        "Give each its zones. For a system outside yours, add a zone of its own.",
+        "Give each of them a zone. Put an external system in a zone of its own.",
         "请为它们指定可用区；外部系统可以单独建一个可用区。"
     );
     Some(Finding::new("unplaced", Severity::Warning, path, message.then(advice)).unproven())
@@ -46,12 +46,15 @@ pub(super) fn misfit(analysis: &Analysis) -> Option<Finding> {
     let path = run.design.components[off.first()?.client].path.clone();
     let message = say!(
         "With no fault, the model's median latency or error rate differs from the traces for: {names}. Check the workers, instances and rates, unless you changed the system on purpose.",
-        "无故障时，以下客户端的模拟延迟中位数或错误率与链路不符：{names}。如果不是有意修改了系统，请核对线程数、实例数和请求速率。",
+        "无故障时，以下客户端的模拟延迟中位数或错误率与链路数据不符：{names}。如果不是有意修改了系统，请核对线程数、实例数和请求速率。",
         names = Few(off.iter().map(|fit| run.name(fit.client)).collect())
     );
     let changes =
         off.iter().flat_map(|fit| ["p50", "p99", "error_rate"].map(|key| Patch::remove(observed(fit).join(key))));
-    let label = say!("stop comparing, since the system was changed on purpose", "系统是有意修改的，不再与链路对比");
+    let label = say!(
+        "stop comparing with the traces, since the system was changed on purpose",
+        "系统是有意修改的，不再与链路数据对比"
+    );
     let finding = Finding::new("model-misfit", Severity::Warning, path, message).fix(label, changes);
     let flatters = off.iter().any(|fit| fit.judge() == Match::Flattering);
     Some(if flatters { analysis.casts_doubt(finding, &[OF_LATENCY, OF_FAILURES].concat()) } else { finding })
@@ -65,8 +68,8 @@ fn first_flagged(analysis: &Analysis, flag: impl Fn(&Call) -> Option<Message>) -
     let message = say!("{call}: {sentence}", "{call}：{sentence}", call = design.label(call), sentence);
     let more = Some(flagged.count()).filter(|count| *count > 0).map(|count| {
         say!(
-            "The plan of timeouts lists it with {count} more.",
-            "另有 {count} 个调用存在同样的问题，见超时与重试方案。",
+            "Other calls with this problem: {count}. “Timeouts and retries” lists them.",
+            "另有 {count} 个调用存在同样的问题，见“超时与重试”。",
             count
         )
     });
@@ -89,12 +92,15 @@ pub(super) fn idle_ejection(analysis: &Analysis, index: usize) -> Option<Finding
     let service = &analysis.run.design.components[index];
     service.service()?.ejection.filter(|rule| service.instances > 1 && !rule.has_room(0, service.instances))?;
     let message = say!(
-        "Passive ejection can never act on {name}: one of its {count} instances is more than the share that may be out.",
+        "Passive ejection can never act on {name}: ejecting one of its {count} instances would already exceed “Most instances out”.",
         "{name} 的被动摘除永远不会生效：它只有 {count} 个实例，摘除一个就超过了最大摘除比例。",
         name = service.name,
         count = service.instances
     );
     let path = service.path.join("eject").join("most_out");
     let finding = Finding::new("ejection-never-acts", Severity::Warning, path.clone(), message);
-    Some(finding.fix(say!("let half of the instances be out", "最大摘除比例改为 50%"), [Patch::set(path, "50%")]))
+    Some(
+        finding
+            .fix(say!("allow 50% of the instances to be ejected", "最大摘除比例改为 50%"), [Patch::set(path, "50%")]),
+    )
 }

@@ -274,13 +274,13 @@ impl Engine {
         let live = (self.tasks.len().max(self.attempts.len()) + kept).max(self.metrics.ledger.open_records());
         if live > limits::LIVE.most {
             let hint = say!(
-                "Work arrives faster than it ends. Lower the rate or the retries, or limit what may wait.",
+                "Requests arrive faster than they finish. Lower the rate or the retries, or set a queue limit.",
                 "请求到达的速度超过了完成的速度。请降低请求速率或重试次数，或限制排队数量。"
             );
             Err(self.runaway(design, &limits::LIVE).hint(hint))
         } else if self.events_now > limits::EVENTS_AT_ONCE.most {
             let hint = say!(
-                "Something repeats without taking time. Give retries a delay, users a think time, or work a length.",
+                "Something repeats without taking any time. Set a retry delay, a think time or a processing time.",
                 "有操作在不耗时地反复执行。请给重试加上间隔、给用户加上思考时间，或给处理设定耗时。"
             );
             Err(self.runaway(design, &limits::EVENTS_AT_ONCE).hint(hint))
@@ -297,7 +297,7 @@ impl Engine {
         let busiest = design.components.iter().zip(&self.components).max_by_key(|(_, state)| state.meter.offered);
         let (name, path) = busiest.map_or(("", Path::default()), |(found, _)| (&found.name, found.path.clone()));
         let place = say!(
-            "The run was stopped at {at}, with “{name}” the busiest part.",
+            "The run was stopped at {at}. The busiest component was “{name}”.",
             "模拟在 {at}处停止，此时最忙的组件是“{name}”。",
             at = self.now,
             name

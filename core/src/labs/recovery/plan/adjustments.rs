@@ -81,7 +81,7 @@ impl Adjustments {
         for count in [5, 3, 2, 1].into_iter().filter(|count| *count != attempts) {
             let label = match count {
                 1 => say!("do not retry", "不再重试"),
-                _ => say!("make {count} attempts", "最多尝试 {count} 次", count = count as usize),
+                _ => say!("make up to {count} attempts", "最多尝试 {count} 次", count = count as usize),
             };
             let size = libm::log2(f64::from(count) / f64::from(attempts)).abs();
             self.add(size, label, "retry.attempts", &count.to_string());
@@ -90,43 +90,45 @@ impl Adjustments {
             if call.timeout_is_deadline { (leg.deadline, None) } else { (leg.timeout, leg.deadline) };
         let label = |time| say!("set the deadline to {time}", "总时限设为 {time}", time);
         self.add_times("deadline", deadline, &[], label);
-        let label = |time| say!("time out after {time}", "超时设为 {time}", time);
+        let label = |time| say!("set the timeout to {time}", "超时设为 {time}", time);
         self.add_times("timeout", timeout, &[5000, 1000, 200], label);
         // A delay does nothing without retries, but may help when it is paired with more attempts.
         let label = |time| say!("wait {time} before a retry", "重试间隔设为 {time}", time);
         self.add_times("retry.delay", leg.retry.map(|retry| retry.delay), &[100, 1000, 5000], label);
         if attempts > 1 {
-            self.add(SWITCH, say!("add full jitter", "加上全抖动"), "retry.jitter", "full");
-            self.add(SWITCH, say!("double each delay", "重试间隔逐次加倍"), "retry.backoff", "2");
+            self.add(SWITCH, say!("add full jitter to retry delays", "给重试间隔加上全抖动"), "retry.jitter", "full");
+            self.add(SWITCH, say!("double the delay after each retry", "重试间隔逐次加倍"), "retry.backoff", "2");
             self.add(SWITCH, say!("add gRPC's retry budget", "加上 gRPC 重试预算"), "retry.budget", "grpc");
         }
         if let Some(breaker) = leg.breaker {
             self.add(SWITCH, say!("remove the breaker", "去掉熔断"), "breaker", "");
             let label = |time| say!("keep the breaker open for {time}", "熔断断开时长设为 {time}", time);
             self.add_times("breaker.open_for", Some(breaker.open_for), &[], label);
-            let label = |count| say!("let the breaker open after {count} calls", "熔断的最少调用数设为 {count}", count);
+            let label =
+                |count| say!("set the breaker's minimum to {count} calls", "熔断的最少调用数设为 {count}", count);
             self.add_counts("breaker.min_calls", around(Some(breaker.min_calls), &[]), label);
         } else {
             self.add(SWITCH, say!("add Polly's breaker", "加上 Polly 熔断"), "breaker.preset", "polly");
         }
-        let label = |count| say!("pool {count} connections", "连接池设为 {count} 个连接", count);
+        let label = |count| say!("set the pool to {count} connections", "连接池设为 {count} 个连接", count);
         self.add_counts("pool.size", around(leg.pool.map(|pool| design.pools[pool].rule.size), &[]), label);
     }
 
     fn of_prefetch(&mut self, prefetch: u64) {
         let smaller = around(Some(prefetch), &[]).into_iter().filter(|new| new.value < prefetch).collect();
-        self.add_counts("prefetch", smaller, |count| say!("prefetch {count}", "预取条数设为 {count}", count));
+        self.add_counts("prefetch", smaller, |count| say!("set prefetch to {count}", "预取条数设为 {count}", count));
         self.add(SWITCH, say!("do not prefetch", "关闭预取"), "prefetch", "0");
     }
 
     fn of_component(&mut self, component: &Component) {
         let (workers, rules) = (component.workers.unwrap_or(1), &component.overload);
-        let label = |count| say!("let at most {count} wait", "队列上限设为 {count}", count);
+        let label = |count| say!("set the queue limit to {count}", "排队上限设为 {count}", count);
         self.add_counts("queue_limit", around(rules.queue_limit, &[10 * workers, workers]), label);
-        let label = |time| say!("shed what waits over {time}", "丢弃排队超过 {time}的请求", time);
+        let label = |time| say!("shed requests that wait over {time}", "丢弃排队超过 {time}的请求", time);
         self.add_times("shed.queue_delay", rules.shed, &[100, 10], label);
-        let label =
-            |time| say!("limit concurrency to keep waits under {time}", "自适应限流，排队阈值设为 {time}", time);
+        let label = |time| {
+            say!("limit the rate adaptively, to keep waits under {time}", "自适应限流，排队阈值设为 {time}", time)
+        };
         self.add_times("limit.queue_delay", rules.limit, &[10], label);
         if !rules.cancels {
             let label = say!("cancel work whose caller has timed out", "取消调用方已超时的请求");

@@ -74,7 +74,7 @@ async fn try_all<'a>(planner: &Planner<'_>, candidates: Vec<Vec<&'a Adjustment>>
 pub(super) async fn smallest(planner: &Planner<'_>, design: &Design) -> Result<(Option<usize>, Exhibit), Problem> {
     let aim = (planner.now.status == Status::NoGoal).then(|| {
         say!(
-            "With no goal set, the aim is only to recover. Set one to bound failures, losses or repeats too.",
+            "No goal is set, so the plan asks only that the system recovers. Set a goal to limit failures, lost data or duplicates too.",
             "未设目标，因此只要求能够恢复；若还要限制失败、丢失或重复，请设置目标。"
         )
     });
@@ -87,7 +87,7 @@ pub(super) async fn smallest(planner: &Planner<'_>, design: &Design) -> Result<(
         planner.pace.expect(4, 0.2);
         let luck = planner.luck(&[], meets_aim).await?;
         let unhealed = (EndState::of(&now).has_healed == Some(false)).then(|| {
-            say!("The goal is met, but the system does not heal.", "目标虽已达到，系统却不能自愈。")
+            say!("The goal is met, but the system does not recover.", "目标虽已达到，系统却没有恢复。")
                 .then(&planner.now.verdict)
         });
         let sentence = say!("{none} needs to change.", "{none}需要调整。", none = Stress(say!("Nothing", "没有设置")));
@@ -122,7 +122,7 @@ pub(super) async fn smallest(planner: &Planner<'_>, design: &Design) -> Result<(
         let why = missed.map(|finding| finding.message.clone()).reduce(Message::then);
         let why = why.unwrap_or_else(|| planner.now.obstacle());
         let beyond = say!(
-            "It will take more capacity, a fallback, a recovery action or a looser goal.",
+            "You need more capacity, a fallback, a recovery action or a looser goal.",
             "需要增加容量、加上降级或恢复动作，或者放宽目标。"
         );
         // Where the run proves nothing, its finding says what to do.
@@ -130,7 +130,7 @@ pub(super) async fn smallest(planner: &Planner<'_>, design: &Design) -> Result<(
         return Ok((None, exhibit(beyond.into_iter().fold(sentence.then(why), Message::then)).failing()));
     };
     let sentence = say!(
-        "The smallest that meets the goal, of {tried} that were run: {label}. Smallest means the fewest settings, moved the least; a larger change may do better.",
+        "The smallest change that meets the goal is: {label}. Of the {tried} tried, it moves the fewest settings by the least. A larger change may do better.",
         "在模拟过的 {tried}中，能达标的最小改动是：{label}。“最小”指改动的设置最少、幅度最小；更大的改动效果可能更好。",
         tried,
         label = Stress(best.label())

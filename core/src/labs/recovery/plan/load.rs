@@ -9,7 +9,7 @@ use crate::report::chart::{Across, Dot, Plot, Scale};
 use crate::report::{Amount, Exhibit, Unit};
 use crate::scenario::Patch;
 
-const TITLE: Text = Text("The load that it can heal under", "能自愈的负载上限");
+const TITLE: Text = Text("The highest load at which the system recovers", "能恢复的负载上限");
 const LADDER: [u32; 12] = [10, 25, 50, 75, 100, 125, 150, 200, 300, 400, 600, 800];
 
 pub(super) fn rate(design: &Design) -> Option<f64> {
@@ -90,7 +90,7 @@ impl LoadSearch<'_> {
             changes: changes(self.design, *percent),
         });
         let (load, success) = (say!("Load", "负载"), say!("Success at the end of the run", "模拟末段的成功率"));
-        let (headings, test) = ([load.clone(), load, success], say!("Healing", "自愈"));
+        let (headings, test) = ([load.clone(), load, success], say!("Recovery", "恢复"));
         Plot { headings, test, across: Across::Evenly, scale: Scale::Share, goal: None, dots: dots.collect() }
     }
 }
@@ -124,20 +124,20 @@ pub(super) async fn highest(planner: &Planner<'_>, design: &Design) -> Result<(O
     let most = Stress(search.label(low));
     let exhibit = |sentence| Exhibit { plot: Some(search.plot(highest)), ..Exhibit::new("load", TITLE, sentence) };
     let exhibit = if highest.is_none() {
-        let any = Stress(say!("any load", "任何负载下"));
-        let none = say!("It does not heal under {any}.", "{any}都无法自愈。", any);
+        let any = Stress(say!("any load that was tried", "在尝试过的所有负载下"));
+        let none = say!("The system does not recover at {any}.", "{any}，系统都无法恢复。", any);
         exhibit(none.then(planner.now.obstacle())).failing()
     } else if top == Some(low) {
         exhibit(say!(
-            "It still heals at {most}, the most that was run. The load is now {now}.",
-            "模拟过的最高负载（{most}）下仍能自愈；当前负载为 {now}。",
+            "The system still recovers at {most}, the highest load that was tried. The load is now {now}.",
+            "在尝试过的最高负载（{most}）下，系统仍能恢复；当前负载为 {now}。",
             most,
             now
         ))
     } else {
         let sentence = say!(
-            "With its present settings it heals up to {most}, under each of five seeds. The load is now {now}.",
-            "按现有设置，负载不超过 {most} 时，在五个种子下都能自愈；当前负载为 {now}。",
+            "With its present settings, the system recovers at loads up to {most}, checked with five random seeds. The load is now {now}.",
+            "按现有设置，负载不超过 {most} 时系统能够恢复（已用五个随机种子验证）；当前负载为 {now}。",
             most,
             now
         );

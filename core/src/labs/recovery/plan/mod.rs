@@ -16,12 +16,12 @@ type Rerun = Evaluation<RecoveryLab>;
 
 #[rustfmt::skip]
 pub(crate) static FIGURES: &[Figure] = &[
-    Figure::new("max_healing_rate_per_s", Unit::PerSecond, ["Highest rate that heals", "能自愈的最高请求速率",
-        "Of the clients that have a rate, together. Null if no load heals.", "按速率发送的各客户端之和；任何负载下都不能自愈则为空。"]).more_is_better(),
-    Figure::new("max_healing_load", Unit::Percent, ["Highest load that heals", "能自愈的最高负载",
+    Figure::new("max_healing_rate_per_s", Unit::PerSecond, ["Highest rate that recovers", "能恢复的最高请求速率",
+        "The sum over the clients that have a rate. Null if the system recovers at none of the loads tried.", "按速率发送的各客户端之和；任何负载下都不能恢复则为空。"]).more_is_better(),
+    Figure::new("max_healing_load", Unit::Percent, ["Highest load that recovers", "能恢复的最高负载",
         "As a share of the scenario's own load.", "相对于场景当前负载的比例。"]).more_is_better(),
     Figure::new("settings_to_change", Unit::Count, ["Settings to change", "需调整的设置数",
-        "The fewest that meet the goal. Null if one or two are not enough.", "达标最少要调整几项设置；一两项不够则为空。"]),
+        "The fewest settings that must change to meet the goal. Null if two are not enough.", "达标最少要调整几项设置；一两项不够则为空。"]),
 ];
 
 #[derive(Clone, Copy)]

@@ -23,20 +23,20 @@ macro_rules! action {
             struct $name {
                 $time: SimTime = $when,
                 action: ActionKind = field("Action", "动作", "What is done.", "执行的动作。").brief("{}", "{}"),
-                target: Option<String> = field("Component", "组件", "What it is done to.", "动作的对象。").absent($absent, $absent_zh).about(ANY),
-                takes: Option<SimTime> = field("Restart takes", "重启耗时", "It refuses calls meanwhile.", "期间拒绝调用。")
+                target: Option<String> = field("Component", "组件", "The component that the action applies to.", "动作的对象。").absent($absent, $absent_zh).about(ANY),
+                takes: Option<SimTime> = field("Restart takes", "重启耗时", "The component refuses calls during this time.", "期间拒绝调用。")
                     .absent("0 s", "0 秒").only_when("action", &["restart"]),
                 mode: Option<Mode> = field("Mode", "方式", "A forced failover does not wait for the replica.", "强制切换不等待备库追平。")
                     .absent("planned", "计划内").only_when("action", &["failover"]).brief("{}", "{}"),
                 steps: Option<Vec<FailoverStep>> = field("Steps", "步骤",
-                    "In your own order, from: close-writes, drain, catch-up, promote, open-writes.",
+                    "List any of these, in any order: close-writes, drain, catch-up, promote, open-writes.",
                     "可自行排序或省略：close-writes（禁写）、drain（等在途写入）、catch-up（等追平）、promote（升主）、open-writes（开写）。")
                     .absent("the mode's", "按所选方式").only_when("action", &["failover"]),
-                rate: Option<EventRate> = field("Requests", "请求速率", "The client's new rate.", "客户端的新速率。")
+                rate: Option<EventRate> = field("Request rate", "请求速率", "The client's new rate.", "客户端的新速率。")
                     .range("0/s", "10000000/s").only_when("action", &["set-rate"]).brief("{}", "{}"),
                 instances: Option<u64> = field("Instances", "实例数", "The new number.", "调整后的数量。")
                     .range("1", "1000").absent("unchanged", "不变").only_when("action", &["scale"]),
-                workers: Option<u64> = field("Workers", "工作线程", "The new number in each instance.", "调整后每个实例的线程数。")
+                workers: Option<u64> = field("Workers per instance", "每实例工作线程数", "The new number in each instance.", "调整后每个实例的线程数。")
                     .range("1", "10000000").absent("unchanged", "不变").only_when("action", &["scale"]),
                 max_connections: Option<u64> = field("Connection limit", "连接数上限", "A database's new limit.", "数据库的新上限。")
                     .least("1").absent("unchanged", "不变").only_when("action", &["scale"]),
@@ -53,12 +53,12 @@ macro_rules! action {
     };
 }
 
-const AT: Field = field("At", "时刻", "From the start of the run.", "从模拟开始算起。").brief("{}", "{}");
+const AT: Field = field("At", "时刻", "The time since the start of the run.", "从模拟开始算起。").brief("{}", "{}");
 const AFTER: Field = field(
     "After",
     "延迟",
-    "From the alarm: the time that a person or a script needs.",
-    "从告警算起，人或脚本所需的时间。",
+    "The time from the alarm until a person or a script takes the action.",
+    "从告警到人工或脚本执行该动作的时间。",
 );
 
 action!(EventFields, at = AT, "choose one", "请选择");

@@ -22,17 +22,17 @@ const THRESHOLDS: &[Text] = &[
 
 section! {
     struct DetectorFields {
-        name: Name = field("Name", "名称", "As the timeline shows it.", "显示在时间线上。"),
-        target: String = field("Watches", "监视对象", "The component whose signal it reads.", "读取哪个组件的信号。").about(ANY).brief("{}", "{}"),
-        signal: Signal = field("Signal", "信号", "What it reads.", "读取的信号。").notes(THRESHOLDS).brief("{}", "{}"),
+        name: Name = field("Name", "名称", "The timeline shows this name.", "显示在时间线上。"),
+        target: String = field("Watches", "监视对象", "The component that the detector watches.", "读取哪个组件的信号。").about(ANY).brief("{}", "{}"),
+        signal: Signal = field("Signal", "信号", "The metric that is compared with the threshold.", "与阈值比较的监控项。").notes(THRESHOLDS).brief("{}", "{}"),
         error: Option<ErrorKind> = field("Error", "错误类型", "Count only this kind.", "只统计这一类错误。").absent("any", "全部").only_when("signal", &["errors"]),
-        threshold: String = field("Fires above", "阈值", "In the signal's own unit.", "单位与信号相同。").or("0").brief("over {}", "超过 {}"),
-        statistic: Statistic = field("Statistic", "统计方式", "Of the readings in the window.", "对窗口内各次读数的统计方式。").or("mean"),
-        window: SimTime = field("Window", "窗口", "It cannot fire until one window has passed.", "满一个窗口之后才可能触发。").or("5 s").least("1 ms"),
+        threshold: String = field("Fires above", "阈值", "The threshold, in the signal's unit.", "单位与信号相同。").or("0").brief("over {}", "超过 {}"),
+        statistic: Statistic = field("Statistic", "统计方式", "How the readings in the window are combined.", "对窗口内各次读数的统计方式。").or("mean"),
+        window: SimTime = field("Window", "窗口", "The period that the statistic covers. The detector cannot fire before one whole window has passed.", "统计的时间范围。满一个窗口之后才可能触发。").or("5 s").least("1 ms"),
         every: SimTime = field("Reads every", "采样间隔", "A reading covers the time since the last.", "每次读数涵盖自上次读数以来的时间。").or("1 s").least("1 ms"),
-        repeat: Option<SimTime> = field("Fires again after", "重复触发间隔", "While the signal stays high.", "信号持续偏高时再次触发的间隔。").absent("never", "不重复"),
-        then: Vec<Response> = field("Then", "触发后", "The recoveries that it starts.", "它启动的恢复动作。")
-            .fresh("Add recovery", "添加恢复动作", r#"{ action = "restart" }"#),
+        repeat: Option<SimTime> = field("Fires again after", "重复触发间隔", "While the signal stays above the threshold, the detector fires again at this interval.", "信号持续偏高时再次触发的间隔。").absent("never", "不重复"),
+        then: Vec<Response> = field("Then", "触发后", "The recovery actions that the alarm starts.", "告警后执行的恢复动作。")
+            .fresh("Add action", "添加恢复动作", r#"{ action = "restart" }"#),
     }
 }
 
@@ -43,9 +43,9 @@ choice! {
         ErrorRate = "error-rate", "error rate", "错误率";
         Errors = "errors", "errors that begin here", "源于此处的错误";
         Latency = "latency", "latency", "延迟";
-        QueueDelay = "queue-delay", "time spent waiting", "排队时间";
-        Depth = "depth", "number waiting", "排队数量";
-        Arrivals = "arrivals", "arrivals", "到达速率";
+        QueueDelay = "queue-delay", "queueing time", "排队时间";
+        Depth = "depth", "queue depth", "排队数量";
+        Arrivals = "arrivals", "arrival rate", "到达速率";
         UserRate = "user-rate", "the busiest user's rate", "单个用户的最高速率";
         DeadLetters = "dead-letters", "dead letters", "死信数量";
     }
@@ -74,7 +74,7 @@ impl Signal {
 choice! {
     enum Statistic {
         Mean = "mean", "Mean", "平均值";
-        Min = "min", "Least: high throughout", "最小值（持续偏高）";
-        Max = "max", "Most: high even once", "最大值（一次即触发）";
+        Min = "min", "Minimum: high throughout", "最小值（持续偏高）";
+        Max = "max", "Maximum: high even once", "最大值（一次即触发）";
     }
 }

@@ -8,20 +8,20 @@ use crate::scenario::{choice, field, section};
 
 section! {
     struct FaultFields {
-        target: String = field("Component or zone", "组件或可用区", "In a database, the first primary. In a zone, every instance that is placed there.", "对数据库而言是最初的主库；对可用区而言是部署在其中的所有实例。")
+        target: String = field("Component or zone", "组件或可用区", "What fails. For a database, that is its original primary. For a zone, it is every instance there.", "发生故障的对象。数据库指最初的主库；可用区指部署在其中的所有实例。")
             .main().about(BREAKABLE),
         kind: FaultKind = field("Failure", "故障类型", "How it fails.", "故障的方式。").main().brief("{}", "{}"),
-        from: SimTime = field("From", "开始", "When it starts.", "故障开始的时刻。").or("0 s").main().brief("from {}", "{}起"),
-        until: Option<SimTime> = field("Until", "结束", "A restart or a rollback may end it sooner.", "重启或回滚可以使它提前结束。")
+        from: SimTime = field("From", "开始", "When the fault starts.", "故障开始的时刻。").or("0 s").main().brief("from {}", "{}起"),
+        until: Option<SimTime> = field("Until", "结束", "When the fault ends. A restart or a rollback can end it sooner.", "故障结束的时刻。重启或回滚可以使它提前结束。")
             .absent("never", "不结束").main().brief("until {}", "至 {}"),
         probability: Option<Share> = field("Probability", "概率",
-            "Drawn for each attempt. In a bad release, the share that fail.", "每次尝试独立抽取；对问题版本而言是失败请求的比例。")
+            "The chance that the fault affects each attempt. For a bad release, the share of attempts that fail.", "每次尝试受故障影响的概率；对问题版本而言是失败的比例。")
             .absent("100%", "100%").main().brief("{}", "{}")
             .only_when("kind", &["refuse", "denied", "missing", "error", "bad-release", "lost-ack", "slow", "poison", "read-error"]),
-        factor: Option<f64> = field("Factor", "倍数", "Multiplies the work, or in a surge the rate.", "处理耗时的倍数；对流量突增而言是请求速率的倍数。")
+        factor: Option<f64> = field("Factor", "倍数", "Multiplies the processing time or, for a surge, the request rate.", "处理耗时的倍数；对流量突增而言是请求速率的倍数。")
             .absent("2; 1 in a release", "2（问题版本为 1）").range("0", "1000000").main().brief("× {}", "× {}")
             .only_when("kind", &["slow", "bad-release", "surge"]),
-        instance: Option<u64> = field("Instance", "实例", "One instance or partition, counted from 0.", "仅影响一个实例或分区，从 0 开始编号。").absent("all", "全部"),
+        instance: Option<u64> = field("Instance", "实例", "Limits the fault to one instance or queue partition. The first is number 0.", "仅影响一个实例或分区，从 0 开始编号。").absent("all", "全部"),
     }
 }
 

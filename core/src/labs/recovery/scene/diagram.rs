@@ -89,14 +89,14 @@ impl Diagram {
         let words = [
             Some(Message::of(&Amount(Unit::PerSecond, offered))),
             (failing > 0.0).then(|| say!("{share} fail", "失败 {share}", share)),
-            (depth > 0.0).then(|| say!("{count} wait", "积压 {count}", count = depth as u64)),
+            (depth > 0.0).then(|| say!("{count} waiting", "积压 {count}", count = depth as u64)),
         ];
         (words.into_iter().flatten().collect(), failing > 0.0, busy)
     }
 
     /// The words for an edge's breaker, and whether it is closed.
     pub fn breaker(&self, edge: &Edge, at: SimTime) -> Option<(Text, bool)> {
-        const STATES: [Text; 3] = [Text("closed", "闭合"), Text("probing", "试探"), Text("open", "熔断")];
+        const STATES: [Text; 3] = [Text("closed", "闭合"), Text("half-open", "半开"), Text("open", "熔断")];
         self.at(&edge.circuits, at).map(|circuit| (STATES[usize::from(circuit)], circuit == Circuit::Closed as u8))
     }
 }

@@ -49,7 +49,7 @@ pub enum RecoveryView {
 }
 
 impl RecoveryScene {
-    pub const FIT_TITLE: Text = Text("The model against the traces", "模型与链路的对比");
+    pub const FIT_TITLE: Text = Text("The model against the traces", "模型与链路数据的对比");
 
     pub(super) fn new(analysis: &Analysis) -> Self {
         const KINDS: [Text; 6] = [
@@ -57,7 +57,7 @@ impl RecoveryScene {
             Text("Lost", "丢失"),
             Text("Done twice", "重复"),
             Text("Dead-lettered", "死信"),
-            Text("Half done", "只做了一半"),
+            Text("Partial writes", "部分写入"),
             Text("Unanswered", "未应答"),
         ];
         let examples = KINDS.iter().zip(&analysis.run.totals().examples).filter(|(_, numbers)| !numbers.is_empty());
@@ -93,7 +93,7 @@ fn error_counts(run: &Outcome) -> Vec<ErrorCount> {
 
 fn errors(analysis: &Analysis) -> Vec<Vec<Message>> {
     let row = |ErrorCount { origin, kind, count }| {
-        let nature = if kind.is_transient() { say!("transient", "瞬时") } else { say!("lasting", "非瞬时") };
+        let nature = if kind.is_transient() { say!("transient", "瞬时") } else { say!("permanent", "非瞬时") };
         vec![Message::of(analysis.run.name(origin)), Message::of(&kind.choice().label), nature, Message::of(&count)]
     };
     let headings = vec![say!("Began at", "源头"), say!("Error", "错误"), say!("Kind", "性质"), say!("Count", "次数")];
@@ -148,12 +148,12 @@ fn components(analysis: &Analysis) -> Vec<Vec<Message>> {
     };
     let headings = vec![
         say!("Component", "组件"),
-        say!("Offered", "请求量"),
+        say!("Requests", "请求量"),
         say!("Succeeded", "成功"),
         say!("Failed", "失败"),
         say!("Attempts per call", "放大倍数"),
         say!("Mean latency", "平均延迟"),
-        say!("Most waiting", "最大积压"),
+        say!("Peak queue depth", "最大积压"),
     ];
     [headings].into_iter().chain(run.meters.iter().enumerate().map(row)).collect()
 }
@@ -189,7 +189,7 @@ fn ledger(analysis: &Analysis) -> Vec<Message> {
         most = u64::from(run.metrics.most_deliveries)
     );
     let notes = nonzero([
-        (duplicated, say!("{count} repeated effects of messages", "消息重复生效 {count} 次", count = duplicated)),
+        (duplicated, say!("messages processed again {count} times", "消息重复生效 {count} 次", count = duplicated)),
         (writes_duplicated, say!("{count} repeated writes", "重复写入 {count} 次", count = writes_duplicated)),
         (run.metrics.redeliveries, redeliveries),
         (stale_reads, say!("{count} stale reads", "读到旧数据 {count} 次", count = stale_reads)),

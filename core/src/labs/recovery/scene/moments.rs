@@ -52,7 +52,7 @@ impl Moments {
                 words = words.then(say!("It is a false alarm.", "这是误报。"));
             }
             if entry.repeats > 0 {
-                words = words.then(say!("Later: {count} more.", "此后还有 {count} 次。", count = entry.repeats));
+                words = words.then(say!("Later repeats: {count}.", "此后还有 {count} 次。", count = entry.repeats));
             }
             (entry.at, Stage::of(entry.what), words)
         });
@@ -77,15 +77,19 @@ pub(crate) fn fault_name(run: &Outcome, index: usize) -> Message {
 fn describe(run: &Outcome, entry: &LogEntry) -> Message {
     let (name, design) = (run.name(entry.component), &run.design);
     match entry.what {
-        LogEvent::FaultStarts(fault) => say!("Starts: {fault}.", "开始：{fault}。", fault = fault_name(run, fault)),
-        LogEvent::FaultEnds(fault) => say!("Ends: {fault}.", "结束：{fault}。", fault = fault_name(run, fault)),
+        LogEvent::FaultStarts(fault) => {
+            say!("The fault starts: {fault}.", "故障开始：{fault}。", fault = fault_name(run, fault))
+        }
+        LogEvent::FaultEnds(fault) => {
+            say!("The fault ends: {fault}.", "故障结束：{fault}。", fault = fault_name(run, fault))
+        }
         LogEvent::Alarm(trigger) => {
             let source = detection::source(run, entry.component, trigger);
             let alarm = say!("Alarm from {source}.", "{source}告警。", source);
             let AlarmSource::Detector(index) = trigger else { return alarm };
             let DetectorFields { signal, statistic, window, .. } = design.scenario.detector[index];
             let statistic =
-                [Text("mean", "平均值"), Text("least", "最小值"), Text("most", "最大值")][statistic as usize];
+                [Text("mean", "平均值"), Text("minimum", "最小值"), Text("maximum", "最大值")][statistic as usize];
             let reading = say!(
                 "For {name}, {signal}: {value} ({statistic} over {window}).",
                 "{name} 的{signal}：{value}（{window}内的{statistic}）。",
@@ -103,7 +107,7 @@ fn describe(run: &Outcome, entry: &LogEntry) -> Message {
             say!("First error at {name}: {error}.", "{name} 首次出现错误：{error}。", name, error)
         }
         LogEvent::DeadLetter => say!(
-            "{name} dead-letters a message, at delivery count {count}.",
+            "{name} dead-letters a message after delivery number {count}.",
             "{name} 把一条消息转入死信，投递次数为 {count}。",
             name,
             count = entry.value as u64
@@ -125,7 +129,7 @@ fn describe(run: &Outcome, entry: &LogEntry) -> Message {
         LogEvent::BufferEmpty => say!("{name} has emptied its buffer.", "{name} 的缓冲已排空。", name),
         LogEvent::Step(step) => {
             let step = step.choice().label;
-            say!("Failover of {name}, done: {step}.", "{name} 主备切换，已完成：{step}。", name, step)
+            say!("The failover of {name} completes a step: {step}.", "{name} 主备切换，已完成：{step}。", name, step)
         }
     }
 }

@@ -70,14 +70,16 @@ fn words(run: &Outcome, step: TraceStep) -> Message {
         }
         TraceStep::Undoes(to) => say!("Asks {name} to undo the write.", "请求 {name} 撤销写入。", name = run.name(to)),
         TraceStep::WaitsForPool => say!("Waits for a pooled connection.", "等待连接池的连接。"),
-        TraceStep::Waits => say!("Waits its turn.", "排队等待。"),
-        TraceStep::Starts => say!("A worker starts on it.", "工作线程开始处理。"),
+        TraceStep::Waits => say!("Waits for a free worker.", "排队等待空闲线程。"),
+        TraceStep::Starts => say!("A worker starts processing.", "工作线程开始处理。"),
         TraceStep::Answered(by) => say!("{name} answers.", "{name} 已应答。", name = run.name(by)),
-        TraceStep::Missed(cache) => say!("{name} does not have it.", "{name} 未命中。", name = run.name(cache)),
+        TraceStep::Missed(cache) => say!("Cache miss in {name}.", "{name} 未命中。", name = run.name(cache)),
         TraceStep::Fails(failure) => say!("Error: {error}.", "错误：{error}。", error = error(failure)),
         TraceStep::Cancelled => say!("The work is cancelled.", "处理被取消。"),
-        TraceStep::Destroyed => say!("The instance goes down with the work in it.", "实例宕机，处理中断。"),
-        TraceStep::TakesEffect => say!("It takes effect.", "操作生效。"),
+        TraceStep::Destroyed => {
+            say!("The instance goes down, and the work in progress is lost.", "实例宕机，处理中断。")
+        }
+        TraceStep::TakesEffect => say!("The operation takes effect.", "操作生效。"),
         TraceStep::Repeat => say!("The id was seen before, so nothing is done.", "见过这个 id，不再执行。"),
         TraceStep::Silent => say!("The work ends, and its answer reaches no one.", "处理结束，但应答无人收到。"),
         TraceStep::MissesDeadline(to) => say!(
@@ -93,7 +95,7 @@ fn words(run: &Outcome, step: TraceStep) -> Message {
             say!("Receives the message, at delivery count {count}.", "收到消息，第 {count} 次投递。", count)
         }
         TraceStep::Completed => say!("The message is completed.", "消息已完成。"),
-        TraceStep::Returned => say!("The message returns to the front.", "消息回到队首。"),
+        TraceStep::Returned => say!("The message returns to the front of the queue.", "消息回到队首。"),
         TraceStep::DeadLettered => say!("The message is dead-lettered.", "消息转入死信。"),
         TraceStep::Expired => say!("The message expires.", "消息过期。"),
         TraceStep::Lost => say!("The only copy of the message is lost.", "消息唯一的副本丢失。"),
