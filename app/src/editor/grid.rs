@@ -127,7 +127,7 @@ fn table(sheet: GridState) -> impl IntoView {
         <small>{move || {
             let all = rows.read().len();
             if sheet.grid.read().rows.is_empty() {
-                return plain(say!("The scenario lists none. What an imported history holds is replayed, not edited.", "场景中没有列出任何一项；导入的历史记录只能回放，不能编辑。"));
+                return plain(say!("The scenario lists no items here. Items from an imported history are simulated as recorded, and cannot be edited.", "场景中没有列出任何一项；导入的历史记录按原样模拟，不能编辑。"));
             }
             let count = say!("{chosen} of {all} selected.", "共 {all} 项，已选 {chosen} 项。", chosen = sheet.chosen().len(), all);
             let cut = (all > DRAWN).then(|| say!("The first {most} are shown.", "只显示前 {most} 项。", most = DRAWN));
@@ -166,8 +166,8 @@ fn change_form(sheet: GridState, list: &'static Field) -> impl IntoView {
     };
     Some(view! {
         <form class="inline labelled" on:submit=submit>
-            <label>{tr!("Set", "设置")}<select name="field" on:change=pick>{options}</select></label>
-            <label>{tr!("To", "改为")}{value}</label>
+            <label>{tr!("Field", "字段")}<select name="field" on:change=pick>{options}</select></label>
+            <label>{tr!("New value", "改为")}{value}</label>
             <button id="grid-apply" class="apply" disabled=move || sheet.chosen().is_empty()>{tr!("Change the selected", "修改所选项")}</button>
             <button type="button" disabled=move || !app.work.can_undo() on:click=move |_| app.undo()>{tr!("Undo", "撤销")}</button>
             <small>{move || fixed(column.get().field.help)}</small>

@@ -37,7 +37,7 @@ pub fn TomlTab(seeks_line: RwSignal<bool>) -> impl IntoView {
                 on:input=move |event| app.work.write(&event_target_value(&event), Some(&Path::default())) />
         </div>
         <Show when=move || Folded::find(&app.work.text.get()).is_some()>
-            <small>{tr!("The imported rows are folded here. Save writes them in full.", "导入的数据行在此处已折叠，保存时会完整写出。")}</small>
+            <small>{tr!("The imported rows are hidden here. “Save” writes them to the file in full.", "导入的数据行在此处已折叠，保存时会完整写出。")}</small>
         </Show>
         {move || app.runner.problem.get().map(|problem| view! { <p class="error toml-error">{sentence(problem.sentence())}</p> })}
     }

@@ -25,7 +25,7 @@ pub fn Notices() -> impl IntoView {
         {move || runner.trouble.get().filter(|_| *app.route.read() == Route::Lab).map(|trouble| view! { <EngineTrouble trouble /> })}
         <Show when=move || app.work.is_unsaved.get()>
             <div class="card notice bad" role="alert">
-                <p>{tr!("This browser will not store your work, so closing the page would lose it.", "浏览器无法保存你的方案，关闭页面后会丢失。")}</p>
+                <p>{tr!("This browser will not store your work, so closing the page would lose it.", "浏览器无法保存你的分析，关闭页面后会丢失。")}</p>
                 <button on:click=move |_| files::save(app)>{tr!("Save as a file", "保存为文件")}</button>
             </div>
         </Show>
@@ -53,10 +53,10 @@ pub fn EngineTrouble(trouble: WorkerError) -> impl IntoView {
         ),
         WorkerError::Cancelled => (
             tr!(
-                "The run was cancelled. Any result below is from before.",
+                "The run was cancelled. Any result below is from an earlier run.",
                 "模拟已取消；下方如有结果，均为之前的结果。"
             ),
-            tr!("Run it again", "重新运行"),
+            tr!("Run it again", "重新模拟"),
         ),
         WorkerError::OtherRelease => (
             tr!("The site was updated while this page was loading.", "页面加载期间站点已更新。"),
@@ -106,7 +106,7 @@ fn Dismissible(notice: Notice) -> impl IntoView {
             <button id="undelete" on:click=move |_| app.undelete(draft.clone())>{tr!("Bring it back", "恢复")}</button>
         }
         .into_any(),
-        Notice::FromLink => view! { <p>{tr!("This study came from a link. Your own are kept in “Your work”.", "此方案来自链接。你自己的方案仍保存在“我的方案”中。")}</p> }.into_any(),
+        Notice::FromLink => view! { <p>{tr!("This study came from a link. Your own studies are kept in “Your work”.", "此分析来自链接。你自己的分析仍保存在“我的分析”中。")}</p> }.into_any(),
         Notice::Link(address) => view! {
             <label>
                 {match Route::is_hosted() {
@@ -140,27 +140,27 @@ fn ImportNotes(imported: Imported) -> impl IntoView {
     let is_join = lab == Some(Lab::Join);
     let advice = match is_join {
         _ if lab == Some(Lab::Recovery) => tr!(
-            "Fill in “What traces do not show” below, and check the model against the traces. Then break every part in turn.",
-            "请填写下方的“链路中看不到的设置”，核对模型与链路是否吻合，然后逐个注入故障。"
+            "Fill in “What traces do not show” below, and check the model against the traces. Then test a failure of each component.",
+            "请填写下方的“链路数据中没有的设置”，核对模型与链路数据是否吻合，然后对每个组件逐一注入故障。"
         ),
         true if imported.describes_query => tr!(
-            "No file has your goal. Set a limit on the query's time under “Goal”.",
+            "The files do not state your goal. Set a limit on the query's time under “Goal”.",
             "文件中没有你的目标，可在“目标”下设置查询耗时上限。"
         ),
         true => tr!(
-            "An export has only keys. Check their type, the other table and the cluster.",
+            "The export holds only keys. Check the key type, the other table and the cluster in the form.",
             "导出数据只包含键；键类型、另一张表和集群设置请自行核实。"
         ),
         false => tr!(
-            "No export has the link, the goal or the failover steps: check those.",
-            "导出数据不含链路、目标和切换步骤，请自行核实。"
+            "The exports do not include the link, the goal or the failover steps. Check those in the form.",
+            "导出数据不含专线、目标和切换步骤，请在表单中核实。"
         ),
     };
     let is_short = imported.notes.len() <= 6;
     let counts = match imported.describes_query {
         true => say!("What was read", "读取的内容"),
         false => say!(
-            "What was used ({used}), skipped ({skipped}) and guessed",
+            "Rows used ({used}), rows skipped ({skipped}) and values guessed",
             "使用（{used} 行）、跳过（{skipped} 行）与推测的明细",
             used = imported.rows_used,
             skipped = imported.rows_skipped
@@ -189,7 +189,7 @@ fn AddToExample() -> impl IntoView {
     let app = App::get();
     app.opener.is_beside_example().then(|| view! {
         <div class="inline">
-            <small>{tr!("Your files start a new study, with none of the example's settings.", "你的文件会新建一个方案，不沿用示例的任何设置。")}</small>
+            <small>{tr!("Your files start a new study, with none of the example's settings.", "导入的文件会新建一个分析，不沿用示例的任何设置。")}</small>
             <button id="add-to-example" disabled=move || !app.may_read_again() on:click=move |_| app.add_to_example()>
                 {tr!("Add them to the example instead", "改为加入示例")}
             </button>

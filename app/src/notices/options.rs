@@ -74,7 +74,7 @@ impl Form {
 }
 
 fn or_guessed<T>(choices: impl IntoIterator<Item = (T, Signal<String>)>) -> Vec<(Option<T>, Signal<String>)> {
-    let guess = (None, plain(Text("work it out", "自动判断")));
+    let guess = (None, plain(Text("detect", "自动判断")));
     [guess].into_iter().chain(choices.into_iter().map(|(value, label)| (Some(value), label))).collect()
 }
 
@@ -123,7 +123,7 @@ pub fn DateOptions() -> impl IntoView {
 /// `columns` are those that the file has, if the reader had to ask.
 #[component]
 pub fn KeyOptions(columns: Vec<String>, is_open: bool) -> impl IntoView {
-    let (form, column) = (Form::new(), Text("Key column", "关联列"));
+    let (form, column) = (Form::new(), Text("Key column", "关联键所在列"));
     if let Some(first) = columns.first() {
         form.0.write().keys.column = Some(first.clone());
     }
@@ -131,7 +131,7 @@ pub fn KeyOptions(columns: Vec<String>, is_open: bool) -> impl IntoView {
     let fields = [
         form.select(
             "side",
-            Text("Into", "导入到"),
+            Text("Import into", "导入到"),
             or_guessed(Side::BOTH.map(|side| (side, plain(side.label())))),
             |options| &mut options.keys.side,
         ),
@@ -153,7 +153,7 @@ pub fn KeyOptions(columns: Vec<String>, is_open: bool) -> impl IntoView {
     ];
     view! {
         <details class="import-options" open=is_open>
-            <summary>{tr!("Table, column, rows, type and query", "表、列、行数、类型与查询")}</summary>
+            <summary>{tr!("Change how the file is read", "调整文件的读取方式")}</summary>
             {form.around(fields)}
         </details>
     }

@@ -197,8 +197,8 @@ impl App {
                 let replacing = imported.as_mut().filter(|it| it.replaces_work && attempt.result.is_none());
                 if let Some(imported) = replacing.filter(|_| studies.keep_copy()) {
                     imported.notes.push(say!(
-                        "The study as it was before is kept in “Your work”.",
-                        "导入之前的方案已另存到“我的方案”。"
+                        "The study as it was before the import is kept in “Your work”.",
+                        "导入之前的分析已另存到“我的分析”。"
                     ));
                 }
                 studies.edit(text.as_str().into(), None);

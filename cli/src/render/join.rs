@@ -27,14 +27,14 @@ pub fn scene(scene: &JoinScene, lang: Lang) -> Vec<String> {
     parts.extend([indented(&scene.plan.join("\n")) + &reasons, columns(strategies, "")]);
     parts.extend(scene.timing.as_ref().map(|anchor| {
         let request = say!(
-            "For times, import a plan or an event log, or say how long the query took:",
-            "要得到耗时，请导入执行计划或事件日志，或给出查询的实际耗时："
+            "To predict times, import a query plan or an event log, or say how long the query took:",
+            "要预测耗时，请导入执行计划或事件日志，或给出查询的实际耗时："
         );
         format!("{}\n{}", request.get(lang), indented(&format!("--set observed.took=3h --set {anchor}")))
     }));
     parts.extend(scene.wanted_keys.as_ref().map(|(side, sql)| {
         let request = say!(
-            "To name the hot keys, run this, and import its result with --into SCENARIO --side {side}:",
+            "To name the hot keys, run this query, and import its result with --into SCENARIO --side {side}:",
             "要确定倾斜值，请执行以下查询，再用 --into 场景文件 --side {side} 导入结果：",
             side = side.key()
         );
@@ -46,7 +46,7 @@ pub fn scene(scene: &JoinScene, lang: Lang) -> Vec<String> {
             + &indented(&best.sql())
     }));
     parts.extend(scene.step_query.as_deref().map(indented));
-    let check = say!("To check a real cluster:", "在真实集群上核对：").get(lang);
+    let check = say!("To check this on a real cluster:", "在真实集群上核对：").get(lang);
     parts.push(format!("{check}\n{}{}\n", indented(&scene.check), scene.check_advice.get(lang)));
     parts
 }

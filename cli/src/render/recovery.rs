@@ -22,7 +22,11 @@ pub fn scene(scene: &RecoveryScene, lang: Lang) -> Vec<String> {
         (!scene.outages.is_empty()).then(|| section(say!("Outages", "服务中断"), scene.outages.iter().cloned(), lang)),
         (!scene.moments.first.is_empty()).then(|| section(say!("Timeline", "时间线"), moments, lang)),
         Some(section(diagnostics, scene.errors.iter().filter(|_| scene.errors.len() > 1).cloned(), lang)),
-        Some(section(say!("The ledger", "对账"), scene.ledger.iter().map(|sum| vec![sum.clone()]), lang)),
+        Some(section(
+            say!("Ledger of requests and messages", "请求与消息对账"),
+            scene.ledger.iter().map(|sum| vec![sum.clone()]),
+            lang,
+        )),
         (!scene.examples.is_empty())
             .then(|| section(say!("Requests to follow with --request", "可用 --request 追踪的请求"), examples, lang)),
     ];

@@ -36,7 +36,7 @@ pub(crate) const WRITES: Limit = Limit { most: 10_000_000, what: Text("writes", 
 pub(crate) const NODES: Limit = Limit { most: 65_536, what: Text("nodes", "个节点") };
 pub(crate) const KEYS: Limit = Limit { most: 10_000_000, what: Text("distinct keys", "个不同的键") };
 pub(crate) const EVENTS: Limit = Limit { most: 1_000_000_000, what: Text("events in a run", "个模拟事件") };
-pub(crate) const RUNS: Limit = Limit { most: 100_000, what: Text("runs at a time", "次模拟") };
+pub(crate) const RUNS: Limit = Limit { most: 100_000, what: Text("runs in one sweep or set of seeds", "次模拟") };
 pub(crate) const COMPONENTS: Limit = Limit { most: 1000, what: Text("components", "个组件") };
 pub(crate) const ZONES: Limit = Limit { most: 100, what: Text("zones", "个可用区") };
 pub(crate) const ENDPOINTS: Limit = Limit { most: 10_000, what: Text("endpoints", "个接口") };
@@ -49,12 +49,12 @@ pub(crate) const INSTANCES: Limit = Limit {
 pub(crate) const ENTRIES: Limit =
     Limit { most: 1000, what: Text("faults, events and detectors", "个故障、事件和探测器") };
 pub(crate) const RECOVERIES: Limit = Limit { most: 20, what: Text("named recoveries", "个恢复手段") };
-pub(crate) const OPTIONS: Limit = Limit { most: 20, what: Text("options", "个备选方案") };
+pub(crate) const OPTIONS: Limit = Limit { most: 20, what: Text("options", "个方案") };
 pub(crate) const READINGS: Limit =
     Limit { most: 10_000, what: Text("readings in a window", "次读数（每个窗口）") };
-pub(crate) const RATE: Limit = Limit { most: 10_000_000, what: Text("requests a second", "个请求每秒") };
+pub(crate) const RATE: Limit = Limit { most: 10_000_000, what: Text("requests per second", "个请求/秒") };
 pub(crate) const LIVE: Limit =
-    Limit { most: 10_000_000, what: Text("live requests and messages", "个未结束的请求和消息") };
+    Limit { most: 10_000_000, what: Text("unfinished requests and messages", "个未结束的请求和消息") };
 pub(crate) const EVENTS_AT_ONCE: Limit =
     Limit { most: 1_000_000, what: Text("events at one instant", "个同一时刻的事件") };
 
@@ -66,7 +66,7 @@ impl Limit {
 
     pub(crate) fn passed(&self) -> Problem {
         problem!(
-            "This passes the limit of {most} {what}.",
+            "This exceeds the limit of {most} {what}.",
             "超出上限：最多 {most} {what}。",
             most = self.most,
             what = self.what

@@ -96,8 +96,8 @@ impl Exports {
             exports.sources.extend(known);
             exports.notes.extend(others.iter().map(|sheet| {
                 say!(
-                    "Left out {name}: its columns are those of no export.",
-                    "未导入 {name}：它的列不属于任何一种导出数据。",
+                    "Left out {name}: its columns match no export that Drillboard knows.",
+                    "未导入 {name}：它的列与已知的导出格式都不匹配。",
                     name = sheet.name
                 )
             }));

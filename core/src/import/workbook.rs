@@ -20,15 +20,18 @@ impl Source {
     /// Each sheet that has a value, as CSV.
     pub(crate) fn sheets(&self) -> Result<Vec<Self>, Problem> {
         if self.start().starts_with(OLD_WORKBOOK) {
-            let cause =
-                say!("{name} is an old or locked workbook.", "{name} 是旧格式或已加密的工作簿。", name = self.name);
+            let cause = say!(
+                "{name} is an old-format or encrypted workbook.",
+                "{name} 是旧格式或已加密的工作簿。",
+                name = self.name
+            );
             return Err(
                 Problem::new(cause).hint(say!("Save the sheet as xlsx or CSV.", "请把工作表另存为 xlsx 或 CSV。"))
             );
         }
         let unreadable = |error: &dyn std::error::Error| {
             let cause = say!(
-                "{name} is no xlsx workbook, or is damaged ({error}).",
+                "{name} is not an xlsx workbook, or is damaged ({error}).",
                 "{name} 不是 xlsx 工作簿，或已损坏（{error}）。",
                 name = self.name,
                 error = error.to_string()

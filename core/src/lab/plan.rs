@@ -76,8 +76,8 @@ impl<M: Model> Planner<'_, M> {
         }
         Ok((misses > 0).then(|| {
             say!(
-                "This rests on a lucky seed: it fails with {misses} of {seeds} seeds, so leave more room.",
-                "这一结论有赖于种子的运气：{seeds} 个种子中有 {misses} 个不达标，请多留余量。",
+                "This result depends on a lucky seed: it fails with {misses} of {seeds} random seeds, so leave a larger margin.",
+                "这一结果有偶然性：{seeds} 个随机种子中有 {misses} 个不达标，请多留余量。",
                 misses,
                 seeds = SEEDS
             )

@@ -99,7 +99,7 @@ impl Status {
         match self {
             Self::NoGoal => Text("No goal set", "未设目标"),
             Self::Met => Text("Goal met", "已达标"),
-            Self::NotProven => Text("Not proven", "无法证明达标"),
+            Self::NotProven => Text("Not proven", "未经证实"),
             Self::Missed => Text("Goal missed", "未达标"),
         }
     }

@@ -4,8 +4,12 @@ use super::{Figure, Summary, Unit, Value};
 use crate::base::{Path, Problem};
 use crate::scenario::{Field, Node, Param, field, section};
 
-pub(crate) const PRICES: Field =
-    field("Prices", "价格", "Your own prices, in any one currency.", "你自己的价格，币种须统一。");
+pub(crate) const PRICES: Field = field(
+    "Prices",
+    "价格",
+    "Your prices, all in one currency. Options are ranked by the costs that they give.",
+    "你的实际价格，币种须统一。各方案按由此算出的成本排序。",
+);
 pub(crate) const CURRENCY: Field =
     field("Currency", "币种", "Shown with every cost, as in CNY.", "显示在每项成本旁，例如 CNY 或“元”。")
         .brief("{}", "{}")
@@ -23,10 +27,10 @@ pub(crate) const FIXED_MONTH: Field = field(
     "本方案每月固定支付的费用，例如许可和人力。",
 );
 pub(crate) const MONTHS: Field = field(
-    "Months to compare over",
+    "Comparison period (months)",
     "成本对比期（月）",
-    "Options are ranked by their one-off cost plus this many months.",
-    "备选方案按“一次性成本加这么多个月的成本”排序。",
+    "Options are ranked by total cost: the one-off cost plus the monthly cost for this many months.",
+    "各方案按总成本排序：总成本 = 一次性成本 + 每月成本 × 月数。",
 )
 .or("36")
 .range("1", "1200")
@@ -34,15 +38,15 @@ pub(crate) const MONTHS: Field = field(
 
 #[rustfmt::skip]
 pub(crate) const MONTHLY_COST: Figure = Figure::new("monthly_cost", Unit::Money, ["Monthly cost", "每月成本",
-    "At your prices.", "按你填写的价格计算。"]).headline_if_known();
+    "What the design costs each month, from the amounts under Prices.", "每月的费用，按“价格”中填写的金额计算。"]).headline_if_known();
 #[rustfmt::skip]
 pub(crate) const ONE_OFF_COST: Figure = Figure::new("one_off_cost", Unit::Money, ["One-off cost", "一次性成本",
-    "As given under Prices.", "即“价格”中填写的金额。"]).headline_if_known();
+    "What the design costs once, as entered under Prices.", "只需支付一次的费用，即“价格”中填写的金额。"]).headline_if_known();
 
 #[rustfmt::skip]
-pub(crate) const COST_GROWTH: Figure = Figure::new("monthly_cost_growth", Unit::Money, ["Monthly rise in cost", "月成本每月增加",
-    "Replaced copies that are never reclaimed make each month dearer than the last by this much.",
-    "旧副本不回收，每个月的成本都比上个月高出这么多。"]);
+pub(crate) const COST_GROWTH: Figure = Figure::new("monthly_cost_growth", Unit::Money, ["Monthly rise in cost", "每月成本增量",
+    "Each month costs this much more than the month before, because the standby never reclaims replaced copies.",
+    "备机房不回收旧副本，因此每月成本比上月增加这一金额。"]);
 
 section! {
     /// The prices of a lab that has no unit prices of its own.

@@ -80,10 +80,10 @@ impl Fix {
         let label = match tried.status {
             Status::Missed => say!("{label} (the goal is still missed)", "{label}（仍未达标）", label),
             _ if tried.findings.iter().any(is_new_error) => {
-                say!("{label} (this brings up another error)", "{label}（会出现另一个错误）", label)
+                say!("{label} (this leads to another error)", "{label}（会出现另一个错误）", label)
             }
             Status::NotProven => {
-                say!("{label} (the goal is still not proven)", "{label}（仍无法证明达标）", label)
+                say!("{label} (the goal is still not proven)", "{label}（是否达标仍未经证实）", label)
             }
             Status::Met | Status::NoGoal => label,
         };

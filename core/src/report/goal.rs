@@ -8,12 +8,24 @@ use crate::base::{Message, Path, Problem, Stress, Text, excerpt};
 use crate::report::{Assessment, Figure, Finding, Severity, Summary, Unit, Value, cost};
 use crate::scenario::{Field, Kind, Node, Param, Parameter, Root, field};
 
-pub(crate) const AT_MOST: Field =
-    field("Upper limits", "指标上限", "Figures that must not exceed a value.", "不得超过给定值的指标。");
-pub(crate) const AT_LEAST: Field =
-    field("Lower limits", "指标下限", "Figures that must reach a value.", "必须达到给定值的指标。");
-pub(crate) const EQUALS: Field =
-    field("Exact values", "指标取值", "Figures that must have a value.", "必须等于给定值的指标。");
+pub(crate) const AT_MOST: Field = field(
+    "Upper limits",
+    "指标上限",
+    "The goal is missed if a figure is above its limit.",
+    "任一指标高于上限即为未达标。",
+);
+pub(crate) const AT_LEAST: Field = field(
+    "Lower limits",
+    "指标下限",
+    "The goal is missed if a figure is below its limit.",
+    "任一指标低于下限即为未达标。",
+);
+pub(crate) const EQUALS: Field = field(
+    "Exact values",
+    "指标取值",
+    "The goal is missed if a figure differs from its value.",
+    "任一指标不等于给定值即为未达标。",
+);
 
 /// `goal.at_most`, `goal.at_least` or `goal.equals` as written: figure names, each with the text of its value.
 #[derive(Clone)]

@@ -21,7 +21,7 @@ pub(crate) fn is_page(text: &str) -> bool {
 pub(crate) fn open(page: &str) -> Result<String, Problem> {
     let damaged = || {
         problem!(
-            "This web page is no Drillboard report, or it was cut off.",
+            "This web page is not a Drillboard report, or it was cut off.",
             "这个网页不是 Drillboard 报告，或已被截断。"
         )
     };
@@ -32,8 +32,8 @@ pub(crate) fn open(page: &str) -> Result<String, Problem> {
             "这份报告不含导入的键，因此无法重新打开。"
         )
         .hint(say!(
-            "Open the scenario file, or write the report again as one that can be reopened.",
-            "请打开场景文件，或重新生成一份可重新打开的报告。"
+            "Open the scenario file, or make the report again with every imported key included.",
+            "请打开场景文件，或在生成报告时附带全部导入的键。"
         ))
         .asking(Setting::Reopenable));
     }

@@ -7,11 +7,15 @@ pub(crate) const FORMAT: Field =
     field("Format", "格式版本", "The version of the file format: 1.", "文件格式的版本：1。").hidden().shared();
 pub(crate) const KIND: Field =
     field("Lab", "实验室", "The lab that runs this file.", "运行此文件的实验室。").hidden().shared();
-pub(crate) const TITLE: Field = field("Title", "标题", "A name for this study.", "这份方案的名称。").shared();
-pub(crate) const SEED: Field =
-    field("Random seed", "随机种子", "The same seed gives the same random draws.", "种子相同，随机过程就相同。")
-        .or("1")
-        .shared();
+pub(crate) const TITLE: Field = field("Title", "标题", "A name for this study.", "本次分析的名称。").shared();
+pub(crate) const SEED: Field = field(
+    "Random seed",
+    "随机种子",
+    "The same seed always gives the same result. Change it to see how much chance matters.",
+    "随机种子相同，结果就相同。更换它可以看出随机因素的影响。",
+)
+.or("1")
+.shared();
 
 pub(crate) fn title(root: &Node) -> Result<Option<String>, Problem> {
     Param::read(root.get("title"), &TITLE)

@@ -12,9 +12,9 @@ use crate::base::{Message, Path, Problem, excerpt, limits};
 pub(crate) const KEY: &str = "option";
 pub(crate) const LIST: Field = field(
     "Options",
-    "备选方案",
-    "Named designs. Each is run on the scenario's goal and workload, and they are compared in one table.",
-    "命名的设计方案。每个方案都按本场景的目标和负载模拟，并列在一张表中对比。",
+    "方案",
+    "Saved designs to compare. Each option is simulated with the scenario's goal and workload.",
+    "保存下来用于对比的设计。每个方案都按本场景的目标和负载模拟。",
 )
 .hidden()
 .shared();
@@ -22,11 +22,11 @@ pub(crate) const LIST: Field = field(
 section! {
     #[derive(Clone)]
     struct OptionFields {
-        name: Name = field("Name", "名称", "What it is called in the table.", "对比表中显示的名称。"),
-        name_zh: Option<String> = field("Chinese name", "中文名称", "The same, in Chinese.", "中文界面上显示的名称。"),
+        name: Name = field("Name", "名称", "The option's name in the comparison.", "对比表中显示的名称。"),
+        name_zh: Option<String> = field("Chinese name", "中文名称", "The name to show in Chinese.", "中文界面上显示的名称。"),
         complete: bool = field("Complete design", "完整方案",
-            "The changes start from the defaults, and not from the present design.", "改动以默认值为起点，而不是以当前方案为起点。").or("false"),
-        set: Option<Vec<String>> = field("Changes", "改动", "Each is PATH=VALUE.", "每一项都写成“路径=值”。").changes(),
+            "If true, the changes are applied to the defaults. If false, they are applied to the present design.", "为 true 时，改动以默认值为起点；为 false 时，以当前方案为起点。").or("false"),
+        set: Option<Vec<String>> = field("Changes", "改动", "The fields that this option sets, each as PATH=VALUE.", "本方案设置的字段，每一项写成“路径=值”。").changes(),
     }
 }
 
@@ -132,7 +132,7 @@ fn holding(item: &Path, scenario: &Root) -> [Patch; 2] {
 
 fn position(name: &str, options: &[OptionFields]) -> Result<usize, Problem> {
     options.iter().position(|option| option.name.0 == name).ok_or_else(|| {
-        problem!("There is no option “{name}”.", "没有名为“{name}”的备选方案。", name = excerpt(name))
+        problem!("There is no option “{name}”.", "没有名为“{name}”的方案。", name = excerpt(name))
             .suggest(name, options.iter().map(|option| option.name.0.as_str()))
     })
 }
@@ -140,12 +140,12 @@ fn position(name: &str, options: &[OptionFields]) -> Result<usize, Problem> {
 fn free_name<'a>(name: &'a str, others: &[OptionFields]) -> Result<&'a str, Problem> {
     let name = name.trim();
     if name.is_empty() {
-        return Err(problem!("An option needs a name.", "请为备选方案填写名称。"));
+        return Err(problem!("An option needs a name.", "请填写方案名称。"));
     }
     if others.iter().any(|other| other.name.0 == name || other.name_zh.as_deref() == Some(name)) {
         return Err(problem!(
             "Another option is already named “{name}”.",
-            "已有名为“{name}”的备选方案。",
+            "已有名为“{name}”的方案。",
             name = excerpt(name)
         ));
     }

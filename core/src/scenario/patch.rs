@@ -157,7 +157,11 @@ impl Patcher<'_> {
         let Some(index) = index.filter(|index| *index < length + usize::from(may_add)) else {
             let cause =
                 say!("The list has no item “{name}”.", "列表中没有“{name}”这一项。", name = excerpt(&segment.word()));
-            let count = say!("It holds {count}, counted from 0.", "列表共 {count} 项，序号从 0 开始。", count = length);
+            let count = say!(
+                "The list's length is {count}, and its items are counted from 0.",
+                "列表共 {count} 项，序号从 0 开始。",
+                count = length
+            );
             let names: Vec<_> = (0..length).filter_map(|index| read(index, NAME).or(read(index, TARGET))).collect();
             return Err(Problem::new(cause).hint(count).suggest(&segment.word(), names.iter().map(|name| &**name)));
         };
@@ -183,7 +187,7 @@ impl Patcher<'_> {
 }
 
 fn no_parts() -> Problem {
-    problem!("The path goes into a value that has no such part.", "该路径指向的值不含这一部分。")
+    problem!("The path names a part that this value does not have.", "该路径指向的值不含这一部分。")
 }
 
 fn read_value(text: &str, kind: Kind) -> Result<Value, Problem> {
@@ -193,12 +197,12 @@ fn read_value(text: &str, kind: Kind) -> Result<Value, Problem> {
         (Kind::List(_) | Kind::Values(_), Ok(value @ Value::Array(_))) => Ok(value),
         (Kind::Table(_) | Kind::Bounds | Kind::List(_), _) => {
             let cause = say!(
-                "“{text}” is not a TOML table or list that fits here.",
+                "“{text}” is not the TOML table or list that this field takes.",
                 "“{text}”不是适用于此处的 TOML 表或列表。",
                 text = excerpt(text)
             );
             let hint = say!(
-                "A table is {{ key = \"value\" }}, and a list of them stands in [ ].",
+                "A table is {{ key = \"value\" }}, and a list of tables goes inside [ ].",
                 "表写作 {{ key = \"value\" }}，列表则用 [ ] 括起来。"
             );
             Err(Problem::new(cause).hint(hint))

@@ -54,17 +54,17 @@ impl Difference {
     /// the first are listed. Without, all go by their paths.
     pub fn exhibits(&self, names: Option<[Message; 2]>) -> [Exhibit; 2] {
         let (inputs, most) = (self.inputs(names.is_some()), if names.is_some() { MOST_INPUTS } else { usize::MAX });
-        let [first, second] = names.unwrap_or([say!("First", "前者"), say!("Second", "后者")]);
+        let [first, second] = names.unwrap_or([say!("First", "场景一"), say!("Second", "场景二")]);
         let exhibit = |id, title, heading, all: usize, rows: Vec<Vec<Message>>| {
             let sentence = match all {
-                0 => say!("None differs.", "完全相同。"),
+                0 => say!("There is no difference.", "完全相同。"),
                 _ if all > rows.len() => say!(
-                    "{all} in all. The first {shown} are listed.",
+                    "Differences: {all}. The first {shown} are listed.",
                     "共 {all} 项，列出前 {shown} 项。",
                     all,
                     shown = rows.len()
                 ),
-                _ => say!("{all} in all.", "共 {all} 项。", all),
+                _ => say!("Differences: {all}.", "共 {all} 项。", all),
             };
             let headings = (all > 0).then(|| vec![heading, first.clone(), second.clone(), Message::default()]);
             Exhibit { table: headings.into_iter().chain(rows).collect(), ..Exhibit::new(id, title, sentence) }

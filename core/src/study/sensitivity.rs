@@ -74,8 +74,8 @@ impl Sensitivity {
             |sentence| Exhibit::new("assumptions", Text("Which assumptions matter", "哪些假设影响结论"), sentence);
         let Some((own, others)) = points.split_first().filter(|_| !self.alternatives.is_empty()) else {
             return Ok(exhibit(say!(
-                "This lab has no assumptions apart from its inputs. Sweep the ones that you doubt.",
-                "本实验室没有单列的假设；对没有把握的输入，请使用参数遍历。"
+                "This lab has no assumptions apart from its inputs. Sweep any input that you are unsure of.",
+                "本实验室没有单列的假设；对没有把握的输入，请用“扫描参数”检验。"
             )));
         };
         let own = own.as_ref().map_err(Clone::clone)?;
@@ -86,7 +86,7 @@ impl Sensitivity {
                 .map(|figure| point.map_or(Message::of("–"), |point| figure.unit.show(point.summary.of(figure))));
             let goal = own
                 .meets_goal()
-                .map(|_| point.map_or(say!("refused", "被拒绝"), |point| goal_mark(point.meets_goal())));
+                .map(|_| point.map_or(say!("cannot be run", "无法模拟"), |point| goal_mark(point.meets_goal())));
             [label, value].into_iter().chain(goal).chain(cells).collect()
         };
         let mut trials: Vec<_> = self
@@ -99,7 +99,7 @@ impl Sensitivity {
             .collect();
         trials.sort_by_key(|trial| trial.0);
 
-        let headings = [say!("Assumption", "假设"), say!("Changed", "改为")]
+        let headings = [say!("Assumption", "假设"), say!("Change", "改动")]
             .into_iter()
             .chain(own.meets_goal().map(|_| say!("Goal", "目标")));
         let mut table = vec![headings.chain(figures.iter().map(|figure| Message::of(&figure.label))).collect()];
@@ -122,7 +122,7 @@ impl Sensitivity {
         };
         let decisive = names(Effect::Verdict).map(|names| {
             say!(
-                "The verdict turns on these assumptions, so go and check them: {names}.",
+                "The verdict depends on these assumptions, so check them on your system: {names}.",
                 "结论取决于以下假设，请实测：{names}。",
                 names = Stress(names)
             )
@@ -132,14 +132,17 @@ impl Sensitivity {
             decisive.unwrap_or(say!("No single assumption changes the verdict.", "改动任何一项假设都不会改变结论。"));
         if let Some(names) = names(Effect::Figures) {
             sentence = sentence.then(say!(
-                "These move a main figure by over 10%: {names}.",
+                "These assumptions move a main figure by over 10%: {names}.",
                 "以下假设会使主要指标变动超过 10%：{names}。",
                 names
             ));
         }
         if let Some(names) = names(Effect::None) {
-            sentence =
-                sentence.then(say!("These change nothing here: {names}.", "以下假设在此毫无影响：{names}。", names));
+            sentence = sentence.then(say!(
+                "These assumptions change nothing in this study: {names}.",
+                "以下假设对本次分析没有影响：{names}。",
+                names
+            ));
         }
         Ok(Exhibit { table, severity, ..exhibit(sentence) })
     }

@@ -36,7 +36,7 @@ impl Seeds {
     pub fn spread(&self, points: &[Result<Point, Problem>]) -> Result<Spread, Problem> {
         let blame = |run: u64, problem: &Problem| {
             let (seed, cause) = (self.first.wrapping_add(run).to_string(), &problem.message);
-            let message = say!("With seed {seed}: {cause}", "种子为 {seed} 时：{cause}", seed, cause);
+            let message = say!("With seed {seed}: {cause}", "随机种子为 {seed} 时：{cause}", seed, cause);
             Problem { message, ..problem.clone() }
         };
         let points = (0..).zip(points).map(|(run, point)| point.as_ref().map_err(|problem| blame(run, problem)));
@@ -83,7 +83,8 @@ impl Spread {
 
     pub fn exhibit(&self) -> Exhibit {
         let severity = self.goal.filter(|(_, met)| (1..self.runs).contains(met)).map(|_| Severity::Warning);
-        let exhibit = Exhibit::new("seeds", Text("The spread over seeds", "不同种子下的波动"), self.sentence());
+        let exhibit =
+            Exhibit::new("seeds", Text("Results with other random seeds", "不同随机种子下的结果"), self.sentence());
         Exhibit { table: self.table(), severity, ..exhibit }
     }
 
@@ -92,19 +93,23 @@ impl Spread {
         let Some((own, met)) = self.goal else {
             return match self.varying().next() {
                 Some(_) => {
-                    say!("Over {runs} seeds, these figures vary.", "在 {runs} 个种子下，以下指标有波动。", runs)
+                    say!("Over {runs} seeds, these figures vary.", "在 {runs} 个随机种子下，以下指标有波动。", runs)
                 }
                 None => {
-                    say!("All {runs} seeds give the same numbers.", "{runs} 个种子得到的数值完全相同。", runs)
+                    say!("All {runs} seeds give the same numbers.", "{runs} 个随机种子得到的数值完全相同。", runs)
                 }
             };
         };
-        let share = say!("The goal is met with {met} of {runs} seeds.", "{runs} 个种子中有 {met} 个达标。", met, runs);
+        let share =
+            say!("The goal is met with {met} of {runs} seeds.", "{runs} 个随机种子中有 {met} 个达标。", met, runs);
         match own {
-            true if met < runs => {
-                share.then(say!("The verdict above rests on a lucky seed.", "上面的结论有赖于种子的运气。"))
+            true if met < runs => share.then(say!(
+                "The verdict above depends on a lucky seed, so leave a larger margin.",
+                "上面的达标结论有偶然性，请多留余量。"
+            )),
+            false if met > 0 => {
+                share.then(say!("The verdict above depends on the seed.", "更换随机种子会改变上面的结论。"))
             }
-            false if met > 0 => share.then(say!("The verdict above depends on the seed.", "上面的结论随种子而变。")),
             _ => share,
         }
     }
@@ -125,12 +130,12 @@ impl Spread {
         };
         let headings = vec![
             say!("Figure", "指标"),
-            say!("Least", "最小"),
+            say!("Min", "最小"),
             say!("Median", "中位数"),
-            say!("Most", "最大"),
+            say!("Max", "最大"),
             self.varying()
                 .find(|range| range.nulls > 0)
-                .map(|_| say!("Never, or no value", "未发生或无数值"))
+                .map(|_| say!("Runs with no value", "无数值的次数"))
                 .unwrap_or_default(),
         ];
         self.varying().next().map(|_| headings).into_iter().chain(self.varying().map(row)).collect()

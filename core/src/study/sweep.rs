@@ -58,7 +58,7 @@ impl Sweep {
             };
             let value = point.as_ref().map_or(&Value::Null, |point| point.summary.of(figure));
             let reading = match point {
-                Err(_) => say!("refused", "被拒绝"),
+                Err(_) => say!("cannot be run", "无法模拟"),
                 Ok(point) if point.growing.iter().any(|name| name == figure.name) => {
                     say!("≥ {value}", "≥ {value}", value = figure.unit.show(value))
                 }
@@ -81,10 +81,10 @@ impl Sweep {
                 say!("{met} of {runs} runs meet the goal.", "{runs} 次模拟中有 {met} 次达标。", met, runs)
             }
             false => {
-                say!("With a goal set, the runs that meet it would be marked.", "设置目标后，会标出哪些取值能够达标。")
+                say!("Set a goal to see which of these values meet it.", "设置目标后，会标出哪些取值能够达标。")
             }
         };
-        let title = say!("Sweep: {figure}", "参数遍历：{figure}", figure = figure.label);
+        let title = say!("Sweep: {figure}", "参数扫描：{figure}", figure = figure.label);
         let exhibit = Exhibit { title, ..Exhibit::new("sweep", figure.label, sentence).warning(Self::refusal(points)) };
         match second {
             Some(second) => Exhibit { map: Some(HeatMap::new([first, second], &dots)), ..exhibit },
@@ -109,8 +109,8 @@ impl Sweep {
     pub fn refusal(points: &[Result<Point, Problem>]) -> Option<Message> {
         let refusals: Vec<_> = points.iter().filter_map(|point| point.as_ref().err()).collect();
         Some(say!(
-            "{count} of {runs} runs were refused. The first: {cause}",
-            "{runs} 次模拟中有 {count} 次被拒绝。第一次的原因：{cause}",
+            "{count} of {runs} runs could not be simulated. The first error: {cause}",
+            "{runs} 次模拟中有 {count} 次无法运行。第一个错误：{cause}",
             count = refusals.len(),
             runs = points.len(),
             cause = cause(refusals.first()?)

@@ -65,11 +65,11 @@ fn fields_that_contradict_each_other_are_refused() {
 fn limits_are_named_before_the_work_is_done() {
     assert!(
         refusal(&scenario(&["T.partitions=1000001"]))
-            .contains("partitions: This passes the limit of 1,000,000 tables and partitions.")
+            .contains("partitions: This exceeds the limit of 1,000,000 tables and partitions.")
     );
     assert!(
         refusal(&scenario(&["T.writes.every=1ns", "duration=365d"]))
-            .contains("writes: This passes the limit of 10,000,000 writes.")
+            .contains("writes: This exceeds the limit of 10,000,000 writes.")
     );
     assert!(
         refusal(&scenario(&["T.size=1", "P.dest_location=clusterb", "P.scan_meta_interval=1us"]))

@@ -128,7 +128,7 @@ fn what_is_ambiguous_or_unreadable_is_refused_by_name() {
         (with_times(["46082.04", "46082.08", "46083.04"]), "look like dates stored as numbers"),
         ("time,table,bytes\n".into(), "no rows to use"),
         (String::new(), "The file is empty."),
-        ("PK\x03\x04".into(), "is no xlsx workbook, or is damaged"),
+        ("PK\x03\x04".into(), "is not an xlsx workbook, or is damaged"),
     ] {
         let refusal = import(&text).expect_err(&text).to_string();
         assert!(refusal.contains(expected), "{refusal}");

@@ -96,7 +96,7 @@ fn with_no_saved_option_the_present_design_stands_beside_the_plans_advice() {
     // 8 Tbit in 500 s needs 16 Gbit/s, so the plan orders 20, at 100 a month each.
     let html = html(&one_copy(&["goal.rpo=500s", "prices.link_gbps_month=100"]), Lang::En, false);
     let first = part(&html, "decision", "consequences");
-    for words in ["Present design", "Choose <b>“Plan: ", "2,000 a month", "Link · 20 Gbit/s"] {
+    for words in ["Present design", "Choose <b>“Plan: ", "2,000 per month", "Link · 20 Gbit/s"] {
         assert!(first.contains(words), "{words}: {first}");
     }
 }

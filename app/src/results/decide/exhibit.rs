@@ -15,7 +15,7 @@ pub fn show(exhibit: Exhibit, results: PlanResults) -> impl IntoView {
     let Exhibit { id, title, sentence: words, severity, fix, plot, map, table: rows, row_changes, code } = exhibit;
     let mark = severity.map(|severity| match severity {
         Severity::Error => view! { <span class="badge bad">{tr!("✕ No answer", "✕ 无解")}</span> },
-        _ => view! { <span class="badge warn">{tr!("! Take care", "! 注意")}</span> },
+        _ => view! { <span class="badge warn">{tr!("! Caution", "! 注意")}</span> },
     });
     let code = code.map(|code| view! { <Code id=format!("paste-{id}") text=Memo::new(move |_| Some(code.clone())) /> });
     let has_both = code.is_some() && !rows.is_empty();

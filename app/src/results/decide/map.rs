@@ -26,6 +26,6 @@ pub fn show(map: HeatMap, results: PlanResults) -> impl IntoView {
                 {rows}
             </table>
         </div>
-        <small>{tr!("A stronger colour is a higher value. A heavy line is the goal's border. Click a cell to load it.", "颜色越浓数值越大，粗线为达标边界。点击任一格即可载入。")}</small>
+        <small>{tr!("A stronger colour is a higher value. A thick line separates the runs that meet the goal from the rest. Click a cell to use its values.", "颜色越浓数值越大，粗线为达标边界。点击任一格即可采用其取值。")}</small>
     }
 }

@@ -26,7 +26,7 @@ pub fn show(plot: Plot, results: PlanResults) -> impl IntoView {
         <figure>
             <div class="dots"><canvas node_ref=canvas role="img" aria-label=label />{buttons}</div>
             <figcaption class="card-head">
-                <small>{key}" "{tr!("Click a point to load it.", "点击任一点即可载入。")}</small>
+                <small>{key}" "{tr!("Click a point to use its settings.", "点击任一点即可采用其设置。")}</small>
                 <button class="quiet" aria-pressed=move || shows_table.get().to_string()
                     on:click=move |_| shows_table.update(|shows| *shows = !*shows)>{tr!("Table", "数据表")}</button>
             </figcaption>

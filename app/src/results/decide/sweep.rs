@@ -66,7 +66,7 @@ pub(super) fn SweepForm(panel: DecisionPanel, is_shown: Signal<bool>) -> impl In
         let axes: Vec<_> = axes.iter().filter_map(|axis| Some((axis.path.get()?, axis.values.get()))).collect();
         match Sweep::new(&panel.document(), &axes) {
             Ok(sweep) if sweep.runs() > MOST_RUNS => panel.analyst.problem.set(Some(say!(
-                "The page shows at most {most} runs. The command line takes more.",
+                "The page shows at most {most} runs. For more, use the command line.",
                 "页面最多显示 {most} 次模拟；更多请使用命令行。",
                 most = MOST_RUNS
             ))),
@@ -98,14 +98,14 @@ pub(super) fn SweepForm(panel: DecisionPanel, is_shown: Signal<bool>) -> impl In
         };
         view! {
             <label>
-                {if index == 0 { tr!("Vary", "改变") } else { tr!("And, for a heat map", "再改变一个（热力图）") }}
+                {if index == 0 { tr!("Setting to vary", "要扫描的参数") } else { tr!("Second setting, for a heat map", "第二个参数（生成热力图）") }}
                 <select name=format!("parameter-{index}") on:change=on_pick>
-                    {(index > 0).then(|| view! { <option value="">{tr!("nothing else", "不再改变")}</option> })}
+                    {(index > 0).then(|| view! { <option value="">{tr!("none", "无")}</option> })}
                     {move || parameters.get().into_iter().map(option).collect_view()}
                 </select>
             </label>
             <label>
-                {tr!("Its values, with commas between", "取值（以逗号分隔）")}
+                {tr!("Values, separated by commas", "取值（以逗号分隔）")}
                 <input name=format!("values-{index}") required disabled=move || axis.path.read().is_none() bind:value=axis.values />
             </label>
         }
@@ -113,9 +113,9 @@ pub(super) fn SweepForm(panel: DecisionPanel, is_shown: Signal<bool>) -> impl In
     view! {
         <form id="sweep" class="labelled" on:submit=submit>
             {[0, 1].map(fields)}
-            <label>{tr!("Show", "显示指标")}<select name="figure" on:change=pick_figure>{options}</select></label>
+            <label>{tr!("Figure to show", "显示指标")}<select name="figure" on:change=pick_figure>{options}</select></label>
             <div class="inline">
-                <button id="run-sweep" class="apply">{tr!("Run the sweep", "开始遍历")}</button>
+                <button id="run-sweep" class="apply">{tr!("Run the sweep", "开始扫描")}</button>
                 <button id="sweep-csv" type="button" hidden=move || panel.results[Tab::Sweep as usize].exhibits.read().is_empty() on:click=save>
                     {tr!("Download CSV", "下载 CSV")}
                 </button>

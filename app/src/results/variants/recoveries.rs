@@ -19,7 +19,7 @@ pub fn Recoveries() -> impl IntoView {
                 <div class="card-head">
                     <h2>{move || plain(&recoveries.read().title)}</h2>
                     {freshness(runs)}
-                    <small>{tr!("Tick any of them to run the system with it.", "勾选即可在当前系统中启用，可以多选。")}</small>
+                    <small>{tr!("Tick one or more recoveries to run the system with them.", "勾选即可在当前系统中启用，可以多选。")}</small>
                 </div>
                 {table(runs, recoveries, keys, |_, index| Some(*index), move |index, row| switch(runs, index, row))}
             </section>

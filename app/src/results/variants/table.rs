@@ -30,7 +30,7 @@ impl Row {
         match &table.rows[index].result {
             Ok(_) => table.cells[index].iter().map(cell).collect_view().into_any(),
             Err(problem) => {
-                let why = say!("It cannot be run. {why}", "无法模拟。{why}", why = problem.sentence());
+                let why = say!("This design cannot be run. {why}", "无法模拟。{why}", why = problem.sentence());
                 view! { <td colspan=width class="why">{plain(why)}</td> }.into_any()
             }
         }
@@ -99,7 +99,7 @@ pub fn freshness(runs: VariantRuns) -> impl IntoView {
         _ => view! {
             {stale()}
             {move || runs.analyst.problem.get().map(|problem| view! { <span class="error" role="alert">{plain(problem)}</span> })}
-            <button class="link" on:click=move |_| runs.run()>{tr!("Work it out again", "重新计算")}</button>
+            <button class="link" on:click=move |_| runs.run()>{tr!("Recalculate", "重新计算")}</button>
         }
         .into_any(),
     }

@@ -41,7 +41,7 @@ impl Bytes {
             let cause =
                 say!("“{text}” is not a whole number of bytes.", "“{text}”不是整数个字节。", text = excerpt(text));
             return Err(Problem::new(cause).hint(say!(
-                "Add a unit, as in 1.5 TB, or drop the point if it marks thousands.",
+                "Add a unit, as in 1.5 TB, or remove the dot if it separates thousands.",
                 "请加上单位（如 1.5 TB）；若这个点是千位分隔符，请删去。"
             )));
         }

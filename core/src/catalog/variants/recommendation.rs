@@ -55,7 +55,7 @@ impl Recommendation {
             ),
             1 => say!(
                 "Choose {name}: it is the only option that is shown to meet the goal.",
-                "建议选择{name}：只有它经模拟证明能够达标。",
+                "建议选择{name}：只有它经模拟证实能够达标。",
                 name
             ),
             2 => say!(
@@ -92,13 +92,13 @@ impl Qualified<'_> {
         let [once, monthly] = [cost::ONE_OFF_COST, cost::MONTHLY_COST].map(|figure| show(self.run.summary.of(&figure)));
         let costs = match (once, monthly) {
             (Some(once), Some(monthly)) => {
-                say!("{once} once and {monthly} a month", "一次性 {once}，每月 {monthly}", once, monthly)
+                say!("{once} once and {monthly} per month", "一次性 {once}，每月 {monthly}", once, monthly)
             }
             (Some(once), None) => {
                 say!("{once} once, with no monthly cost given", "一次性 {once}，未填写每月成本", once)
             }
             (None, Some(monthly)) => {
-                say!("{monthly} a month, with no one-off cost given", "每月 {monthly}，未填写一次性成本", monthly)
+                say!("{monthly} per month, with no one-off cost given", "每月 {monthly}，未填写一次性成本", monthly)
             }
             (None, None) => return say!("No cost is given for it.", "该方案没有填写成本。"),
         };
@@ -147,7 +147,7 @@ fn none_qualifies(rows: &[Variant]) -> Message {
         unproven => say!(
             "{cause}, so none is recommended. The evidence is not enough to judge {unproven}.",
             "{cause}，因此不作推荐。现有依据不足以判断{unproven}是否达标。",
-            cause = Stress(say!("No option is shown to meet the goal", "没有方案被证明达标")),
+            cause = Stress(say!("No option is shown to meet the goal", "没有方案经证实能够达标")),
             unproven
         ),
     }

@@ -59,7 +59,7 @@ impl VariantTable {
             .retain(|figure| rows.iter().flat_map(|row| &row.result).any(|run| *run.summary.of(figure) != Value::Null));
 
         let recommendation = (!rows.is_empty()).then(|| Recommendation::of(&rows, months));
-        let mut table = Self::new(say!("Options", "备选方案"), say!("Option", "方案"), rows, &figures);
+        let mut table = Self::new(say!("Options", "方案对比"), say!("Option", "方案"), rows, &figures);
         // With one kind of cost, the total would rank the options as that column does.
         if figures.iter().filter(|figure| costs.contains(&figure.name)).count() == costs.len() {
             table.add_total(months);
@@ -69,7 +69,7 @@ impl VariantTable {
 
     pub(super) fn of_recoveries(root: &Root, rows: Vec<Variant>) -> Self {
         let figures = named(root, rows.iter().filter_map(Variant::improves).chain(["failed", "detect_s", "recover_s"]));
-        let title = say!("Unprotected, and with each recovery alone", "无保护，与单独开启各恢复手段的对比");
+        let title = say!("With no recovery, and with each recovery alone", "不启用恢复手段与单独启用各手段的对比");
         Self::new(title, say!("Recovery", "恢复手段"), rows, &figures)
     }
 

@@ -83,7 +83,10 @@ fn refuse_point_of_thousands(cell: &str) -> Result<(), Problem> {
     if !matches!(cell.split_once('.'), Some((_, "000"))) || !Decimal::is_grouped(cell, '.') {
         return Ok(());
     }
-    let cause =
-        say!("“{cell}” is ambiguous: the point may mark thousands.", "“{cell}”有歧义：这个点可能是千位分隔符。", cell);
+    let cause = say!(
+        "“{cell}” is ambiguous: the dot may be a thousands separator.",
+        "“{cell}”有歧义：这个点可能是千位分隔符。",
+        cell
+    );
     Err(Problem::new(cause).hint(USE_WHOLE_NUMBERS))
 }

@@ -105,7 +105,7 @@ impl<const N: usize> Table<N> {
         for (column, WantedColumn { name, position, .. }) in columns.iter().zip(&self.columns) {
             let cause = match position.map(|position| column.rank(&self.header[position])) {
                 None if column.need != Need::Nothing => say!(
-                    "No column is headed “{name}”; the nearest row to a header is “{found}”.",
+                    "No column is headed “{name}”; the row that looks most like a header is “{found}”.",
                     "找不到名为“{name}”的列；最像表头的一行是“{found}”。",
                     name,
                     found = excerpt(&self.header.iter().collect::<Vec<_>>().join(", "))
@@ -330,7 +330,7 @@ impl<const N: usize> Row<'_, N> {
             return Ok(());
         }
         let cause = say!(
-            "“{cell}” is ambiguous: the mark may set off thousands or a fraction.",
+            "“{cell}” is ambiguous: its separator may mark thousands or decimals.",
             "“{cell}”有歧义：其中的符号可能是千位分隔符，也可能是小数点。",
             cell = excerpt(cell)
         );

@@ -130,12 +130,12 @@ impl TimeColumn {
                 stamp.wall_time(stamp.is_day_first.unwrap_or(is_day_first)).and_then(|wall| wall.try_into().ok());
             if refusal.is_none() && wall.is_some_and(|wall| zone.skips(wall)) {
                 let cause = say!(
-                    "“{cell}” does not exist in {zone}: the clocks went forward past it.",
-                    "{zone} 不存在“{cell}”这个时间：调快时钟时跳过了它。",
+                    "“{cell}” does not exist in {zone}: the clocks went forward at that time, as they do for daylight saving.",
+                    "{zone} 不存在“{cell}”这个时间：时钟调快（如进入夏令时）时跳过了它。",
                     cell = excerpt(cell),
                     zone = zone.label()
                 );
-                let hint = say!("Give the zone that the file was written in.", "请给出写入该文件时所用的时区。");
+                let hint = say!("Give the time zone that the file was written in.", "请给出写入该文件时所用的时区。");
                 *refusal = Some(row.table.blame(Problem::new(cause).hint(hint).within("time")));
             }
         }
@@ -238,7 +238,7 @@ impl Times {
     pub fn doubt(&self) -> Option<Message> {
         (!self.repeated.is_empty()).then(|| {
             say!(
-                "The clocks went back, so {times} could be before or after that. Where the order of the rows does not tell, the earlier was taken. Export times with their offsets to be exact.",
+                "The clocks went back, so {times} could be before or after the change. Where the order of the rows does not show which, the earlier time was used. To be exact, export times with their UTC offsets.",
                 "时钟曾经回拨，有 {times}既可能在回拨之前，也可能在回拨之后。无法按行的顺序判断时，取较早的一个。导出时带上时区偏移即可消除歧义。",
                 times = Counted(self.repeated.len(), ["time", "times", "个时间"])
             )

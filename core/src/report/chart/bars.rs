@@ -125,8 +125,8 @@ impl BarDrawing<'_> {
         let caption = match stride {
             1 => bars.noun.clone(),
             _ => say!(
-                "{noun} (each bar: the busiest of {stride})",
-                "{noun}（每根柱为 {stride} 个中最忙的）",
+                "{noun} (each bar is the busiest in a group of {stride})",
+                "{noun}（每 {stride} 个一组，柱高取组内最大值）",
                 noun = bars.noun,
                 stride
             ),

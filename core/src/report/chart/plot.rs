@@ -113,8 +113,9 @@ impl Plot {
             has(|dot| dot.meets_goal.is_some())
                 .then(|| say!("{test}: ■ met, ✕ missed.", "{test}：■ 达到，✕ 未达到。", test = self.test)),
             self.goal.map(|_| say!("The dashed line is the goal.", "虚线为目标。")),
-            has(|dot| dot.y.is_none())
-                .then(|| say!("A mark above the axis has no finite value.", "画在坐标轴上方的点没有有限的数值。")),
+            has(|dot| dot.y.is_none()).then(|| {
+                say!("A mark at the top of the chart has no finite value.", "画在图表顶端的点表示数值无上限或不存在。")
+            }),
         ];
         parts.into_iter().flatten().reduce(Message::then).unwrap_or_default()
     }

@@ -63,7 +63,7 @@ impl Writer {
     pub fn table(self, rows: &[Vec<Message>], total: usize) -> Markup {
         let Some((headings, rows)) = rows.split_first() else { return html! {} };
         let shown = rows.len().min(MOST_ROWS);
-        let cut = say!("The first {shown} of {total}.", "共 {total} 行，此处列出前 {shown} 行。", shown, total);
+        let cut = say!("The first {shown} of {total} rows.", "共 {total} 行，此处列出前 {shown} 行。", shown, total);
         html! {
             div.scroller { table {
                 thead { tr { @for heading in headings { th { (heading.get(self.lang)) } } } }
@@ -137,7 +137,7 @@ impl Writer {
                 p.finding {
                     span.badge.(tone(Some(finding.severity))) { (finding.severity.label().get(self.lang)) }
                     (self.sentence(&finding.message))
-                    @if let Some(fix) = &finding.fix { " " i { (say!("Fix: {label}.", "修复：{label}。", label = fix.label).get(self.lang)) } }
+                    @if let Some(fix) = &finding.fix { " " i { (say!("Fix: {label}.", "修复建议：{label}。", label = fix.label).get(self.lang)) } }
                 }
             }
         }

@@ -57,10 +57,13 @@ fn parse_steps<T: Scalar>(text: &str, most: usize) -> Result<Vec<(SimTime, T)>, 
             || steps.last().is_some_and(|last| last.0 >= from)
             || steps.len() == most
         {
-            let cause =
-                say!("“{step}” does not fit the day's steps.", "“{step}”不是有效的时段。", step = excerpt(step));
+            let cause = say!(
+                "“{step}” is not a valid step of a daily schedule.",
+                "“{step}”不是有效的时段。",
+                step = excerpt(step)
+            );
             return Err(Problem::new(cause).hint(say!(
-                "Give up to {most} steps in order, each a time before 24:00 and a value, with semicolons between.",
+                "Write up to {most} steps in order of time, separated by semicolons. Each step is a time before 24:00, then a value.",
                 "最多 {most} 个时段，按时间排序，以分号分隔；每段写一个早于 24:00 的时刻和一个值。",
                 most
             )));

@@ -187,7 +187,7 @@ impl ChangeSearch<'_> {
 }
 
 fn is_shared(path: Path) -> Problem {
-    problem!("All options share this, so no option can change it.", "此项由所有备选方案共用，单个方案不能修改。")
+    problem!("All options share this field, so no option can change it.", "此字段由所有方案共用，单个方案不能修改。")
         .hint(say!("Change it in the scenario itself.", "请直接在场景中修改。"))
         .at(path)
 }

@@ -137,7 +137,7 @@ impl Field {
             }
             Kind::Duration | Kind::Moment if text.parse().is_ok_and(|number: f64| number > 0.0) => {
                 return Some(say!(
-                    "With no unit, that is {time}.",
+                    "With no unit, this is read as {time}.",
                     "未写单位，按 {time}计。",
                     time = SimTime::parse(text).ok()?
                 ));

@@ -137,8 +137,10 @@ impl<T: Section> Param for Vec<T> {
 
     fn read(node: Option<&Node>, _: &Field) -> Result<Self, Problem> {
         let items = node.map_or(Some(&[][..]), Node::items).ok_or_else(|| {
-            problem!("This must be a list.", "这里应当是列表。")
-                .hint(say!("Head each item with double brackets: [[ ]].", "每一项的标题请使用双层方括号：[[ ]]。"))
+            problem!("This must be a list.", "这里应当是列表。").hint(say!(
+                "Start each item with a header in double brackets: [[ ]].",
+                "每一项的标题请使用双层方括号：[[ ]]。"
+            ))
         })?;
         let mut names = std::collections::BTreeSet::new();
         let read = |(index, item): (usize, &Node)| match item.name() {

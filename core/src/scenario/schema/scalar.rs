@@ -66,7 +66,7 @@ impl Scalar for u64 {
     fn parse(text: &str) -> Result<Self, Problem> {
         let count =
             Decimal::parse(text).filter(|number| number.is_whole()).and_then(|number| number.times(1)?.try_into().ok());
-        count.ok_or_else(|| not_a(text, say!("a whole number that fits here", "此处可用的整数"), "1, 20"))
+        count.ok_or_else(|| not_a(text, say!("a whole number in the allowed range", "允许范围内的整数"), "1, 20"))
     }
 }
 
@@ -75,7 +75,7 @@ impl Scalar for f64 {
 
     fn parse(text: &str) -> Result<Self, Problem> {
         let number = Decimal::parse(text).map(Decimal::to_f64).filter(|number| *number <= 1e30);
-        number.ok_or_else(|| not_a(text, say!("a number that fits here", "此处可用的数字"), "12, 0.5"))
+        number.ok_or_else(|| not_a(text, say!("a number in the allowed range", "允许范围内的数字"), "12, 0.5"))
     }
 }
 

@@ -67,7 +67,7 @@ impl Writer {
                 Scene::Replication(_) => {}
                 Scene::Join(scene) => {
                     @for bars in scene.bars.iter().skip(1) { (self.bars(bars)) }
-                    h3 { (self.say("To check a real cluster", "在真实集群上核对")) }
+                    h3 { (self.say("To check this on a real cluster", "在真实集群上核对")) }
                     pre { (scene.check) }
                     p { (self.sentence(&scene.check_advice)) }
                 }

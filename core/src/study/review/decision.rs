@@ -30,7 +30,7 @@ impl Writer {
             p.soft { (about.get(self.lang)) }
             (self.verdict(overview))
             @if let Some(warnings) = warnings.into_iter().reduce(Message::then) {
-                p { span.badge.warn { (self.say("Take care", "注意")) } (self.sentence(&warnings)) }
+                p { span.badge.warn { (self.say("Caution", "注意")) } (self.sentence(&warnings)) }
             }
             h2 { (options.title.get(self.lang)) }
             (self.variants(options))
@@ -57,7 +57,7 @@ impl Writer {
                         tr {
                             @for cell in &table.cells[row] { td { (self.cell(cell)) } }
                             @if let Err(problem) = &variant.result {
-                                td colspan=(width) { (say!("It cannot be run. {why}", "无法模拟。{why}", why = problem.sentence()).get(lang)) }
+                                td colspan=(width) { (say!("This design cannot be run. {why}", "无法模拟。{why}", why = problem.sentence()).get(lang)) }
                             }
                         }
                         @if let Some(shortfall) = variant.shortfall() { tr { td.line.soft colspan=(width) { (shortfall.get(lang)) } } }
@@ -78,7 +78,7 @@ impl Writer {
 
 fn terms() -> Message {
     say!(
-        "RPO is how much recent work is lost: “Worst RPO” for a failure at any moment, and “RPO at the failure” at the times examined. RTO is the time until service is back.",
+        "RPO is how much recent data is lost, measured in time. “Worst RPO” covers a failure at any moment, and “RPO at the failure” covers only the failure times examined. RTO is the time until service is back.",
         "RPO 指丢失最近多长时间的数据：“最差 RPO”针对任意时刻的故障，“故障时 RPO”只针对所分析的时刻。RTO 指恢复服务所需的时间。"
     )
 }
@@ -110,7 +110,7 @@ fn question(root: &Root) -> Message {
             "这个关联是否会使个别节点过载，结果是否正确？哪个方案能以最低的成本达标？"
         ),
         Lab::Recovery => say!(
-            "When a part of this system fails, is that detected, does service come back, and what is lost? Which design meets the goal at the lowest cost?",
+            "When a part of this system fails, is the failure detected, does service come back, and what is lost? Which design meets the goal at the lowest cost?",
             "系统的某个组件发生故障时，能否被发现，服务能否恢复，会丢失什么？哪个方案能以最低的成本达标？"
         ),
     }
@@ -133,7 +133,8 @@ fn goal(root: &Root) -> Result<Option<Message>, Problem> {
         })
     };
     let own: Vec<_> = own_rpo("stream").chain(own_rpo("project")).collect();
-    let own = (!own.is_empty()).then(|| say!("own RPO goals: {own}", "单独的 RPO 目标：{own}", own = Few(own)));
+    let own = (!own.is_empty())
+        .then(|| say!("RPO goals of single systems: {own}", "个别系统的 RPO 目标：{own}", own = Few(own)));
     let parts = Goal::stated(root, root.lab().figures())?.into_iter().map(|goal| goal.words).chain(own);
     Ok(parts
         .reduce(|first, next| say!("{first}; {next}", "{first}；{next}", first, next))

@@ -87,10 +87,10 @@ impl Review {
             let (writer, lab) = (Writer { lang: options.lang }, subject.root.lab().name());
             let contents =
                 Contents { options: table, recoveries, subject, plan, others, failure_time: options.failure_time };
-            let title = title.as_ref().map_or(say!("{lab} study", "{lab}方案", lab), Message::of).get(writer.lang);
+            let title = title.as_ref().map_or(say!("{lab} study", "{lab}分析", lab), Message::of).get(writer.lang);
             let origin = say!(
                 "{lab} lab · Drillboard {version} · seed {seed}. Every figure is simulated from the inputs in the appendix.",
-                "{lab}实验室 · Drillboard {version} · 种子 {seed}。所有指标均由附录中的输入模拟得出。",
+                "{lab}实验室 · Drillboard {version} · 随机种子 {seed}。所有指标均由附录中的输入模拟得出。",
                 lab,
                 version = env!("CARGO_PKG_VERSION"),
                 seed = seed.to_string()
@@ -136,8 +136,8 @@ impl Subject {
         let caveats = [
             ReplicationLab::has_placeholder_link(&document).then(|| {
                 say!(
-                    "The link is still the placeholder of 10 Gbit/s. Check it against the real link.",
-                    "链路带宽仍是 10 Gbit/s 的占位值，请与实际链路核对。"
+                    "The link is still the placeholder of 10 Gbit/s. Enter the bandwidth of your real link.",
+                    "专线带宽仍是 10 Gbit/s 的占位值，请填写实际带宽。"
                 )
             }),
             (misses > 0).then(|| {

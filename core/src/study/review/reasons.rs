@@ -58,7 +58,7 @@ impl Writer {
                 @if !scene.fit.is_empty() { h3 { (RecoveryScene::FIT_TITLE.get(self.lang)) } (self.whole_table(&scene.fit)) }
                 h3 { (self.say("By component", "按组件")) }
                 (self.whole_table(&scene.components))
-                h3 { (self.say("The ledger", "对账")) }
+                h3 { (self.say("Ledger of requests and messages", "请求与消息对账")) }
                 @for sum in &scene.ledger { p { (self.sentence(sum)) } }
             },
         }
@@ -113,8 +113,8 @@ impl Writer {
                 @if let Some(prices) = unit_prices(&subject.root) { li { (prices.get(self.lang)) } }
                 @if contents.advice().is_some() {
                     li { (self.say(
-                        "The plan's advice keeps the one-off and fixed costs of the present design. What it costs to make the change is not included.",
-                        "求解给出的方案沿用当前方案的一次性成本和固定成本，不含实施改动的费用。",
+                        "The plan's advice uses the one-off and fixed costs of the present design. The cost of making the change is not included.",
+                        "求解给出的建议沿用当前方案的一次性成本和固定成本，不含实施改动的费用。",
                     )) }
                 }
                 li { (self.say(
@@ -139,7 +139,7 @@ impl Contents {
             }
             Scene::Join(scene) => {
                 let chosen = scene.strategies.iter().find(|strategy| strategy.is_chosen)?;
-                let sentence = say!("The strategy is “{label}”.", "执行策略为“{label}”。", label = chosen.label);
+                let sentence = say!("The strategy is “{label}”.", "关联策略为“{label}”。", label = chosen.label);
                 let code = self.advice().and_then(|advice| advice.code.clone()).or(Some(chosen.sql()));
                 Some(Exhibit { code, ..Exhibit::new("sql", Text("SQL", "SQL"), sentence) })
             }

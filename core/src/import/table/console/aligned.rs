@@ -184,7 +184,7 @@ impl<'a> AlignedTable<'a> {
 
 fn miscounted(count: usize, lines: usize) -> Problem {
     let cause = say!(
-        "The console counted {count} rows, but the table has {lines} lines. The terminal may have broken some values.",
+        "The console counted {count} rows, but the table has {lines} lines. The terminal may have wrapped some values.",
         "控制台给出的行数是 {count}，表格却有 {lines} 行；有些值可能被终端折行了。",
         count,
         lines

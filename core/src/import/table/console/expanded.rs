@@ -53,7 +53,8 @@ pub(super) fn read(lines: &[&str]) -> Result<Vec<QueryOutput>, Problem> {
         match outputs.last_mut().filter(|_| number > last_number) {
             Some(output) if output.headings().eq(names.iter().copied()) => output.rows.push(row),
             Some(_) => {
-                let cause = say!("This record has other fields than the first.", "这条记录的字段与第一条不同。");
+                let cause =
+                    say!("This record's fields differ from those of the first record.", "这条记录的字段与第一条不同。");
                 return Err(Problem::new(cause).on_line(opening_index + 1));
             }
             None => outputs.push(QueryOutput {

@@ -157,7 +157,7 @@ fn join_broken(value: &mut String, rest: &str) {
 
 fn misfit(index: usize) -> Problem {
     let cause = say!(
-        "This line does not fit the table's columns. The terminal may have broken it, or the paste may be incomplete.",
+        "This line does not fit the table's columns. The terminal may have wrapped it, or the paste may be incomplete.",
         "这一行与表格的列对不上：可能被终端折行了，或者粘贴不完整。"
     );
     Problem::new(cause).hint(say!("Export it as CSV: psql --csv.", "请改用 CSV 导出：psql --csv。")).on_line(index + 1)
