@@ -17,7 +17,7 @@ fn each_is_refused_by_name() {
         (&["C.to=billing"], "“billing” is a consumer, which does not fit here."),
         (
             &["service.1={ name = 'b', call = [{ to = 'api' }] }", "A.call.0={ to = 'b' }"],
-            "in a circle: api → b → api.",
+            "form a cycle: api → b → api.",
         ),
         (&["A.workers=0"], "service.api.workers: It must be at least 1."),
         (
