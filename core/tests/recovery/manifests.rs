@@ -46,7 +46,7 @@ fn the_shop_is_filled_with_its_traces_or_after_them() {
     let too_few = MANIFESTS.replace("--threads, \"16\"", "--threads, \"2\"");
     let contradicted = import(&[("k8s.yaml", too_few.as_bytes())], Some(&traced), None).unwrap();
     contradicted.check("service.storefront", &["workers="]);
-    contradicted.says("Give the workers of these yourself: storefront.");
+    contradicted.says("Enter the workers of these components yourself: storefront.");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn only_versions_of_one_program_add_up() {
     fill(&[of("api", 1, "r/api:1"), of("api-db", 2, "postgres")]).check("service.api", &["instances=1"]);
     let unclear = fill(&[of("web", 1, "r/api:1"), of("store", 2, "postgres")]);
     unclear.check("service.api", &["instances="]);
-    unclear.says("so they are left as they were: api.");
+    unclear.says("so it was not changed: api.");
 
     let env = json!([{ "name": "OTEL_RESOURCE_ATTRIBUTES", "value": "team=a,service.name=billing" }]);
     let renamed =

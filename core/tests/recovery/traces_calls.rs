@@ -184,5 +184,5 @@ fn the_wait_for_a_worker_is_not_work() {
     // The same, in a server that opens its span before the wait.
     let study = study(200, |index| if index % 2 == 0 { web(90, []) } else { server("web", "GET /", -50, 80) });
     study.check(WEB, &["work.fixed=90 ms"]);
-    study.says("include the wait for a worker");
+    study.says("include time spent waiting for a worker");
 }

@@ -131,7 +131,7 @@ fn parents_in_a_circle_and_very_deep_traces_do_not_hang() {
         Value::from_iter((1..50_000).map(|id| span(id, id - 1)).chain([span(60_000, 60_001), span(60_001, 60_000)]));
     let study = import(&[("deep.json", spans.to_string().as_bytes())], None, None).unwrap();
     study.check("service.web.endpoint.job", &["work.fixed=5 ms"]);
-    study.says("Left out 2 spans whose parents go in a circle.");
+    study.says("Left out 2 spans whose parent links form a cycle.");
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn a_queue_with_only_one_end_in_the_traces_is_pointed_out() {
         "",
         &["client=signups senders", "client.0.observed.rate=10/s", "client.0.observed.p50=", "queue=sent, signups"],
     );
-    study.says("No span sends to these queues, so each has a client that sends what was consumed: signups.");
+    study.says("a client that sends as many messages as were consumed: signups.");
     study.says("until you add one: sent.");
 }
 
@@ -123,7 +123,7 @@ fn circles_of_calls_are_unrolled() {
     };
     for levels in [3, 9] {
         let study = study(10, |_| nest(levels));
-        study.says("called in a circle");
+        study.says("call each other in a cycle");
         check_within(&study.document, 0.02, json!({ "latency_p50_s": 0.2 }));
     }
 }

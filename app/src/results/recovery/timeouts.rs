@@ -39,12 +39,12 @@ pub fn TimeoutsCard() -> impl IntoView {
                 <h2>{fixed(TimeoutPlan::TITLE)}</h2>
                 <div class="chips">
                     <Show when=move || is_filled.get()>{sheet.exports("timeouts", text)}</Show>
-                    <button id="plan-timeouts" class="primary" on:click=fill>{tr!("Plan them for every call", "为每个调用规划")}</button>
+                    <button id="plan-timeouts" class="primary" on:click=fill>{tr!("Plan timeouts and retries", "规划超时与重试")}</button>
                 </div>
             </div>
             <Show when=move || !is_filled.get()>
-                <small>{tr!("Tries up to twelve policies against all of the worksheet's failures and a healthy day. It takes about ten times as long as the worksheet.",
-                    "用分析表中的全部故障和正常运行的情况检验最多十二种策略，耗时约为分析表的十倍。")}</small>
+                <small>{tr!("Recommends a timeout and a retry for every call. It tests up to 12 policies, with no fault and under every failure of the worksheet, and takes about ten times as long as the worksheet.",
+                    "为每个调用给出超时和重试建议。最多比较 12 组设置，每组都在无故障和各种故障下模拟，耗时约为故障模式分析表的十倍。")}</small>
             </Show>
             {sheet.state(is_filled)}
             {body}

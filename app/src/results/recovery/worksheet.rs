@@ -46,7 +46,7 @@ pub fn WorksheetCard() -> impl IntoView {
             <div class="stack" class:outdated=move || !sheet.is_current.get()>
                 {doubt(worksheet.doubt)}
                 <p id="single-points">{sentence(headline)}</p>
-                <div class="scroller" tabindex=0 role="group" aria-label=tr!("Worksheet", "分析表")>
+                <div class="scroller" tabindex=0 role="group" aria-label=tr!("Worksheet", "故障模式分析表")>
                     <table>
                         <thead><tr>{headings.map(|column| view! { <th>{fixed(column.heading())}</th> })}</tr></thead>
                         {rows}
@@ -63,7 +63,7 @@ pub fn WorksheetCard() -> impl IntoView {
     view! {
         <Show when=move || app.work.visited_row().is_some()>
             <div id="visit" class="card notice" role="status">
-                <p>{tr!("This is the run behind one row of the worksheet. Your changes go into your scenario too, except those to faults and events.", "当前显示的是分析表中某一行的模拟。除故障和事件外，你的改动也会写入自己的场景。")}</p>
+                <p>{tr!("You are viewing one failure from the worksheet. Any change that you make also applies to your scenario, except a change to faults or events.", "当前显示的是故障模式分析表中某个故障的模拟。除故障和事件外，你在这里的改动也会写入自己的场景。")}</p>
                 <button on:click=move |_| app.work.studies.write().leave_visit()>{tr!("Back to my scenario", "返回我的场景")}</button>
             </div>
         </Show>
@@ -72,12 +72,12 @@ pub fn WorksheetCard() -> impl IntoView {
                 <h2>{tr!("Failure mode worksheet", "故障模式分析表")}</h2>
                 <div class="chips">
                     <Show when=move || is_filled.get()>{sheet.exports("worksheet", text)}</Show>
-                    <button id="fill" class="primary" on:click=fill>{tr!("Break every part in turn", "逐个注入故障")}</button>
+                    <button id="fill" class="primary" on:click=fill>{tr!("Simulate every failure", "模拟全部故障")}</button>
                 </div>
             </div>
             <Show when=move || !is_filled.get()>
-                <small>{tr!("Runs each failure of each component and zone, ranks them by harm to the clients, and tests a mitigation for the worst.",
-                    "逐一模拟每个组件和可用区的各种故障，按对客户端的影响排序，并为最严重的几项验证缓解措施。")}</small>
+                <small>{tr!("Injects each kind of fault into each component and zone, one at a time. The failures are ranked by their harm to the clients, and the worst get a tested mitigation.",
+                    "向每个组件和可用区逐一注入各种故障，按对客户端的影响程度排序，并为最严重的几项给出经模拟验证的缓解措施。")}</small>
             </Show>
             {sheet.state(is_filled)}
             {body}

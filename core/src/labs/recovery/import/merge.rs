@@ -112,7 +112,7 @@ fn prune(
     }
     if !names.is_empty() {
         imported.notes.push(say!(
-            "Removed what these traces no longer show, with its settings and faults: {names}.",
+            "These traces no longer show the following, so each was removed with its settings and faults: {names}.",
             "以下内容未出现在这批链路中，已连同相关设置和故障一并删除：{names}。",
             names = Few(names)
         ));

@@ -86,8 +86,10 @@ impl TimeoutTrials {
     pub fn run(document: &Document, portion: Portion) -> Script<Self> {
         Trials::script(document, async move |trials| {
             if let Some(lack) = trials.lack_of_baseline() {
-                return Err(Problem::new(lack)
-                    .hint(say!("Timeouts are planned from a healthy run.", "超时时间要根据正常运行时的延迟来规划。")));
+                return Err(Problem::new(lack).hint(say!(
+                    "Timeouts are planned from the latency of a healthy run.",
+                    "超时时间要根据正常运行时的延迟来规划。"
+                )));
             }
             let title = trials.root.get("title").and_then(Node::scalar).map(Into::into);
             let mut tested = Self { title, doubt: trials.design().lack_of_confirmation(), ..Self::default() };
@@ -164,10 +166,12 @@ impl TimeoutTrials {
         let rises = |read| sum(candidate, read) > sum(0, read);
         match () {
             () if self.candidates[candidate].unwell as f64 > allowed => {
-                Some(say!("Fails on a healthy day", "正常运行时也有失败"))
+                Some(say!("Fails more requests with no fault", "无故障时失败的请求更多"))
             }
             () if rises(|score| score.data) => Some(say!("Loses or repeats more data", "丢失或重复的数据更多")),
-            () if rises(|score| score.stays_down.into()) => Some(say!("Stays down more often", "无法恢复的情况更多")),
+            () if rises(|score| score.stays_down.into()) => {
+                Some(say!("Stays down after more failures", "无法恢复的情况更多"))
+            }
             () => None,
         }
     }
@@ -197,14 +201,14 @@ impl TimeoutPlan {
             vec![label(candidate), Message::of(&percent(tested.mean_harm(index))), note.unwrap_or_default()]
         };
         let headings =
-            vec![say!("Settings tried", "尝试过的设置"), say!("Mean harm", "平均影响"), say!("Result", "结果")];
+            vec![say!("Settings tried", "尝试过的设置"), say!("Mean harm", "平均影响程度"), say!("Result", "结果")];
         Self {
             title: tested.title.clone(),
             sentence: sentence(&tested, chosen, label(plan)),
             doubt: tested
                 .doubt
                 .clone()
-                .map(|lack| lack.then(say!("So this plan is not proven.", "因此本方案未经证实。"))),
+                .map(|lack| lack.then(say!("So this plan is not proven.", "因此这些建议未经证实。"))),
             fix: (chosen > 0).then(|| Fix { label: label(plan), changes: plan.changes.clone() }),
             harm,
             calls: tested.candidates[0]
@@ -223,16 +227,16 @@ fn sentence(tested: &TimeoutTrials, chosen: usize, label: Message) -> Message {
     let [now, then] = [0, chosen].map(|candidate| percent(tested.mean_harm(candidate)));
     if chosen == 0 {
         return say!(
-            "{keep}. Over {failures} their mean harm is {now}, and no policy that was tried does better without a cost.",
-            "{keep}。在 {failures}下，它们的平均影响为 {now}；尝试过的其他设置要么没有改善，要么另有代价。",
+            "{keep}. Their mean harm over {failures} is {now}. Each policy that was tried is either no better, or ruled out by a side effect.",
+            "{keep}。在 {failures}下，平均影响程度为 {now}；尝试过的其他设置要么没有改善，要么另有代价。",
             keep = Stress(say!("Keep the present settings", "保持当前设置")),
             failures,
             now
         );
     }
     let result = say!(
-        "{label}. Over {failures}, the mean harm goes from {now} to {then}. On {days} healthy days, {unwell} of {requests} requests fail or get a default answer, against {unwell_now} now.",
-        "{label}。在 {failures}下，平均影响从 {now} 变为 {then}。另做了 {days} 次无故障模拟，{requests} 个请求中有 {unwell} 个失败或降级（当前设置为 {unwell_now} 个）。",
+        "{label}. Over {failures}, the mean harm goes from {now} to {then}. In {days} runs with no fault, {unwell} of {requests} requests fail or get a default answer, against {unwell_now} with the present settings.",
+        "{label}。在 {failures}下，平均影响程度从 {now} 变为 {then}。另做了 {days} 次无故障模拟，{requests} 个请求中有 {unwell} 个失败或降级（当前设置为 {unwell_now} 个）。",
         label = Stress(label),
         failures,
         now,
@@ -256,6 +260,10 @@ fn sentence(tested: &TimeoutTrials, chosen: usize, label: Message) -> Message {
     });
     match worse.collect::<Vec<_>>() {
         worse if worse.is_empty() => result,
-        worse => result.then(say!("These get worse: {worse}.", "以下故障的影响会变大：{worse}。", worse = Few(worse))),
+        worse => result.then(say!(
+            "These failures do more harm than before: {worse}.",
+            "以下故障的影响会变大：{worse}。",
+            worse = Few(worse)
+        )),
     }
 }

@@ -73,14 +73,14 @@ impl Policy {
 
     pub fn label(self) -> Message {
         let retries = match self.layer {
-            Layer::None => say!("no retry after errors", "出错后不重试"),
-            Layer::Present => say!("the present retries", "保留现有的重试"),
-            Layer::Innermost => say!("a retry in the innermost calls", "最内层的调用重试一次"),
-            Layer::Outermost => say!("a retry in the outermost calls", "最外层的调用重试一次"),
+            Layer::None => say!("with no retry after errors", "出错后不重试"),
+            Layer::Present => say!("with the present retries", "保留现有的重试"),
+            Layer::Innermost => say!("with one retry in the innermost calls", "最内层的调用重试一次"),
+            Layer::Outermost => say!("with one retry in the clients' calls", "客户端的调用重试一次"),
         };
         say!(
-            "Timeouts of {factor} × the slow answer, {retries}",
-            "超时取慢应答的 {factor} 倍，{retries}",
+            "Timeouts of {factor} × the p99.9 latency, {retries}",
+            "超时取 p99.9 延迟的 {factor} 倍，{retries}",
             factor = self.factor,
             retries
         )

@@ -104,12 +104,12 @@ struct JsonSetting<'a> {
 }
 
 impl TimeoutPlan {
-    pub const TITLE: Text = Text("Timeouts and retries", "超时与重试方案");
+    pub const TITLE: Text = Text("Timeouts and retries", "超时与重试");
 
     pub fn note() -> Message {
         say!(
-            "The slow answer is the 99.9th percentile on a healthy day. A new retry after errors waits up to 25 ms, and has gRPC's retry budget. It sends a write again only if the target is idempotent.",
-            "慢应答指正常运行时延迟的 99.9 分位。新增的出错重试最多等待 25 毫秒，并使用 gRPC 的重试预算。它只在对方支持幂等时才重发写请求。"
+            "The p99.9 latency is simulated with no fault. Timeouts are rounded up, and adjusted to fit the calls above and below. A new retry after errors waits up to 25 ms, and has gRPC's retry budget. It repeats a write only if the target is idempotent.",
+            "p99.9 延迟取自无故障时的模拟。超时会向上取整，并根据上下游的超时调整。新增的出错重试最多等待 25 毫秒，使用 gRPC 的重试预算，且只在对方支持幂等时才重发写请求。"
         )
     }
 
@@ -121,13 +121,13 @@ impl TimeoutPlan {
     fn rows(&self, time: fn(Option<SimTime>) -> Message, timed: fn(Text) -> Message) -> Vec<Vec<Message>> {
         let headings = vec![
             say!("Caller", "调用方"),
-            say!("Calls", "被调用方"),
+            say!("Callee", "被调用方"),
             timed(Text("Planned timeout", "建议的超时")),
             say!("Planned retry", "建议的重试"),
-            timed(Text("Slow answer", "慢应答")),
+            timed(Text("p99.9 latency", "p99.9 延迟")),
             timed(Text("Timeout now", "当前超时")),
             say!("Retry now", "当前重试"),
-            say!("Flags", "问题"),
+            say!("Problems", "问题"),
         ];
         let row = |[now, planned]: &[CallRow; 2]| {
             let flags = [
@@ -135,7 +135,7 @@ impl TimeoutPlan {
                 planned
                     .flags()
                     .filter(|_| self.fix.is_some())
-                    .map(|flags| say!("Planned: {flags}", "采用方案后：{flags}", flags)),
+                    .map(|flags| say!("Planned: {flags}", "采用建议后：{flags}", flags)),
             ];
             vec![
                 Message::of(&now.caller),

@@ -79,7 +79,7 @@ impl Trials {
         let from = settings.from.unwrap_or(start + quarter);
         if from >= end {
             return Err(problem!(
-                "The faults must start while requests are still sent.",
+                "The faults must start before the clients stop sending.",
                 "故障必须在请求停止发送之前开始。"
             )
             .at(Path::of("worksheet.from")));

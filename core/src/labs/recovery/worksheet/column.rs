@@ -53,7 +53,7 @@ impl WorksheetColumn {
             Duplicated => Text("Duplicated", "重复"),
             DeadLetters => Text("Dead letters", "死信"),
             Diagnostics => Text("Diagnostics", "故障定位"),
-            HalfDone => Text("Half done", "只做了一半"),
+            HalfDone => Text("Partial writes", "部分写入"),
             Harm => Text("Harm", "影响程度"),
             Clients => Text("Affected clients", "受影响的客户端"),
             SinglePoint => Text("Single point of failure", "单点故障"),
@@ -115,7 +115,7 @@ impl WorksheetRow {
             true => source.clone(),
             false => {
                 let labels = list(unseen.iter().map(|it| Lower(it.mode.label())));
-                say!("{source}; none for: {labels}", "{source}；以下故障无告警：{labels}", source, labels)
+                say!("{source}; no alarm for: {labels}", "{source}；以下故障无告警：{labels}", source, labels)
             }
         }
     }

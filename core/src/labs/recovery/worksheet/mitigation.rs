@@ -91,8 +91,8 @@ impl Mitigation {
                 }
             }
             let sentence = say!(
-                "None of the usual mitigations cuts its harm by a fifth. Prevent this failure, or accept its risk.",
-                "常用的缓解措施都无法把影响降低五分之一以上，只能预防此故障或接受风险。"
+                "None of the usual mitigations cuts this failure's harm by 20%. Prevent the failure, or accept its risk.",
+                "常用的缓解措施都无法把影响程度降低 20% 以上，只能预防此故障或接受风险。"
             );
             Ok(Self { sentence, fix: None, harm: None })
         })
@@ -119,14 +119,14 @@ impl Mitigation {
             Some(match remedy.adds_instances {
                 true => say!(
                     "{label}: with one instance failing, the harm falls from {before} to {left}.",
-                    "{label}：一个实例故障时，影响从 {before} 降到 {left}。",
+                    "{label}：一个实例故障时，影响程度从 {before} 降到 {left}。",
                     label,
                     before = before.show(),
                     left
                 ),
                 false => say!(
                     "{label}: the harm falls from {before} to {left}.",
-                    "{label}：影响从 {before} 降到 {left}。",
+                    "{label}：影响程度从 {before} 降到 {left}。",
                     label,
                     before = before.show(),
                     left
@@ -134,7 +134,7 @@ impl Mitigation {
             }),
             (after.data > before.data).then(|| {
                 say!(
-                    "It then loses or repeats {count} writes.",
+                    "In exchange, {count} writes are lost or repeated.",
                     "代价是丢失或重复 {count} 次写入。",
                     count = after.data
                 )
@@ -143,7 +143,7 @@ impl Mitigation {
                 let labels = list(unhelped.iter().map(|mode| Lower(mode.label())));
                 say!("It does not help with: {labels}.", "对以下故障无效：{labels}。", labels)
             }),
-            (!after.is_proven).then(|| say!("This is not proven yet.", "此结果尚未证实。")),
+            (!after.is_proven).then(|| say!("This result is not proven yet.", "此结果未经证实。")),
         ];
         let sentence = sentences.into_iter().flatten().reduce(Message::then).unwrap_or_default();
         trials.root.key_all(&mut remedy.changes);

@@ -35,7 +35,10 @@ pub struct Worksheet {
 fn doubt(trials: &Trials) -> Option<Message> {
     let design = trials.design();
     let unconfirmed = design.lack_of_confirmation().map(|lack| {
-        lack.then(say!("Rows that depend on them are marked as not proven.", "依赖这些设置的行已标为未经证实。"))
+        lack.then(say!(
+            "Rows that depend on these settings are marked as not proven.",
+            "依赖这些设置的行已标为未经证实。"
+        ))
     });
     let unplaced: Vec<_> = design.unplaced().map(|component| &component.name).collect();
     let zones = match (design.scenario.zone.is_empty(), unplaced.is_empty()) {
@@ -43,7 +46,7 @@ fn doubt(trials: &Trials) -> Option<Message> {
             say!("No zones are given, so the loss of a zone is not tested.", "没有填写可用区，因此没有检验可用区故障。")
         }),
         (false, false) => Some(say!(
-            "These are in no zone, so the rows on zones are not proven: {names}.",
+            "These components have no zone, so the rows for zone failures are not proven: {names}.",
             "以下组件没有指定可用区，因此可用区故障的各行未经证实：{names}。",
             names = Few(unplaced)
         )),
@@ -54,8 +57,8 @@ fn doubt(trials: &Trials) -> Option<Message> {
 
 fn method(trials: &Trials) -> Message {
     say!(
-        "Each failure is injected alone, from {from} to {until}, in place of the scenario's own faults and events. Harm is the share of the clients' requests that fail or come too late, by business weight: 100% is a full outage for as long as the fault lasts, and a lost write counts ten times. Counts are beyond those of a run with no fault, in which {failed} requests fail. A row with several failures shows the worst of each figure.",
-        "每种故障单独注入，从 {from}持续到 {until}，取代场景原有的故障和事件。影响程度是失败或严重超时的请求所占的比例，按业务权重加权：100% 相当于故障期间全部中断，丢失一次写入按十次计。表中数量均已扣除无故障时的水平（无故障时有 {failed} 个请求失败）。一行包含多种故障时，各项数据均取最差值。",
+        "Each failure is injected alone, from {from} to {until}, in place of the scenario's own faults and events. Harm is the share of each client's requests that fail or are answered too late, averaged by business weight. 100% is a full outage for as long as the fault lasts. A longer outage gives more, and so does a lost write, which counts as ten failed requests. Counts show what the fault adds to a run with no fault, in which {failed} requests fail. A row with several failures shows the worst of each figure.",
+        "每种故障单独注入，从 {from}持续到 {until}，取代场景原有的故障和事件。影响程度是各客户端失败或应答过慢的请求所占的比例，按业务权重取平均。100% 相当于故障期间全部中断；中断时间更长或丢失写入时会超过 100%，丢失一次写入按十个失败请求计。表中数量均已扣除无故障时的水平（无故障时有 {failed} 个请求失败）。一行包含多种故障时，各项指标均取最差值。",
         from = trials.window.start,
         until = trials.window.end,
         failed = trials.healthy.failed(),

@@ -144,7 +144,7 @@ impl<'a> Remedies<'a> {
                 self.next.changes.push(Patch::set_text(call.path.join("fallback"), source));
             }
         }
-        self.offer(say!("Read from the source when {name} fails", "{name} 故障时直接回源读取", name));
+        self.offer(say!("Bypass the cache {name} when it fails", "{name} 故障时直接回源读取", name));
         if kind == FaultKind::BadRelease {
             self.respond(target, "error-rate", "10%", "{ action = \"rollback\" }");
             self.offer(say!(
@@ -159,7 +159,7 @@ impl<'a> Remedies<'a> {
         if target.role == Role::Database {
             self.fail_over(index);
             self.offer(say!(
-                "Fail {name} over automatically in 10 s, and read from its replica meanwhile",
+                "Fail over {name} automatically in 10 s, and read from its replica meanwhile",
                 "{name} 在 10 秒内自动主备切换，期间改读备库",
                 name
             ));
@@ -220,7 +220,7 @@ impl<'a> Remedies<'a> {
         }
         if self.calls_to(index).all(|call| self.design.is_repeatable(call)) {
             return self.offer(say!(
-                "Try each call to {name} 3 times",
+                "Try each call to {name} up to 3 times",
                 "对 {name} 的调用最多尝试 3 次",
                 name = target.name
             ));
@@ -230,7 +230,7 @@ impl<'a> Remedies<'a> {
             _ => self.set(&target.path, "idempotent", "true"),
         }
         self.offer(say!(
-            "Make {name} idempotent, and try each call to it 3 times",
+            "Make {name} idempotent, and try each call to it up to 3 times",
             "让 {name} 支持幂等，并对它的调用最多尝试 3 次",
             name = target.name
         ));
@@ -291,8 +291,8 @@ impl<'a> Remedies<'a> {
             }
         }
         let label = say!(
-            "Run all that is in {name} in {other} too, with health checks, a retry and automatic failover",
-            "把 {name} 中的组件同时部署到 {other}，并加上健康检查、重试和自动主备切换",
+            "Run the components of zone {name} in zone {other} too, with health checks, a retry and automatic failover",
+            "把可用区 {name} 中的组件同时部署到可用区 {other}，并加上健康检查、重试和自动主备切换",
             name,
             other
         );
@@ -333,7 +333,7 @@ impl<'a> Remedies<'a> {
             }
             let names = Few(full.iter().map(|component| &component.name).collect());
             self.offer(say!(
-                "Give {factor} times the workers to {names}",
+                "Multiply the workers of {names} by {factor}",
                 "把 {names} 的工作线程增加到 {factor} 倍",
                 factor,
                 names
@@ -358,12 +358,12 @@ impl<'a> Remedies<'a> {
         self.next.is_compromise = true;
         self.offer(match (reads > 0, self.next.changes.len() > reads) {
             (true, true) => say!(
-                "If the business allows it, answer reads without {name} and buffer the writes to it",
+                "If the business allows it, give reads a default answer and buffer writes when {name} fails",
                 "如果业务允许，{name} 故障时读请求降级、写请求先缓冲",
                 name
             ),
             (true, false) => say!(
-                "If the business allows it, answer without {name} when it fails",
+                "If the business allows it, give a default answer when {name} fails",
                 "如果业务允许，{name} 故障时降级应答",
                 name
             ),

@@ -17,13 +17,13 @@ choice! {
     /// Worst first.
     #[derive(Serialize, Deserialize)]
     enum Verdict {
-        Runaway = "runaway", "Runs away", "失控";
+        Runaway = "runaway", "Exceeds the simulator's limits", "超出模拟上限";
         LosesData = "loses-data", "Loses data", "数据丢失";
         StaysDown = "stays-down", "Stays down", "无法恢复";
         Duplicates = "duplicates", "Duplicates", "重复执行";
-        HalfDone = "half-done", "Half done", "只做了一半";
-        NotProven = "not-proven", "Not proven", "无法判断";
-        Undetected = "undetected", "Fails unseen", "失败且无告警";
+        HalfDone = "half-done", "Partial writes", "部分写入";
+        NotProven = "not-proven", "Not proven", "未经证实";
+        Undetected = "undetected", "Fails with no alarm", "失败且无告警";
         Recovers = "recovers", "Fails, then recovers", "失败后恢复";
         Slowed = "slowed", "Slowed", "变慢";
         Tolerated = "tolerated", "Tolerated", "不受影响";
@@ -204,7 +204,7 @@ fn recovery(analysis: &Analysis, healthy: &Analysis, verdict: Verdict) -> Messag
             Some(run.design.actions[action].kind.choice().label)
         }
         LogEvent::Alarm(AlarmSource::Breaker(_)) => Some(Text("breaker", "熔断")),
-        LogEvent::Alarm(AlarmSource::Shed) => Some(Text("shedding", "丢弃久等请求")),
+        LogEvent::Alarm(AlarmSource::Shed) => Some(Text("load shedding", "丢弃久等请求")),
         LogEvent::Alarm(AlarmSource::Limit) => Some(Text("rate limit", "限流")),
         LogEvent::Alarm(AlarmSource::Health) => Some(Text("health checks", "摘除实例")),
         LogEvent::Swapped(_) => Some(Text("standby queue", "备用队列")),
@@ -229,6 +229,6 @@ fn recovery(analysis: &Analysis, healthy: &Analysis, verdict: Verdict) -> Messag
         _ if !means.is_empty() => list(means.into_iter().map(Lower)),
         Verdict::Tolerated => say!("none needed", "无需恢复"),
         Verdict::StaysDown | Verdict::NotProven => say!("none", "无"),
-        _ => say!("none: it waits for the fault to end", "无，只能等故障结束"),
+        _ => say!("none: service returns only when the fault ends", "无，只能等故障结束"),
     }
 }

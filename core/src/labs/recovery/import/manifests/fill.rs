@@ -75,7 +75,7 @@ impl Cluster {
         imported.rows_used += used.len() + routes.used.len();
         imported.rows_skipped += unused.len() + routes.unused.len();
         imported.notes.push(say!(
-            "Read {objects} of Kubernetes, and matched {used} of {workloads} to components.",
+            "Read {objects} from the Kubernetes manifests, and matched {used} of {workloads} to components.",
             "读取了 Kubernetes 的 {objects}；{workloads}中有 {used} 个匹配到了组件。",
             objects = Counted(self.objects.len() + self.others, ["object", "objects", "个对象"]),
             used = used.len(),
@@ -90,16 +90,16 @@ impl Cluster {
                 "No workload matches these components by OTEL_SERVICE_NAME, app label or name: {names}.",
                 "按 OTEL_SERVICE_NAME、app 标签和名称，都找不到以下组件的工作负载：{names}。", names)),
             few(matches.ambiguous.iter().copied()).map(|names| say!(
-                "Several programs or namespaces match each of these, so they are left as they were: {names}.",
+                "Each of these components matches several programs or namespaces, so it was not changed: {names}.",
                 "以下组件各自匹配到多个不同的程序或命名空间，因此未作修改：{names}。", names)),
             few(filler.without_zones).map(|names| say!(
-                "The manifests do not fix the zones of these, so check where their pods run: {names}.",
+                "The manifests do not pin these components to zones, so check where their pods run: {names}.",
                 "清单没有限定以下组件的可用区，请确认它们的 Pod 实际所在的位置：{names}。", names)),
             few(filler.contradicted).map(|names| say!(
-                "Traces show more requests at once than the manifests have workers, as with an asynchronous server. Give the workers of these yourself: {names}.",
-                "链路中的并发数超过了清单中的线程数（异步服务器通常如此），请自行填写以下组件的线程数：{names}。", names)),
+                "The traces show more concurrent requests than the manifests have workers, as with an asynchronous server. Enter the workers of these components yourself: {names}.",
+                "链路数据中的并发数超过了清单中的线程数（异步服务器通常如此），请自行填写以下组件的线程数：{names}。", names)),
             few(routes.unused).map(|names| say!(
-                "The timeouts and retries of these routes fit no call: {names}.", "以下路由的超时和重试不适用于任何调用：{names}。", names)),
+                "These routes match no call, so their timeouts and retries are not used: {names}.", "以下路由的超时和重试不适用于任何调用：{names}。", names)),
         ];
         imported.notes.extend(gaps.into_iter().flatten());
         into.changed(&filler.patches)

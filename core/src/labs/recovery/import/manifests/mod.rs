@@ -93,7 +93,7 @@ impl Cluster {
         let has_pods = !object["spec"]["template"]["spec"]["containers"].items().is_empty();
         if is_workload && !has_pods && object["spec"]["workloadRef"].is_null() {
             return Err(problem!(
-                "In {file}, {label} has no containers, so it is cut off or only a patch.",
+                "In {file}, {label} has no containers, so the file is cut off or is only a patch.",
                 "{file} 中的 {label} 没有容器，文件可能不完整，或只是一个补丁。",
                 file,
                 label

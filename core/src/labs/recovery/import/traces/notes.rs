@@ -81,18 +81,18 @@ impl Tally {
         vec![
             counted(self.duplicates, |count| say!("Left out {spans} that the files hold more than once.", "已忽略 {spans}：它们在文件中重复出现。", spans = spans(count))),
             counted(read.unusable, |count| say!("Left out {spans} with no id, or no valid start and end.", "已忽略 {spans}：缺少 id 或有效的起止时间。", spans = spans(count))),
-            counted(self.in_circles, |count| say!("Left out {spans} whose parents go in a circle.", "已忽略 {spans}：父子关系形成了环。", spans = spans(count))),
+            counted(self.in_circles, |count| say!("Left out {spans} whose parent links form a cycle.", "已忽略 {spans}：父子关系形成了环。", spans = spans(count))),
             counted(self.idle, |count| say!("Left out {spans} of internal work that belongs to no request.", "已忽略 {spans}：它们是不属于任何请求的内部操作。", spans = spans(count))),
             counted(read.other_signals, |_| say!("Left out the metrics and logs in the files.", "已忽略文件中的指标和日志。")),
             named(&self.probes, |names| say!("Left out {requests} to health checks and metrics: {names}.", "已忽略健康检查和指标接口的 {requests}：{names}。",
                 requests = requests(self.probe_requests), names)),
-            counted(self.rare_requests, |count| say!("Only the 300 busiest entry endpoints have a client. That leaves out {requests}.",
+            counted(self.rare_requests, |count| say!("Only the 300 busiest entry endpoints become clients. That leaves out {requests}.",
                 "只为请求最多的 300 个入口接口创建了客户端，其余 {requests}未计入。", requests = requests(count))),
             named(&self.unreached, |names| say!("Left out components that no client's request reaches: {names}.", "以下组件不会被任何客户端的请求访问到，已忽略：{names}。", names)),
             named(&self.after_failure, |names| say!("Left out calls that only failed requests made: {names}.", "以下调用只出现在失败的请求中，已忽略：{names}。", names)),
-            named(&self.sprawling, |names| say!("These endpoints call more than 80 others. The rarest calls count as their own work, and cannot fail: {names}.",
+            named(&self.sprawling, |names| say!("These endpoints call more than 80 others. Their rarest calls count as their own processing time, and cannot fail: {names}.",
                 "以下接口的下游超过 80 个，最少见的调用已计入自身耗时，不会失败：{names}。", names)),
-            counted(self.aimless, |count| say!("No target is named in {spans} of the kind client. Their time counts as the caller's own work.",
+            counted(self.aimless, |count| say!("No target is named in {spans} of kind CLIENT. Their time counts as the caller's own processing time.",
                 "有 {spans} 属于 client 类型但未注明调用对象，其耗时已计入调用方自身。", spans = spans(count))),
         ]
     }
@@ -101,19 +101,19 @@ impl Tally {
     fn approximations(&self) -> Vec<Option<Message>> {
         vec![
             counted(self.orphans, |count| say!(
-                "The files lack the parent of {spans}. Where that is usual for an endpoint, its requests come from a client. Otherwise they count only toward its times and errors.",
+                "The files lack the parent of {spans}. If an endpoint's spans usually have no parent, a client calls it directly. Other such spans count only toward their endpoint's times and errors.",
                 "有 {spans} 的父 span 不在文件中。某个接口普遍如此时，视为由客户端直接访问；否则只用于统计它的耗时和错误。", spans = spans(count))),
-            named(&self.hosts, |names| say!("These report no spans, so each is a service with the times that its callers saw: {names}.",
+            named(&self.hosts, |names| say!("These hosts report no spans, so each is modelled as a service with the latency that its callers saw: {names}.",
                 "以下调用对象没有上报 span，已按调用方看到的耗时建为服务：{names}。", names)),
-            named(&self.unsent, |names| say!("No span sends to these queues, so each has a client that sends what was consumed: {names}.",
-                "链路中没有向以下队列发送消息的 span，已按消费量为其各建一个客户端：{names}。", names)),
+            named(&self.unsent, |names| say!("The traces show no producer for these queues, so each gets a client that sends as many messages as were consumed: {names}.",
+                "链路数据中没有以下队列的生产者，已按消费量为其各建一个客户端：{names}。", names)),
             named(&self.crowded, |names| say!("These services have more than 100 endpoints, so the rarest are merged into “other requests”: {names}.",
                 "以下服务的接口超过 100 个，最少见的已合并为“other requests”：{names}。", names)),
-            named(&self.circular, |names| say!("These endpoints are called in a circle, so the inner calls go to copies marked “nested”: {names}.",
+            named(&self.circular, |names| say!("These endpoints call each other in a cycle, so the inner calls go to copies marked “nested”: {names}.",
                 "以下接口存在循环调用，内层调用已改为指向标有“nested”的副本：{names}。", names)),
             named(&self.queued, |names| say!(
-                "The spans of these endpoints include the wait for a worker. Their work leaves it out, and the wait returns once you give the workers: {names}.",
-                "以下接口的 span 包含了等待线程的时间。处理耗时已将其扣除，填写线程数后才会模拟出排队：{names}。", names)),
+                "The spans of these endpoints include time spent waiting for a worker: {names}. That wait is left out of their processing time, and is simulated once you give the number of workers.",
+                "以下接口的 span 包含了等待线程的时间：{names}。处理耗时已将其扣除，填写线程数后才会模拟出排队。", names)),
             named(&self.open_retries, |names| say!("These calls never used up their retries, so they may allow more attempts than were seen: {names}.",
                 "以下调用从未用尽重试次数，实际允许的次数可能更多：{names}。", names)),
             counted(self.pauses, |count| say!("The rates leave out {pauses} with no traces, each over 2 minutes long.",
@@ -125,13 +125,13 @@ impl Tally {
     fn questions(&self, entries: &Entries) -> Vec<Option<Message>> {
         let lacks_rates = entries.all.iter().any(|entry| entry.rate.is_none());
         vec![
-            entries.seconds.is_none().then(|| say!("How many requests does each client send? These traces cover too short a time to tell, so each is taken as one second's worth.",
+            entries.seconds.is_none().then(|| say!("What is each client's request rate? These traces cover too short a time to tell, so their requests are taken as one second of traffic.",
                 "各客户端的请求速率是多少？这些链路覆盖的时间太短，无法推算，暂按一秒内的请求量计。")),
             (lacks_rates && entries.seconds.is_some()).then(|| say!(
-                "What share of requests was traced? The spans do not say. Give the sampling rate, or each client's rate. Until then, the rates are those of the traces alone.",
-                "链路的采样率是多少？span 中没有注明。请提供采样率，或填写各客户端的请求速率；在此之前只按链路中的请求量计算。")),
+                "What share of requests was traced? The spans do not say. Give the sampling rate, or each client's rate. Until then, only the traced requests are counted.",
+                "链路数据的采样率是多少？span 中没有注明。请提供采样率，或填写各客户端的请求速率；在此之前只按采样到的请求量计算。")),
             named(&self.unread, |names| say!("What reads these queues? No consumer is in the traces, so their messages pile up until you add one: {names}.",
-                "以下队列由谁消费？链路中没有消费者，添加之前消息会一直积压：{names}。", names)),
+                "以下队列由谁消费？链路数据中没有消费者，添加之前消息会一直积压：{names}。", names)),
         ]
     }
 }
@@ -149,8 +149,8 @@ fn found(draft: &Draft) -> Message {
         Counted(draft.components.iter().filter(|component| component.0 == *role).count(), nouns)
     };
     say!(
-        "Found {parts}. Traces do not show workers, instances, timeouts or zones, so those are yours to confirm.",
-        "识别出 {parts}。链路中看不到线程数、实例数、超时和可用区，需要你来确认。",
+        "Found {parts}. Traces do not show workers, instances, timeouts or zones, so you need to confirm those.",
+        "识别出 {parts}。链路数据中没有线程数、实例数、超时和可用区，需要你来确认。",
         parts = list(Role::ALL.iter().map(count).filter(|counted| counted.0 > 0))
     )
 }
@@ -166,11 +166,11 @@ fn coverage(entries: &Entries) -> Option<Message> {
     let all_requests: Option<f64> = entries.all.iter().map(|entry| Some(entry.rate? * entries.seconds?)).sum();
     if let Some(all_requests) = all_requests {
         let share = share(count as f64 / all_requests);
-        note = note.then(say!("They are taken as a sample of {share}.", "采样率按 {share} 计。", share));
+        note = note.then(say!("The sampling rate is taken as {share}.", "采样率按 {share} 计。", share));
     }
     if count < ENOUGH_REQUESTS {
         note = note.then(say!(
-            "So few may miss rare calls, retries and errors.",
+            "So few requests may not show rare calls, retries and errors.",
             "请求这么少，可能遗漏少见的调用、重试和错误。"
         ));
     }
