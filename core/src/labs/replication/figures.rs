@@ -46,7 +46,7 @@ static OF_EVERY_SCOPE: &[FigureReader] = &[
         "The number of copies that finished, in both directions. Copies that were thrown away are included.", "两个方向上完成的复制次数，包括到达后被丢弃的。"]),
         |scope| u128::from(scope.stats.copies).into()),
     (Figure::new("amplification", Unit::Times, ["Amplification", "放大倍数",
-        "The bytes sent, divided by the bytes needed to copy each changed table or partition once.", "实际发送量，除以每个有变更的表或分区只复制一次所需的量。"]),
+        "The bytes sent, divided by the bytes needed to copy each changed table or partition once in full.", "实际发送量，除以把每个有变更的表或分区完整复制一次所需的量。"]),
         |scope| (scope.stats.changed > 0).then(|| scope.stats.sent as f64 / scope.stats.changed as f64).into()),
     (Figure::new("reverse_bytes", Unit::Bytes, ["Sent from the standby", "从备机房发回",
         "The bytes copied from the standby to the primary. This happens only if a project has wrong cluster names.", "从备机房复制回主机房的字节数。只有项目的集群名称写错时才会产生。"]),

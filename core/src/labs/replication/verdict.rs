@@ -191,8 +191,8 @@ fn after_a_failure(outcome: &Outcome) -> Option<Message> {
         |rto| match outcome.design.scenario.failure.is_empty() {
             true => say!("Service returns within {rto}.", "服务在 {rto}内恢复。", rto = Stress(rto)),
             false => say!(
-                "After a failure at {times}, service returns within {rto}.",
-                "若在 {times} 发生故障，服务在 {rto}内恢复。",
+                "After a failure at a listed time ({times}), service returns within {rto}.",
+                "若在所列时刻（{times}）发生故障，服务在 {rto}内恢复。",
                 times = Few(failures.iter().map(|failure| failure.at).collect()),
                 rto = Stress(rto)
             ),

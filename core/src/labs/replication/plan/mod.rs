@@ -112,7 +112,7 @@ fn unproven(trials: &Trials) -> Option<Message> {
     let findings = trials.planner.now.findings.iter();
     let doubts = findings.filter(|finding| wants_evidence(finding));
     let doubts = doubts.map(|finding| finding.message.clone()).reduce(Message::then)?;
-    Some(say!("Even with this advice, the goal is not proven.", "即使采纳这条建议，目标仍未经证实。").then(doubts))
+    Some(say!("With the present inputs, the goal is not proven.", "按目前的输入，目标未经证实。").then(doubts))
 }
 
 fn storms(trials: &Trials) -> Option<Message> {
