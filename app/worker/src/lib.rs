@@ -14,7 +14,7 @@ use drillboard_core::catalog::lesson::{Handout, Heading, Lesson};
 use drillboard_core::catalog::{ImportOptions, Lab, Overview, Variants};
 use drillboard_core::import::Imported;
 use drillboard_core::lab::{Plan, Question};
-use drillboard_core::labs::recovery::{FailureMode, Portion};
+use drillboard_core::labs::recovery::{Portion, RowToMitigate};
 use drillboard_core::report::{Assessment, Exhibit, Finding};
 use drillboard_core::scenario::{Patch, Rows};
 use drillboard_core::study::ReviewOptions;
@@ -104,7 +104,7 @@ pub enum AnalystTask {
     /// The options and the named recoveries, given the scenario's own result.
     Variants(Assessment),
     Worksheet(Portion),
-    Mitigation(Vec<(FailureMode, f64)>),
+    Mitigation(RowToMitigate),
     Timeouts(Portion),
     /// Follows the request with this number.
     RequestTrace(u64),

@@ -158,6 +158,12 @@ impl Bound {
         self.value.number().filter(|_| self.figure.name == figure && self.allowed.is_lt())
     }
 
+    /// Whether a number is within the bound, if the bound is on a number.
+    pub fn admits(&self, number: f64) -> Option<bool> {
+        let order = number.total_cmp(&self.value.number()?);
+        Some(order.is_eq() || order == self.allowed)
+    }
+
     /// The bound's value, with the currency if it is money.
     fn show(&self, currency: Option<&str>) -> Message {
         let money = cost::money(self.value.number(), currency);

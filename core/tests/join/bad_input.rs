@@ -20,7 +20,7 @@ fn each_refusal_names_the_field_and_the_cause() {
             "copies t1, which a left join forbids",
         ),
         (&["left.hint=1,2,3,4,5,6,7,8,9,10,11"], "left.hint: A hint holds at most 10 values"),
-        (&["cluster.nodes=65537"], "cluster.nodes: This passes the limit of 65,536 nodes."),
+        (&["cluster.nodes=65537"], "cluster.nodes: This exceeds the limit of 65,536 nodes."),
         (&["left.tail={ rows = 1, distinct = 10000001 }"], "the limit of 10,000,000 distinct keys"),
         (
             &["left.key_type=char(3)", "left.tail={ rows = 1, distinct = 1000 }"],

@@ -4,7 +4,7 @@ use drillboard_core::labs::recovery::{Confirmation, Question};
 use drillboard_core::{Document, Lang};
 use serde_json::json;
 
-use crate::worksheet::{row, rows};
+use crate::worksheet::{doubt, row, rows};
 use crate::{changed, check, codes, report};
 
 const TRACED: &str = r#"format = 1
@@ -90,6 +90,24 @@ fn a_model_that_is_faster_than_its_traces_proves_no_goal() {
         (codes(&report).contains(&"model-misfit"), report["goal_met"] == true)
     };
     assert_eq!(["140ms", "200ms", "100ms"].map(judged), [(false, true), (true, false), (true, true)]);
+}
+
+#[test]
+fn a_goal_that_the_traces_miss_is_not_proven() {
+    let is_met = |changes: &[&str]| report(&changed(confirmed(), changes))["goal_met"] == true;
+    // The model has no errors, and the goal allows 1%.
+    assert_eq!(["0.5%", "4%"].map(|rate| is_met(&[&format!("client.home.observed.error_rate={rate}")])), [true, false]);
+    let tail = |p99| is_met(&["goal.at_most.latency_p99_s=200ms", &format!("client.home.observed.p99={p99}")]);
+    assert_eq!(["190ms", "210ms"].map(tail), [true, false]);
+    assert!(!is_met(&["event.0={ at = 0, action = 'set-rate', target = 'home', rate = '20/s' }"]));
+}
+
+#[test]
+fn the_worksheet_doubts_an_optimistic_model_and_an_unknown_lag() {
+    assert!(doubt(&confirmed()).contains("the replica lag of sql"));
+    let fast = changed(confirmed(), &["database.sql.replica_lag=0s", "client.home.observed.p50=900ms"]);
+    assert!(doubt(&fast).starts_with("The model is faster"));
+    assert_eq!(row(&rows(&fast), "home", "surge")["proven"], false);
 }
 
 #[test]

@@ -82,6 +82,34 @@ fn a_retry_that_covers_everyday_errors_is_kept() {
 }
 
 #[test]
+fn a_grpc_retry_is_kept_within_a_deadline_that_fits_its_caller() {
+    let call = "A.call=[{ to = 'back', timeout = '3s', retry = { preset = 'grpc' }, fallback = 'default' }]";
+    let plan = plan_on(1, &chain(&["service.back.error_rate=10%", call]));
+    let (now, planned) = (&plan["calls"][1]["now"], &plan["calls"][1]["planned"]);
+    assert!(planned["attempts"] == now["attempts"] && planned["deadline_s"].as_f64().unwrap() < 1.0, "{plan}");
+}
+
+#[test]
+fn the_table_holds_every_setting_that_was_tested() {
+    let spare = "service.2={ name = 'spare', work = { fixed = '40ms' } }";
+    let plan = plan_on(1, &chain(&[spare, "A.call=[{ to = 'back', timeout = 2, deadline = 3, fallback = 'spare' }]"]));
+    let [first, fallback] = [1, 2].map(|row| &plan["calls"][row]);
+    assert_eq!(json!([first["now"]["deadline_s"], first["planned"]["deadline_s"]]), json!([3.0, null]));
+    assert_eq!(
+        json!([fallback["target"], fallback["fallback"], fallback["now"]["outlasts_caller"]]),
+        json!(["spare", true, true])
+    );
+    assert!(fallback["planned"]["timeout_s"].as_f64().unwrap() < 1.0);
+}
+
+#[test]
+fn a_new_likelihood_outdates_a_plan() {
+    let rated = chain(&["worksheet.rating.0={ target = 'api', kind = 'crash', likelihood = 'high' }"]);
+    let [plain, rated, named] = [chain(&[]), rated, chain(&["title=New"])].map(|it| it.parse().unwrap());
+    assert_eq!([&rated, &named].map(|now| TimeoutPlan::holds_for(&plain, now)), [false, true]);
+}
+
+#[test]
 fn a_limit_holds_through_a_call_with_none_but_not_through_one_that_is_not_waited_for() {
     let deep = ["database=[{ name = 'sql' }]", "service.back.call=[{ to = 'sql', timeout = '2s' }]"];
     assert_eq!(codes(&report(&chain(&deep))), ["timeout-outlasts-caller"]);

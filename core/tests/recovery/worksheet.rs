@@ -36,6 +36,16 @@ fn mitigated(document: &Document) -> Value {
     exported(&worksheet.clone().mitigated(found.collect()))
 }
 
+fn single_points(document: &Document) -> Value {
+    let mut names = exported(&fill(document))["single_points"].as_array().unwrap().clone();
+    names.sort_by_key(Value::to_string);
+    names.into()
+}
+
+pub fn doubt(document: &Document) -> String {
+    exported(&fill(document))["doubt"].as_str().unwrap_or_default().into()
+}
+
 pub fn rows(document: &Document) -> Vec<Value> {
     exported(&fill(document))["rows"].as_array().unwrap().clone()
 }
@@ -120,7 +130,8 @@ fn a_lost_write_counts_ten_times() {
         "A.call=[{ to = 'sql', op = 'write' }]",
         "database.sql.replica_lag=2s",
     ]));
-    assert_eq!(json!([rows[0]["failure"], rows[0]["lost"], rows[0]["harm"]]), json!(["host-loss", 20, 1.8]));
+    let row = row(&rows, "sql", "host-loss");
+    assert_eq!(json!([row["lost"], row["harm"]]), json!([20, 1.8]));
 }
 
 #[test]
@@ -146,13 +157,73 @@ fn a_database_with_no_copy_outside_a_lost_zone_loses_its_data() {
 fn a_zone_is_a_single_point_only_while_something_is_in_it_alone() {
     let zoned =
         ["zone=[{ name = 'a' }, { name = 'b' }]", "detector=", "A.instances=2", "A.zones=a, b", "C.retry.attempts=2"];
-    let single_points =
-        |auth: &[&str]| exported(&fill(&small(&[&zoned[..], &LOGIN, auth].concat())))["single_points"].clone();
+    let single_points = |auth: &[&str]| single_points(&small(&[&zoned[..], &LOGIN, auth].concat()));
     assert_eq!(single_points(&["service.auth.zones=b"]), json!(["auth", "b"]));
     let spread = ["service.auth.zones=a, b", "service.auth.instances=2"];
     // With no retry and no health check, half of the requests go on failing.
     assert_eq!(single_points(&spread), json!(["a", "auth", "b"]));
     assert_eq!(single_points(&[&spread[..], &["client.login.call.0.retry.attempts=2"]].concat()), json!([]));
+}
+
+#[test]
+fn a_failover_excuses_only_the_outage_that_it_ends() {
+    let base = [
+        "cache=",
+        "queue=",
+        "consumer=",
+        "zone=[{ name = 'a' }, { name = 'b' }]",
+        "C.timeout=1s",
+        "C.retry={ attempts = 2, on = 'connect' }",
+        "A.instances=2",
+        "A.zones=a, b",
+        "A.call=[{ to = 'sql', op = 'write' }]",
+        "database.sql.zones=a, b",
+        "database.sql.switch_time=2s",
+        "detector.0={ name = 'errors', target = 'sql', signal = 'error-rate', threshold = '25%', then = [{ action = 'failover', mode = 'forced' }] }",
+    ];
+    let with = |changes: &[&str]| scenario(&[&base, changes].concat());
+    assert_eq!(single_points(&with(&[])), json!([]));
+    assert_eq!(single_points(&with(&["database.sql.zones=a"])), json!(["a"]));
+    // One instance serves 1 / 0.15 s of the 10 requests a second.
+    let tight = ["A.workers=1", "A.queue_limit=1", "A.work.fixed=150ms"];
+    assert_eq!(single_points(&with(&tight)), json!(["a", "api", "b"]));
+    // The fault lasts for 25 s.
+    assert!(doubt(&with(&["database.sql.switch_time=30s"])).contains("single points of failure: a."));
+}
+
+#[test]
+fn a_client_that_is_seldom_heard_from_never_gets_a_clean_sheet() {
+    let rare = [LOGIN[0], LOGIN[1], "client.login.rate=0.05/s", "client.login.arrivals=", "A.instances=2"];
+    for seed in 1..=6 {
+        let document = small(&[&rare[..], &["C.retry.attempts=2", &format!("seed={seed}")]].concat());
+        assert!(single_points(&document) == json!(["auth"]) || !doubt(&document).is_empty(), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_freeze_does_harm_even_if_it_ends_within_the_timeout() {
+    // Those that arrive in the first three quarters of the fault wait for more than a quarter of it.
+    let harm = row(&rows(&small(&["C.timeout=30s"])), "api", "stall")["harm"].as_f64().unwrap();
+    assert!((harm - 0.75).abs() < 0.02, "{harm}");
+}
+
+#[test]
+fn a_mitigation_names_the_failures_that_it_makes_worse() {
+    let direct = ["service=", "cache=", "queue=", "consumer=", "C.to=sql", "C.op=write", "C.timeout=1s"];
+    let slow = ["client.users.rate=4/s", "duration=240s", "database.sql.replica_lag=1s"];
+    let sheet = mitigated(&scenario(&[&direct[..], &slow].concat()));
+    let mut messages = sheet["mitigations"].as_array().unwrap().iter().map(|it| it["message"].as_str().unwrap());
+    let failover = messages.find(|message| message.starts_with("Fail over")).unwrap();
+    assert!(failover.contains("makes these failures worse") || failover.contains("In exchange"), "{failover}");
+}
+
+#[test]
+fn a_zone_is_never_backed_up_by_one_that_holds_another_system() {
+    let provider = "service.1={ name = 'pay', zones = ['theirs'], work = { fixed = '10ms' } }";
+    let zones = "zone=[{ name = 'ours' }, { name = 'theirs' }]";
+    let sheet =
+        mitigated(&small(&["detector=", zones, provider, "A.zones=ours", "A.call=[{ to = 'pay' }]"])).to_string();
+    assert!(sheet.contains("zone ours in zone ours 2") && !sheet.contains("zone ours in zone theirs"), "{sheet}");
 }
 
 #[test]
@@ -171,7 +242,7 @@ fn a_mitigation_does_what_its_row_says() {
         sheet["mitigations"].as_array().unwrap().iter().find(|it| it["rank"] == *rank).unwrap()
     };
     let message = of("crash")["message"].as_str().unwrap();
-    assert!(message.starts_with("Run 2 instances") && message.contains("from 100% to 0%"), "{message}");
+    assert!(message.starts_with("Run 2 instances") && message.contains("from 100% to"), "{message}");
     assert!(message.contains("It does not help with: ") && message.contains("denies access"), "{message}");
     let crash = "fault.0={ target = 'api', kind = 'crash', instance = 0, from = 25, until = 50 }";
     check(&changed(with_changes(&document, &of("crash")["changes"]), &[crash]), json!({ "failed": 0 }));

@@ -24,7 +24,7 @@ async fn pasted_statistics_show_the_wrong_result_and_the_offered_fix_rights_it()
     assert_eq!(site.text("#rows [data-wrong] .marked").await, "NULL");
 
     site.click("[data-finding=wrong-result] .apply").await;
-    assert!(site.text(".answer").await.starts_with("The result is right"));
+    assert!(site.text(".answer").await.starts_with("The result is correct"));
     assert_eq!((site.figure("matched_rows").await, site.figure("output_rows").await), (12_000.0, 20_000.0));
     assert_eq!(site.eval("$('#rows [data-wrong]')").await, json!(null));
 }

@@ -77,7 +77,7 @@ async fn the_site_fails_at_any_instant() {
     site.wait_until("$('#loss').dataset.at == 3600").await;
     assert_eq!(
         site.text("#loss").await,
-        "A failure at 01:00 loses 6 writes and leaves 1 table or partition (1 TB) stale. The oldest loss is 59 min 36 s old."
+        "A failure at 01:00 loses 6 writes and leaves 1 table or partition (1 TB) out of date on the standby. The oldest lost data was written 59 min 36 s before the failure."
     );
     site.click(".records summary").await;
     assert_eq!(site.text("#records code").await, r#"{"LatestVersion":"V10","Status":{"HZ_A":"V10","HZ_B":"V4"}}"#);

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use drillboard_core::Lang;
 use drillboard_core::base::Message;
-use drillboard_core::labs::recovery::{Portion, SheetFormat, Worksheet};
+use drillboard_core::labs::recovery::{Portion, SheetFormat};
 use drillboard_core::report::Fix;
-use drillboard_core::scenario::Root;
+use drillboard_core::scenario::{Node, Root};
 use drillboard_worker::AnalystTask;
 use leptos::prelude::*;
 
@@ -26,18 +26,14 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn new() -> Self {
+    pub fn new(holds_for: fn(&Node, &Node) -> bool) -> Self {
         let (app, made_from) = (App::get(), RwSignal::new(None::<Root>));
         let root = Memo::new(move |_| match &*app.work.content.read() {
             content if content.visit.is_some() => Root::parse(&content.text).ok(),
             _ => app.work.root.get(),
         });
         let is_current = Memo::new(move |_| {
-            made_from
-                .read()
-                .as_ref()
-                .zip(root.read().as_ref())
-                .is_some_and(|(then, now)| Worksheet::holds_for(then, now))
+            made_from.read().as_ref().zip(root.read().as_ref()).is_some_and(|(then, now)| holds_for(then, now))
         });
         Self { app, analyst: Analyst::new(), root, made_from, is_current }
     }

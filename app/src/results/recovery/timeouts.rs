@@ -10,7 +10,7 @@ use crate::words::{fixed, plain};
 
 #[component]
 pub fn TimeoutsCard() -> impl IntoView {
-    let (sheet, plan) = (Sheet::new(), RwSignal::new(None::<TimeoutPlan>));
+    let (sheet, plan) = (Sheet::new(TimeoutPlan::holds_for), RwSignal::new(None::<TimeoutPlan>));
     let is_filled = Memo::new(move |_| plan.read().is_some());
     let fill = move |_| {
         plan.set(None);

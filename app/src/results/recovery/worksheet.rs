@@ -13,7 +13,7 @@ use crate::words::{fixed, plain, sentence};
 
 #[component]
 pub fn WorksheetCard() -> impl IntoView {
-    let (app, sheet, filled) = (App::get(), Sheet::new(), RwSignal::new(None::<Worksheet>));
+    let (app, sheet, filled) = (App::get(), Sheet::new(Worksheet::holds_for), RwSignal::new(None::<Worksheet>));
     let (is_filled, shows_all) = (Memo::new(move |_| filled.read().is_some()), RwSignal::new(false));
     // The worksheet with the scenario's present title and ratings.
     let rated = Memo::new(move |_| {

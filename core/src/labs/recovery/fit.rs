@@ -3,13 +3,15 @@
 use super::model::Outcome;
 use super::scenario::Role;
 use crate::base::{Message, Share, SimTime};
-use crate::report::{Unit, Value};
+use crate::report::{Bound, Unit, Value};
 
 /// How far the median and the error rate may be off, apart from what chance explains.
 const LATENCY_MARGIN: f64 = 0.15;
 const ERROR_MARGIN: f64 = 0.05;
 /// Fewer requests than this are not judged.
 const LEAST_REQUESTS: u64 = 20;
+/// With so many requests, a 99th percentile under half of the traced one is not chance.
+const LEAST_FOR_TAIL: u64 = 500;
 
 struct Reading {
     requests: u64,
@@ -49,6 +51,29 @@ impl ClientFit {
         run.design.with_role(Role::Client).filter_map(fit).collect()
     }
 
+    /// The names of the clients that do better in the model than in the traces.
+    pub fn flattered(run: &Outcome) -> Vec<&str> {
+        let flattered = Self::all(run).into_iter().filter(|fit| fit.judge() == Match::Flattering);
+        flattered.map(|fit| run.design.components[fit.client].name.as_str()).collect()
+    }
+
+    pub fn has_enough_traces(&self) -> bool {
+        self.observed.requests >= LEAST_REQUESTS
+    }
+
+    /// Whether the model meets a goal for this client, and the traces do not.
+    pub fn flatters(&self, run: &Outcome, bound: &Bound) -> bool {
+        let meets = |reading: &Reading| match bound.figure_name() {
+            "success_rate" | "weighted_success_rate" => bound.admits(1.0 - reading.error_rate?),
+            "latency_mean_s" | "latency_p50_s" => bound.admits(reading.p50?.seconds()),
+            "latency_p95_s" | "latency_p99_s" => bound.admits(reading.p99?.seconds()),
+            _ => None,
+        };
+        let name = &run.design.components[self.client].name;
+        let applies = bound.part.as_ref().map_or(self.has_enough_traces(), |part| part == name);
+        applies && meets(&self.simulated) == Some(true) && meets(&self.observed) == Some(false)
+    }
+
     pub fn judge(&self) -> Match {
         let (observed, simulated) = (&self.observed, &self.simulated);
         let requests = observed.requests.min(simulated.requests);
@@ -65,8 +90,10 @@ impl ClientFit {
             (ours - real) / (ERROR_MARGIN + 2.0 * chance * (real * (1.0 - real)).sqrt())
         });
         let gaps = [latency, errors].map(Option::unwrap_or_default);
+        let lacks_tail = requests >= LEAST_FOR_TAIL
+            && observed.p99.zip(simulated.p99).is_some_and(|(real, ours)| ours.times(2) < real);
         match () {
-            () if gaps.iter().any(|gap| *gap < -1.0) => Match::Flattering,
+            () if lacks_tail || gaps.iter().any(|gap| *gap < -1.0) => Match::Flattering,
             () if gaps.iter().any(|gap| *gap > 1.0) => Match::Worse,
             () => Match::Close,
         }

@@ -38,7 +38,7 @@ use serde::ser::SerializeMap;
 pub use sheets::SheetFormat;
 pub use timeouts::{TimeoutPlan, TimeoutTrials};
 pub use trials::{FailureMode, Portion};
-pub use worksheet::{Mitigation, Worksheet, WorksheetColumn, WorksheetRow};
+pub use worksheet::{Mitigation, RowToMitigate, Worksheet, WorksheetColumn, WorksheetRow};
 
 use self::availability::Availability;
 use self::design::Design;

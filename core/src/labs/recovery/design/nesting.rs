@@ -13,6 +13,12 @@ pub(crate) struct Nesting {
     attempts: u64,
 }
 
+impl Nesting {
+    pub fn is_limited(self) -> bool {
+        self.limit.is_some()
+    }
+}
+
 impl Leg {
     /// The attempts that an error further down can cause. A retry of a refused connection adds no work and no wait.
     pub fn onward_attempts(&self) -> u64 {

@@ -19,14 +19,27 @@ impl Design {
             self.faults.iter().any(|fault| fault.hits(index))
                 || self.actions.iter().any(|action| (action.kind, action.target) == (ActionKind::Failover, index))
         };
-        let all = self.components.iter().enumerate();
-        let all = all.flat_map(|(index, component)| component.unconfirmed.iter().map(move |setting| (index, *setting)));
-        all.filter(|(index, setting)| *setting != Setting::ReplicaLag || uses_replica(*index)).collect()
+        self.all_unconfirmed()
+            .filter(|(index, setting)| *setting != Setting::ReplicaLag || uses_replica(*index))
+            .collect()
     }
 
-    /// A sentence that names the unconfirmed settings, if there are any.
+    fn all_unconfirmed(&self) -> impl Iterator<Item = (usize, Setting)> {
+        let all = self.components.iter().enumerate();
+        all.flat_map(|(index, component)| component.unconfirmed.iter().map(move |setting| (index, *setting)))
+    }
+
+    /// A sentence that names the unconfirmed settings that bear on this run, if there are any.
     pub(crate) fn lack_of_confirmation(&self) -> Option<Message> {
-        let unconfirmed = self.unconfirmed();
+        self.naming(&self.unconfirmed())
+    }
+
+    /// The same for those that bear on any fault.
+    pub(crate) fn lack_of_any_confirmation(&self) -> Option<Message> {
+        self.naming(&Vec::from_iter(self.all_unconfirmed()))
+    }
+
+    fn naming(&self, unconfirmed: &[(usize, Setting)]) -> Option<Message> {
         let phrases = SETTINGS.iter().filter_map(|(wanted, words)| {
             let owners = unconfirmed.iter().filter(|(_, setting)| setting == wanted);
             let names: Vec<_> = owners.map(|(index, _)| &self.components[*index].name).collect();

@@ -25,6 +25,7 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
         settings::unconfirmed,
         settings::unplaced,
         settings::misfit,
+        settings::unchecked,
         load::metastable,
         load::hanging,
         load::backlog,

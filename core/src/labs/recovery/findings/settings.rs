@@ -41,12 +41,14 @@ pub(super) fn unplaced(analysis: &Analysis) -> Option<Finding> {
 
 pub(super) fn misfit(analysis: &Analysis) -> Option<Finding> {
     let (run, fits) = (&analysis.run, ClientFit::all(&analysis.run));
-    let off: Vec<_> = fits.iter().filter(|fit| matches!(fit.judge(), Match::Flattering | Match::Worse)).collect();
+    let flatters_goal = |fit: &ClientFit| run.design.all_bounds().any(|bound| fit.flatters(run, bound));
+    let is_off = |fit: &&ClientFit| matches!(fit.judge(), Match::Flattering | Match::Worse) || flatters_goal(fit);
+    let off: Vec<_> = fits.iter().filter(is_off).collect();
     let observed = |fit: &ClientFit| run.design.components[fit.client].path.join("observed");
     let path = run.design.components[off.first()?.client].path.clone();
     let message = say!(
-        "With no fault, the model's median latency or error rate differs from the traces for: {names}. Check the workers, instances and rates, unless you changed the system on purpose.",
-        "无故障时，以下客户端的模拟延迟中位数或错误率与链路数据不符：{names}。如果不是有意修改了系统，请核对线程数、实例数和请求速率。",
+        "With no fault, the model's latency or error rate differs from the traces for: {names}. Check the workers, instances and rates, unless you changed the system on purpose.",
+        "无故障时，以下客户端的模拟延迟或错误率与链路数据不符：{names}。如果不是有意修改了系统，请核对线程数、实例数和请求速率。",
         names = Few(off.iter().map(|fit| run.name(fit.client)).collect())
     );
     let changes =
@@ -56,8 +58,21 @@ pub(super) fn misfit(analysis: &Analysis) -> Option<Finding> {
         "系统是有意修改的，不再与链路数据对比"
     );
     let finding = Finding::new("model-misfit", Severity::Warning, path, message).fix(label, changes);
-    let flatters = off.iter().any(|fit| fit.judge() == Match::Flattering);
+    let flatters = off.iter().any(|fit| fit.judge() == Match::Flattering || flatters_goal(fit));
     Some(if flatters { analysis.casts_doubt(finding, &[OF_LATENCY, OF_FAILURES].concat()) } else { finding })
+}
+
+pub(super) fn unchecked(analysis: &Analysis) -> Option<Finding> {
+    let fits = ClientFit::all(&analysis.run);
+    let is_unchecked =
+        fits.iter().any(ClientFit::has_enough_traces) && fits.iter().all(|fit| fit.judge() == Match::TooFew);
+    (is_unchecked && analysis.has_goal_on(&[OF_LATENCY, OF_FAILURES].concat())).then(|| {
+        let message = say!(
+            "Too few requests come before the first fault or event to compare the model with the traces. Start faults and events later, or lengthen the run.",
+            "第一个故障或事件之前的请求太少，无法把模型与链路数据对比。请推迟故障和事件，或延长模拟时长。"
+        );
+        Finding::new("model-unchecked", Severity::Warning, Path::of("duration"), message).unproven()
+    })
 }
 
 /// The first call that is flagged, with a count of the others.

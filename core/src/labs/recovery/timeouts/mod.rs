@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use self::policy::Policy;
 pub(super) use self::policy::{round_up, written};
 use self::table::CallRow;
-use super::Analysis;
 use super::scenario::Likelihood;
 use super::trials::{FailureMode, Harm, Portion, Trials};
+use super::{Analysis, Worksheet};
 use crate::base::{Counted, Few, Lower, Message, Path, Problem, Script, Stress};
 use crate::report::{Amount, Fix, Unit};
 use crate::scenario::{Document, Node, Patch};
@@ -92,7 +92,7 @@ impl TimeoutTrials {
                 )));
             }
             let title = trials.root.get("title").and_then(Node::scalar).map(Into::into);
-            let mut tested = Self { title, doubt: trials.design().lack_of_confirmation(), ..Self::default() };
+            let mut tested = Self { title, doubt: trials.doubt(), ..Self::default() };
             for policy in [None].into_iter().chain(Policy::all().map(Some)) {
                 tested.add(trials, policy)?;
             }
@@ -182,6 +182,12 @@ fn percent(share: f64) -> Amount {
 }
 
 impl TimeoutPlan {
+    /// Whether a plan for one scenario holds for the other. Unlike a worksheet, it depends on the likelihoods.
+    pub fn holds_for(made_from: &Node, root: &Node) -> bool {
+        let [then, now] = [made_from, root].map(|root| root.find(&Path::of("worksheet.rating")).unwrap_or(Node::EMPTY));
+        Worksheet::holds_for(made_from, root) && then.says_the_same(now)
+    }
+
     /// Chooses the plan from the trials of all the portions.
     pub fn of(portions: Vec<TimeoutTrials>) -> Self {
         let tested = TimeoutTrials::joined(portions);
@@ -190,9 +196,12 @@ impl TimeoutPlan {
         let best =
             sound.reduce(|best, next| if tested.mean_harm(next) < 0.99 * tested.mean_harm(best) { next } else { best });
         // At the same harm, a policy is worth having if it mends a missing timeout or a flag.
-        let is_tidy = tested.candidates[0].calls.iter().all(CallRow::is_tidy);
-        let chosen =
-            best.filter(|best| tested.mean_harm(*best) <= now * if is_tidy { 0.98 } else { 1.02 }).unwrap_or(0);
+        let problems = |index: usize| tested.candidates[index].calls.iter().filter(|call| !call.is_tidy()).count();
+        let is_worth_it = |best: &usize| match problems(*best) < problems(0) {
+            true => tested.mean_harm(*best) <= 1.02 * now,
+            false => tested.mean_harm(*best) < 0.98 * now,
+        };
+        let chosen = best.filter(is_worth_it).unwrap_or(0);
         let (plan, harm) = (&tested.candidates[chosen], [now, tested.mean_harm(chosen)]);
         let label =
             |candidate: &Candidate| candidate.policy.map_or(say!("The present settings", "当前设置"), Policy::label);

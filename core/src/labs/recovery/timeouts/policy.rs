@@ -96,7 +96,7 @@ impl Policy {
         };
         let target = &design.components[leg.to];
         match () {
-            () if is_in_layer && leg.onward_attempts() > 1 && !call.timeout_is_deadline => Retries::Kept,
+            () if is_in_layer && leg.onward_attempts() > 1 => Retries::Kept,
             () if is_in_layer && self.layer != Layer::Present && design.is_repeatable(call) => Retries::Errors,
             () if target.role == Role::Service && target.instances > 1 => Retries::Connect,
             () => Retries::None,
@@ -129,7 +129,9 @@ impl Budget<'_> {
         let leg = &self.trials.design().legs[call.first];
         let (attempts, delays) = match (self.retries[index], leg.retry) {
             (Retries::Errors, _) => (2, RETRY_DELAY),
-            (Retries::Kept, Some(retry)) => (leg.onward_attempts(), retry.longest_delays()),
+            (Retries::Kept, Some(retry)) if !call.timeout_is_deadline => {
+                (leg.onward_attempts(), retry.longest_delays())
+            }
             _ => (1, SimTime::ZERO),
         };
         let others = u64::from(call.fallback.is_some()) + u64::from(call.on_miss.is_some());

@@ -9,14 +9,20 @@ use crate::labs::recovery::scenario::RetryOn;
 use crate::labs::recovery::sheets::{self, Markdown, SheetFormat};
 use crate::labs::recovery::trials::Trials;
 use crate::report::JsonChange;
+use crate::scenario::Scalar;
 
-/// One call under one candidate's settings.
+/// One route of a call, under one candidate's settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct CallRow {
     caller: String,
     target: String,
+    /// It is taken only after the call's first route has failed or missed.
+    is_fallback: bool,
     slow_answer: SimTime,
+    /// The slowest answer of the target's, in any endpoint, that the traces show.
+    slowest_traced: Option<SimTime>,
     timeout: Option<SimTime>,
+    deadline: Option<SimTime>,
     attempts: u32,
     retry_on: Option<String>,
     retries: Message,
@@ -27,8 +33,8 @@ pub(super) struct CallRow {
 impl CallRow {
     pub fn all(trials: &Trials, design: &Design) -> Vec<Self> {
         let nesting = design.nesting();
-        let row = |call: &Call| {
-            let leg = &design.legs[call.first];
+        let row = |call: &Call, index: usize| {
+            let (leg, is_fallback) = (&design.legs[index], index != call.first);
             let [caller, target] =
                 [call.endpoint, leg.endpoint].map(|end| design.endpoints[end].label(&design.components));
             let retries = leg.retry.map_or(say!("none", "不重试"), |retry| {
@@ -39,19 +45,43 @@ impl CallRow {
                 };
                 say!("{count} attempts, {when}", "{when}重试，共 {count} 次", count = u64::from(retry.attempts), when)
             });
+            let traced = trials.root.find(&design.components[leg.to].path.join("observed").join("slowest"));
+            let timeout = leg.timeout.or(leg.deadline);
+            let is_endless = timeout.is_none() && call.shape.waits && nesting[call.endpoint].is_limited();
+            let endless =
+                || say!("This call has no timeout, but its caller gives up.", "此调用没有超时，而上游会超时放弃。");
             Self {
                 caller,
                 target,
-                slow_answer: trials.slow_answer(call.first),
-                timeout: leg.timeout.or(leg.deadline),
+                is_fallback,
+                slow_answer: trials.slow_answer(index),
+                slowest_traced: traced.and_then(|node| SimTime::parse(node.scalar()?).ok()),
+                timeout,
+                deadline: leg.deadline,
                 attempts: leg.retry.map_or(1, |retry| retry.attempts),
                 retry_on: leg.retry.map(|retry| retry.on.choice().word.into()),
-                retries,
-                outlasts: design.outlasting(call, &nesting),
-                multiplies: design.multiplying(call, &nesting),
+                retries: leg.deadline.into_iter().fold(retries, |retries, deadline| {
+                    say!("{retries}; deadline {deadline}", "{retries}；总时限 {deadline}", retries, deadline)
+                }),
+                outlasts: is_endless.then(endless).or(design.outlasting(call, &nesting).filter(|_| !is_fallback)),
+                multiplies: design.multiplying(call, &nesting).filter(|_| !is_fallback),
             }
         };
-        design.calls.iter().map(row).collect()
+        let routes = design.calls.iter().flat_map(|call| {
+            [Some(call.first), call.on_miss, call.fallback].into_iter().flatten().map(move |leg| (call, leg))
+        });
+        routes.map(|(call, leg)| row(call, leg)).collect()
+    }
+
+    /// A sentence on a timeout that is shorter than it was, and than an answer in the traces.
+    fn cutting_off(&self, before: &Self) -> Option<Message> {
+        let timeout = self.timeout.filter(|timeout| before.timeout.is_none_or(|old| old > *timeout))?;
+        let slowest = self.slowest_traced.filter(|slowest| *slowest > timeout)?;
+        Some(say!(
+            "The callee's slowest traced answer took {slowest}.",
+            "链路数据中，被调用方最慢的应答耗时 {slowest}。",
+            slowest
+        ))
     }
 
     pub fn is_tidy(&self) -> bool {
@@ -65,6 +95,7 @@ impl CallRow {
     fn json(&self) -> JsonSetting<'_> {
         JsonSetting {
             timeout_s: self.timeout.map(SimTime::seconds),
+            deadline_s: self.deadline.map(SimTime::seconds),
             attempts: self.attempts,
             retry_on: self.retry_on.as_deref(),
             outlasts_caller: self.outlasts.is_some(),
@@ -89,7 +120,9 @@ struct Json<'a> {
 struct JsonCall<'a> {
     caller: &'a str,
     target: &'a str,
+    fallback: bool,
     slow_answer_s: f64,
+    slowest_traced_s: Option<f64>,
     now: JsonSetting<'a>,
     planned: JsonSetting<'a>,
 }
@@ -97,6 +130,7 @@ struct JsonCall<'a> {
 #[derive(Serialize)]
 struct JsonSetting<'a> {
     timeout_s: Option<f64>,
+    deadline_s: Option<f64>,
     attempts: u32,
     retry_on: Option<&'a str>,
     outlasts_caller: bool,
@@ -136,10 +170,14 @@ impl TimeoutPlan {
                     .flags()
                     .filter(|_| self.fix.is_some())
                     .map(|flags| say!("Planned: {flags}", "采用建议后：{flags}", flags)),
+                planned.cutting_off(now),
             ];
             vec![
                 Message::of(&now.caller),
-                Message::of(&now.target),
+                match now.is_fallback {
+                    true => say!("{name} (fallback)", "{name}（备用）", name = now.target),
+                    false => Message::of(&now.target),
+                },
                 time(planned.timeout),
                 planned.retries.clone(),
                 time(Some(now.slow_answer)),
@@ -171,7 +209,9 @@ impl TimeoutPlan {
                 let calls = self.calls.iter().map(|[now, planned]| JsonCall {
                     caller: &now.caller,
                     target: &now.target,
+                    fallback: now.is_fallback,
                     slow_answer_s: now.slow_answer.seconds(),
+                    slowest_traced_s: now.slowest_traced.map(SimTime::seconds),
                     now: now.json(),
                     planned: planned.json(),
                 });

@@ -72,7 +72,8 @@ impl Trials {
     }
 
     /// How long a client waits for an answer that is still of use. It comes from the scenario as it stands, so that a
-    /// longer timeout cannot pass for a cure.
+    /// longer timeout cannot pass for a cure. A timeout counts for at most a quarter of the fault, or else a freeze
+    /// that ends within it would do no harm.
     fn patience(&self, client: usize) -> SimTime {
         let design = self.design();
         let waits = design
@@ -81,11 +82,12 @@ impl Trials {
             .map(|call| design.longest_wait(call).map(|wait| wait.times(call.shape.most_in_turn())));
         let slow = self.healthy.run.metrics.latency_of(client).percentile(99).unwrap_or_default();
         let stated = waits.reduce(|sum, wait| Some(sum? + wait?)).flatten();
-        stated.map_or((slow + SimTime::SECOND).max(slow.times(3)), |wait| wait.max(slow.times(3)))
+        let (unstated, quarter) = (slow + SimTime::SECOND, SimTime((self.window.end - self.window.start).0 / 4));
+        stated.map_or(unstated, |wait| wait.min(quarter.max(unstated))).max(slow.times(3))
     }
 
     /// The requests that a client sends while the fault is on or, if it sends none then, in an equal time.
-    fn requests_during(&self, run: &Outcome, client: usize) -> f64 {
+    pub(super) fn requests_during(&self, run: &Outcome, client: usize) -> f64 {
         let all = |cohort: &Cohort| cohort.succeeded + cohort.failed + cohort.unanswered;
         let width = run.metrics.cohorts[client].width;
         let overlap = |cohort: &Cohort| {

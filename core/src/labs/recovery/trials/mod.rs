@@ -1,5 +1,6 @@
 //! Runs of a system under one failure at a time, which the worksheet and the plan of timeouts share.
 
+mod doubt;
 mod failure;
 mod harm;
 

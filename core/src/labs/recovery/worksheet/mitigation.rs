@@ -1,11 +1,13 @@
-//! The search for a row's mitigation. Each remedy is run under the row's failures, and on a healthy day.
+//! The search for a row's mitigation. Each remedy is run under the row's failures, and on a healthy day. The one that
+//! is chosen is also run under the other failures that it bears on.
 
 use serde::{Deserialize, Serialize};
 
 use super::remedies::{self, Remedy};
-use super::tested::rests_on_guesses;
-use crate::base::{Lower, Message, Script, Stress, list};
+use super::tested::{TestedFailure, rests_on_guesses};
+use crate::base::{Few, Lower, Message, Script, Stress, list};
 use crate::labs::recovery::Analysis;
+use crate::labs::recovery::scenario::{FaultKind, Role};
 use crate::labs::recovery::trials::{FailureMode, Harm, Trials};
 use crate::report::Fix;
 use crate::scenario::Document;
@@ -22,8 +24,57 @@ pub struct Mitigation {
     /// What to do, and what the runs showed.
     pub sentence: Message,
     pub fix: Option<Fix>,
-    /// The harm that is left of the first failure that it helps.
+    /// The most harm that is left of a failure that it helps.
     pub(super) harm: Option<f64>,
+}
+
+/// A failure as the worksheet found it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Unaided {
+    mode: FailureMode,
+    harm: f64,
+    data: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RowToMitigate {
+    pub(super) failures: Vec<Unaided>,
+    /// The failures of all other rows.
+    pub(super) others: Vec<Unaided>,
+}
+
+impl Unaided {
+    pub(super) fn of(failure: &TestedFailure) -> Self {
+        let data = failure.counts.lost + failure.counts.duplicated;
+        Self { mode: failure.mode.clone(), harm: failure.weighted_harm(), data }
+    }
+
+    /// Whether a remedy for `mended` changes how this failure is met. A zone's remedy gives its databases a failover.
+    fn is_beside(&self, trials: &Trials, mended: &FailureMode) -> bool {
+        let design = trials.design();
+        let is_in_zone = |index: usize| {
+            let component = &design.components[index];
+            let zone = component.zones.first().map(|zone| &design.scenario.zone[*zone].name.0);
+            component.role == Role::Database && zone == Some(&mended.target)
+        };
+        self.mode.target == mended.target
+            || (self.mode.kind == FaultKind::Partition && self.mode.component(design).is_some_and(is_in_zone))
+    }
+
+    /// Words for the failure, if it is now worse than chance explains.
+    fn worsened(&self, left: Damage) -> Option<Message> {
+        let change = match () {
+            () if left.harm > self.harm / HELPS + 0.05 => {
+                say!("{before} → {left}", "{before} → {left}", before = Harm::show(self.harm), left = left.show())
+            }
+            () if left.data > 2 * self.data => {
+                say!("writes lost or repeated: {count}", "丢失或重复 {count} 次写入", count = left.data)
+            }
+            () => return None,
+        };
+        let (name, kind) = (&self.mode.target, Lower(self.mode.label()));
+        Some(say!("{name} {kind} ({change})", "{name} {kind}（{change}）", name, kind, change))
+    }
 }
 
 /// A failure's harm, and the data that it loses or repeats.
@@ -82,12 +133,12 @@ async fn best_remedy(trials: &Trials, mode: &FailureMode) -> Option<Found> {
 
 impl Mitigation {
     /// Looks for a mitigation of one row's failures, which have the same outcome.
-    pub fn find(document: &Document, modes: Vec<(FailureMode, f64)>) -> Script<Self> {
+    pub fn find(document: &Document, row: RowToMitigate) -> Script<Self> {
         Trials::script(document, async move |trials| {
-            trials.expect(8 + modes.len());
-            for (place, (mode, _)) in modes.iter().enumerate() {
+            trials.expect(20);
+            for (place, Unaided { mode, .. }) in row.failures.iter().enumerate() {
                 if let Some(found) = best_remedy(trials, mode).await {
-                    return Ok(Self::new(trials, found, &modes, place).await);
+                    return Ok(Self::new(trials, found, &row, place).await);
                 }
             }
             let sentence = say!(
@@ -98,21 +149,25 @@ impl Mitigation {
         })
     }
 
-    /// `found` is for the failure at `place`, and nothing helps those before it.
-    async fn new(trials: &Trials, found: Found, modes: &[(FailureMode, f64)], place: usize) -> Self {
+    /// `found` is for the row's failure at `place`.
+    async fn new(trials: &Trials, found: Found, row: &RowToMitigate, place: usize) -> Self {
         let Found { mut remedy, mut before, mut after } = found;
-        let mut unhelped: Vec<_> = modes[..place].iter().map(|(mode, _)| mode).collect();
-        let harm = Some(after.harm);
-        for (mode, unaided) in &modes[place + 1..] {
-            let left = Damage::after(trials, mode, &remedy).await;
-            match left.harm < HELPS * unaided {
-                true => {
-                    before.harm = before.harm.max(*unaided);
-                    let is_proven = after.is_proven && left.is_proven;
-                    after = Damage { harm: after.harm.max(left.harm), data: after.data.max(left.data), is_proven };
-                }
-                false => unhelped.push(mode),
+        let (mended, mut unhelped, mut worsened) = (&row.failures[place].mode, Vec::new(), Vec::new());
+        for (_, failure) in row.failures.iter().enumerate().filter(|(index, _)| *index != place) {
+            let left = Damage::after(trials, &failure.mode, &remedy).await;
+            if left.harm < HELPS * failure.harm {
+                let is_proven = after.is_proven && left.is_proven;
+                before.harm = before.harm.max(failure.harm);
+                before.data = before.data.max(failure.data);
+                after = Damage { harm: after.harm.max(left.harm), data: after.data.max(left.data), is_proven };
+            } else if let Some(words) = failure.worsened(left) {
+                worsened.push(words);
+            } else {
+                unhelped.push(&failure.mode);
             }
+        }
+        for failure in row.others.iter().filter(|other| other.is_beside(trials, mended)) {
+            worsened.extend(failure.worsened(Damage::after(trials, &failure.mode, &remedy).await));
         }
         let (label, left) = (Stress(&remedy.label), Stress(after.show()));
         let sentences = [
@@ -143,10 +198,13 @@ impl Mitigation {
                 let labels = list(unhelped.iter().map(|mode| Lower(mode.label())));
                 say!("It does not help with: {labels}.", "对以下故障无效：{labels}。", labels)
             }),
+            (!worsened.is_empty()).then(|| {
+                say!("It makes these failures worse: {worse}.", "它会加重以下故障：{worse}。", worse = Few(worsened))
+            }),
             (!after.is_proven).then(|| say!("This result is not proven yet.", "此结果未经证实。")),
         ];
         let sentence = sentences.into_iter().flatten().reduce(Message::then).unwrap_or_default();
         trials.root.key_all(&mut remedy.changes);
-        Self { sentence, fix: Some(Fix { label: remedy.label, changes: remedy.changes }), harm }
+        Self { sentence, fix: Some(Fix { label: remedy.label, changes: remedy.changes }), harm: Some(after.harm) }
     }
 }

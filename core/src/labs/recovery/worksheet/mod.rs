@@ -8,13 +8,15 @@ mod export;
 mod mitigation;
 mod remedies;
 mod row;
+mod single_point;
 mod tested;
 
 pub use column::WorksheetColumn;
-pub use mitigation::Mitigation;
+pub use mitigation::{Mitigation, RowToMitigate};
 pub use row::WorksheetRow;
 use serde::{Deserialize, Serialize};
 
+use self::mitigation::Unaided;
 use self::tested::TestedFailure;
 use super::scenario::Likelihood;
 use super::trials::{FailureMode, Portion, Trials};
@@ -30,29 +32,6 @@ pub struct Worksheet {
     pub method: Message,
     /// Worst first, by the likelihoods when the worksheet was filled. Rating a row later does not reorder the rows.
     pub rows: Vec<WorksheetRow>,
-}
-
-fn doubt(trials: &Trials) -> Option<Message> {
-    let design = trials.design();
-    let unconfirmed = design.lack_of_confirmation().map(|lack| {
-        lack.then(say!(
-            "Rows that depend on these settings are marked as not proven.",
-            "依赖这些设置的行已标为未经证实。"
-        ))
-    });
-    let unplaced: Vec<_> = design.unplaced().map(|component| &component.name).collect();
-    let zones = match (design.scenario.zone.is_empty(), unplaced.is_empty()) {
-        (true, _) => design.components.iter().any(|component| component.is_imported).then(|| {
-            say!("No zones are given, so the loss of a zone is not tested.", "没有填写可用区，因此没有检验可用区故障。")
-        }),
-        (false, false) => Some(say!(
-            "These components have no zone, so the rows for zone failures are not proven: {names}.",
-            "以下组件没有指定可用区，因此可用区故障的各行未经证实：{names}。",
-            names = Few(unplaced)
-        )),
-        (false, true) => None,
-    };
-    [trials.lack_of_baseline(), unconfirmed, zones].into_iter().flatten().reduce(Message::then)
 }
 
 fn method(trials: &Trials) -> Message {
@@ -79,7 +58,7 @@ impl Worksheet {
                 let trial = trials.run(&mode, &[]).await;
                 rows.push(WorksheetRow { failures: vec![TestedFailure::new(trials, mode, trial)], mitigation: None });
             }
-            let mut worksheet = Self { title: None, doubt: doubt(trials), method: method(trials), rows };
+            let mut worksheet = Self { title: None, doubt: trials.doubt(), method: method(trials), rows };
             worksheet.follow(&trials.root);
             Ok(worksheet)
         })
@@ -89,7 +68,22 @@ impl Worksheet {
     pub fn joined(mut portions: Vec<Self>) -> Self {
         let rows = portions.iter_mut().flat_map(|portion| std::mem::take(&mut portion.rows));
         let rows = WorksheetRow::merged(rows.flat_map(|row| row.failures).collect());
-        Self { rows, ..portions.pop().unwrap_or_default() }
+        let mut all = Self { rows, ..portions.pop().unwrap_or_default() };
+        all.doubt = all.doubt.take().into_iter().chain(all.undecided()).reduce(Message::then);
+        all
+    }
+
+    /// A sentence on the components and zones that may be single points of failure.
+    fn undecided(&self) -> Option<Message> {
+        let failures = self.rows.iter().flat_map(|row| &row.failures);
+        let names: Vec<_> = failures.filter(|it| it.is_single_point.is_none()).map(|it| &it.mode.target).collect();
+        (!names.is_empty()).then(|| {
+            say!(
+                "The runs cannot show whether these are single points of failure: {names}. Each fault must meet requests, and last longer than a failover.",
+                "模拟无法判断以下组件或可用区是不是单点：{names}。故障期间必须有请求到达，且故障要比主备切换持续得更久。",
+                names = Few(names)
+            )
+        })
     }
 
     /// The places of the rows that get a mitigation.
@@ -99,11 +93,13 @@ impl Worksheet {
         places.take(Self::WORST).chain(single_points.take(Self::WORST)).collect()
     }
 
-    /// The failures of each row that gets a mitigation, with their harm.
-    pub fn worst_failures(&self) -> Vec<Vec<(FailureMode, f64)>> {
-        let with_harm = |failure: &&TestedFailure| (failure.mode.clone(), failure.weighted_harm());
-        let modes = |place: usize| self.rows[place].by_kind().iter().map(with_harm).collect();
-        self.to_mitigate().into_iter().map(modes).collect()
+    pub fn worst_failures(&self) -> Vec<RowToMitigate> {
+        let of_row = |place: usize| self.rows[place].by_kind().into_iter().map(Unaided::of);
+        let row = |place: usize| RowToMitigate {
+            failures: of_row(place).collect(),
+            others: (0..self.rows.len()).filter(|other| *other != place).flat_map(of_row).collect(),
+        };
+        self.to_mitigate().into_iter().map(row).collect()
     }
 
     /// Takes the mitigations of `worst_failures`, in the same order.

@@ -260,13 +260,14 @@ impl<'a> Remedies<'a> {
         };
         let other = (0..names.len())
             .rev()
-            .filter(|other| *other != zone)
+            .filter(|other| *other != zone && shared(other) > 0)
             .max_by_key(shared)
             .map_or(&*spare, |other| names[other]);
-        if names.len() == 1 {
-            self.next
-                .changes
-                .push(Patch::set(Path::of("zone").join(1), format!("{{ name = {} }}", toml_edit::Value::from(other))));
+        if !names.contains(&other) {
+            self.next.changes.push(Patch::set(
+                Path::of("zone").join(names.len()),
+                format!("{{ name = {} }}", toml_edit::Value::from(other)),
+            ));
         }
         for (index, component) in design.components.iter().enumerate().filter(|(_, it)| it.zones.contains(&zone)) {
             let used = if component.role == Role::Database {

@@ -66,7 +66,7 @@ impl WorksheetRow {
     }
 
     pub fn is_single_point(&self) -> bool {
-        self.failures.iter().any(|failure| failure.is_single_point)
+        self.failures.iter().any(|failure| failure.is_single_point == Some(true))
     }
 
     pub(super) fn is_harmful(&self) -> bool {

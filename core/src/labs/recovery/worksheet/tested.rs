@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
+use super::single_point;
 use crate::base::{Lower, Message, SimTime, Text, list};
-use crate::labs::recovery::design::{Design, Reach, Setting};
+use crate::labs::recovery::design::{Reach, Setting};
+use crate::labs::recovery::fit::ClientFit;
 use crate::labs::recovery::model::Outcome;
-use crate::labs::recovery::scenario::{ActionKind, FaultKind, Likelihood, Role};
+use crate::labs::recovery::scenario::{FaultKind, Likelihood, Role};
 use crate::labs::recovery::telemetry::{AlarmSource, LogEvent};
 use crate::labs::recovery::trials::{FailureMode, Harm, Impact, Trial, Trials};
 use crate::labs::recovery::{Analysis, detection};
@@ -43,9 +45,10 @@ pub struct TestedFailure {
     pub(super) harm: Option<Harm>,
     pub(super) diagnostics: Message,
     pub(super) verdict: Verdict,
-    /// The result does not depend on a setting that is unconfirmed, or on a component that is in no zone.
+    /// The result does not depend on an unconfirmed setting, a component in no zone, or an optimistic model.
     pub(super) is_proven: bool,
-    pub(super) is_single_point: bool,
+    /// It is unknown if the run cannot tell.
+    pub(super) is_single_point: Option<bool>,
     /// The changes that turn the scenario into this run.
     pub changes: Vec<Patch>,
 }
@@ -54,6 +57,7 @@ impl TestedFailure {
     pub(super) fn new(trials: &Trials, mode: FailureMode, Trial { changes, result }: Trial) -> Self {
         let mut tested = Self {
             likelihood: mode.likelihood(&trials.root),
+            is_single_point: single_point::judge(trials, &mode, None),
             mode,
             detection: say!("none", "无"),
             detect: None,
@@ -64,7 +68,6 @@ impl TestedFailure {
             diagnostics: Message::default(),
             verdict: Verdict::Runaway,
             is_proven: true,
-            is_single_point: false,
             changes,
         };
         match result {
@@ -92,7 +95,7 @@ impl TestedFailure {
         self.detect = analysis.detection.delay(run);
         self.recover = analysis.availability.time_to_recover().filter(|_| has_baseline && is_tested);
         self.is_proven = !rests_on_guesses(&self.mode, analysis, healthy);
-        self.is_single_point = has_baseline && is_single_point(trials, &self.mode, analysis);
+        self.is_single_point = single_point::judge(trials, &self.mode, Some((analysis, &harm)));
         self.verdict = match () {
             () if lost > 0 || run.design.wholly_lost().is_some() => Verdict::LosesData,
             () if is_down => Verdict::StaysDown,
@@ -145,6 +148,9 @@ pub(super) fn rests_on_guesses(mode: &FailureMode, analysis: &Analysis, healthy:
         || loads.any(|(now, usual)| now.offered > usual.offered + usual.offered / 50)
         || (0..analysis.run.steps())
             .any(|step| analysis.run.backlog(step) > 2 * healthy.run.backlog(step.min(healthy.run.steps() - 1)) + 20);
+    if needs_capacity && !ClientFit::flattered(&healthy.run).is_empty() {
+        return true;
+    }
     needs_capacity && !unconfirmed.is_empty() && {
         let reach = Reach::new(design);
         // Whatever shares a caller with the target can be held up by it.
@@ -152,44 +158,6 @@ pub(super) fn rests_on_guesses(mode: &FailureMode, analysis: &Analysis, healthy:
             (0..design.components.len()).filter(|from| reach.meets(*from, &design.faults[0])).collect();
         unconfirmed.iter().any(|(owner, _)| callers.iter().any(|caller| reach.joins(*caller, *owner)))
     }
-}
-
-/// Whether this is the loss of one process or one zone, and it takes a client down with nothing that takes over.
-fn is_single_point(trials: &Trials, mode: &FailureMode, analysis: &Analysis) -> bool {
-    let (run, design) = (&analysis.run, trials.design());
-    let end = trials.window.end.min(design.sending_at(10));
-    let last_tenth = end - SimTime((end - trials.window.start).0 / 10);
-    let outages = &analysis.availability.outages;
-    let lasts = outages.iter().any(|outage| outage.from < end && outage.until >= last_tenth);
-    let Some(index) = mode.component(design) else {
-        return mode.kind == FaultKind::HostLoss && lasts && !has_failed_over(run);
-    };
-    let component = &design.components[index];
-    mode.kind == FaultKind::Crash
-        && match component.role {
-            _ if mode.is_one_instance => lasts,
-            Role::Database => lasts && !has_failed_over(run),
-            _ => component.instances == 1 && !component.is_replicated() && !outages.is_empty(),
-        }
-}
-
-/// Whether every outage ends because a replica took over, even if that took longer than the fault.
-fn has_failed_over(run: &Outcome) -> bool {
-    let Design { actions, components, faults, .. } = &run.design;
-    let is_promoted = |database: usize| {
-        let is_failover =
-            |action: usize| (actions[action].kind, actions[action].target) == (ActionKind::Failover, database);
-        let mut entries = run.metrics.journal.entries.iter();
-        run.unfinished[database].is_none()
-            && entries.any(|entry| matches!(entry.what, LogEvent::Acts(action) if is_failover(action)))
-    };
-    let lost_whole = faults[0].components.iter().filter(|index| {
-        let component = &components[**index];
-        let instances = if component.role == Role::Database { 1 } else { component.instances };
-        (0..instances).all(|instance| faults[0].covers(component, instance))
-    });
-    let lost_whole: Vec<_> = lost_whole.collect();
-    !lost_whole.is_empty() && lost_whole.into_iter().all(|index| is_promoted(*index))
 }
 
 type Counter = fn(&Outcome) -> u64;
