@@ -10,7 +10,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
     Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
-    HtmlAnchorElement, Url,
+    HtmlAnchorElement, Response, Url,
 };
 
 use crate::state::{App, rows};
@@ -146,23 +146,25 @@ pub fn save_text(app: App, name: &str, text: &str) {
 /// Saves a file of the site that a link offers. The browser's own download would go past the offline cache.
 pub fn download_linked(app: App, click: &web_sys::MouseEvent) {
     let link = click.target().and_then(|target| target.dyn_into::<HtmlAnchorElement>().ok());
-    let Some(address) = link.filter(|link| link.has_attribute("download")).map(|link| link.href()) else { return };
+    let Some(link) = link.filter(|link| link.has_attribute("download")) else { return };
+    // The manual's samples are among the release's own files, whose folder the manual cannot know.
+    let address = if link.has_attribute("data-asset") { asset(&link.download()) } else { link.href() };
     click.prevent_default();
     leptos::task::spawn_local(async move {
-        match fetch(&address).await {
-            Some(text) => offer(app, &Array::of1(&text), address.rsplit('/').next().unwrap_or_default()),
+        match fetch(&address, Response::blob).await {
+            Some(file) => offer(app, &Array::of1(&file), address.rsplit('/').next().unwrap_or_default()),
             None => app.complain(say!("The file could not be loaded.", "未能加载该文件。")),
         }
     });
 }
 
-/// The text at an address, as a JavaScript string.
-pub async fn fetch(address: &str) -> Option<JsValue> {
-    let response: web_sys::Response = JsFuture::from(window().fetch_with_str(address)).await.ok()?.unchecked_into();
-    JsFuture::from(response.ok().then(|| response.text())?.ok()?).await.ok()
+/// The file at an address, as JavaScript holds it.
+pub async fn fetch(address: &str, read: fn(&Response) -> Result<Promise, JsValue>) -> Option<JsValue> {
+    let response: Response = JsFuture::from(window().fetch_with_str(address)).await.ok()?.unchecked_into();
+    JsFuture::from(response.ok().then(|| read(&response))?.ok()?).await.ok()
 }
 
-/// The parts are JavaScript strings.
+/// The parts are JavaScript strings or blobs.
 pub fn offer(app: App, parts: &Array, name: &str) {
     if download(parts, name).is_err() {
         app.complain(say!("The browser would not save the file.", "浏览器未能保存文件。"));

@@ -18,14 +18,14 @@ pub fn Gallery() -> impl IntoView {
     };
     let lab = |lab: Lab| {
         let numbers = (lab == Lab::Recovery).then(|| {
-            view! { <a href="#manual=recovery/the-catalogue">{tr!("The numbers are those of the catalogue of failure modes.", "编号对应故障模式目录。")}</a> }
+            view! { <a href="#manual=recovery/examples">{tr!("The manual lists the numbered failure modes.", "各编号的故障模式见手册。")}</a> }
         });
         view! { <section class="topic"><h2>{fixed(lab.name())}</h2>{numbers}{lab.topics().iter().map(question).collect_view()}</section> }
     };
     view! {
         <div class="intro">
             <h2>{tr!("What do you want to know?", "你想弄清什么问题？")}</h2>
-            <p>{tr!("Each example opens solved, and you can change anything in it. Your own exports start a new study.", "每个示例打开即有结果，可以随意修改。导入你自己的数据会新建一个方案。")}</p>
+            <p>{tr!("Each example opens solved, and you can change anything in it. Importing your own files starts a new study.", "每个示例打开即有结果，可以随意修改。导入你自己的数据会新建一项分析。")}</p>
         </div>
         {Lab::ALL.map(lab)}
     }

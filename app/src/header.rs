@@ -26,7 +26,7 @@ pub fn Header() -> impl IntoView {
             <h1>"Drillboard"</h1>
             <nav aria-label=tr!("Site", "站点导航")>
                 {Lab::ALL.map(tab)}
-                {link("#work", tr!("Your work", "我的方案"), |route| *route == Route::Work)}
+                {link("#work", tr!("Your work", "我的分析"), |route| *route == Route::Work)}
                 {link("#examples", tr!("Examples", "示例"), |route| *route == Route::Gallery)}
                 {link("#workshops", tr!("Workshops", "工作坊"), |route| matches!(route, Route::Workshops | Route::Lesson(..)))}
                 {link("#manual", tr!("Manual", "手册"), |route| matches!(route, Route::Manual(_)))}
@@ -37,8 +37,8 @@ pub fn Header() -> impl IntoView {
                 <button id="redo" class="icon" aria-label=tr!("Redo", "重做") title=tr!("Redo (Ctrl+Shift+Z)", "重做（Ctrl+Shift+Z）")
                     disabled=move || !app.work.can_redo() on:click=move |_| app.redo()>"↷"</button>
                 <FileButton id="import"
-                    title=tr!("Open a scenario or a report, or import exports (CSV or xlsx). You can also drop or paste them.",
-                        "打开场景或报告，或导入数据（CSV、xlsx）；也可以直接拖入或粘贴。")>{tr!("Import", "导入")}</FileButton>
+                    title=tr!("Import your data files, or open a scenario or a report. You can also drop or paste them.",
+                        "导入数据文件，或打开场景、报告；也可以直接拖入或粘贴。")>{tr!("Import", "导入")}</FileButton>
                 <button id="save" on:click=move |_| files::save(app)>{tr!("Save", "保存")}</button>
                 <button id="share" on:click=move |_| app.share()>{tr!("Share", "分享")}</button>
             </div>

@@ -20,6 +20,7 @@ mod results;
 mod state;
 mod studies;
 mod terms;
+mod welcome;
 mod workshop;
 
 use gloo::utils::document;

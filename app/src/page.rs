@@ -11,6 +11,7 @@ use crate::notices::Notices;
 use crate::results::{Details, Headline};
 use crate::state::{App, Route};
 use crate::terms::Tip;
+use crate::welcome::Welcome;
 use crate::{files, focus};
 
 later!(screens, studies, (), |()| crate::studies::YourWork());
@@ -68,7 +69,7 @@ pub fn Page() -> impl IntoView {
     Effect::new(move |_| {
         let name = match *app.route.read() {
             Route::Lab => scenario_name(app.work.title.get()),
-            Route::Work => say!("Your work", "我的方案"),
+            Route::Work => say!("Your work", "我的分析"),
             Route::Gallery => say!("Examples", "示例"),
             Route::Manual(_) => say!("Manual", "手册"),
             Route::Workshops | Route::Lesson(..) => say!("Workshops", "工作坊"),
@@ -95,7 +96,7 @@ pub fn Page() -> impl IntoView {
         {afresh(screen, main)}
         <Tip />
         <Show when=move || is_dragging.get()>
-            <div class="drop-zone">{tr!("Drop exports, a scenario, a report or a lesson", "松开以导入数据，或打开场景、报告、课程")}</div>
+            <div class="drop-zone">{tr!("Drop your data files, a scenario, a report or a lesson", "松开以导入数据，或打开场景、报告、课程")}</div>
         </Show>
     }
 }
@@ -114,6 +115,7 @@ fn lab() -> AnyView {
     view! {
         <main class="lab" data-state=move || runner.state()>
             <section class="headline">
+                <Welcome />
                 <Notices />
                 <Headline />
             </section>

@@ -33,19 +33,19 @@ pub fn YourWork() -> impl IntoView {
     let section = move |lab: Lab| {
         view! {
             <section class="topic">
-                <div class="inline"><h2>{fixed(lab.name())}</h2><a class="button" href=format!("#new={}", lab.kind())>{tr!("New study", "新建方案")}</a></div>
+                <div class="inline"><h2>{fixed(lab.name())}</h2><a class="button" href=format!("#new={}", lab.kind())>{tr!("New study", "新建分析")}</a></div>
                 {cards(Some(lab))}
             </section>
         }
     };
     view! {
         <div class="intro">
-            <h2>{tr!("Your work", "我的方案")}</h2>
+            <h2>{tr!("Your work", "我的分析")}</h2>
             <p>{tr!("Each edit is kept in this browser, and nowhere else. Use Save to keep a study as a file.", "每次修改都只保存在此浏览器中。如需长期保留，请用“保存”存为文件。")}</p>
         </div>
         {Lab::ALL.map(section)}
         <Show when=move || !of_lab(None).is_empty()>
-            <section class="topic"><h2>{tr!("With a mistake in their TOML", "TOML 有错误的方案")}</h2>{cards(None)}</section>
+            <section class="topic"><h2>{tr!("Studies with an error in their TOML", "TOML 有错误的分析")}</h2>{cards(None)}</section>
         </Show>
     }
 }

@@ -11,22 +11,24 @@ use crate::input::{from, read};
 use crate::output::with_progress;
 
 pub fn list(lang: Lang) -> Result<String, CommandError> {
-    let line = |(index, (name, file))| {
-        Ok(format!("{name:14} #{}  {}\n", address::short(index), Heading::of(file)?.title.get(lang)))
+    let line = |number: usize| {
+        let (name, file) = Lesson::BUILT_IN[number];
+        Ok(format!("{name:14} #{:3}  {}\n", address::short(number), Heading::of(file)?.title.get(lang)))
     };
-    Lesson::BUILT_IN.into_iter().enumerate().map(line).collect()
+    Lesson::in_order().map(line).collect()
 }
 
 pub fn handout(files: &[PathBuf], is_sheet: bool, lang: Lang) -> Result<String, CommandError> {
-    let built_in =
-        |(index, (_, file))| Ok((with_progress(Lesson::rehearse(file))?, Some(format!("#{}", address::short(index)))));
+    let built_in = |number: usize| {
+        Ok((with_progress(Lesson::rehearse(Lesson::BUILT_IN[number].1))?, Some(format!("#{}", address::short(number)))))
+    };
     let own = |file: &PathBuf| {
         let (name, bytes) = read(file)?;
         let lesson = Document::from_bytes(&bytes).and_then(|file| with_progress(Lesson::rehearse(&file.to_file())));
         Ok((lesson.and_then(Lesson::flawless).map_err(|problem| from(&name, &problem))?, None))
     };
     let lessons: Result<Vec<_>, CommandError> = match files {
-        [] => Lesson::BUILT_IN.into_iter().enumerate().map(built_in).collect(),
+        [] => Lesson::in_order().map(built_in).collect(),
         files => files.iter().map(own).collect(),
     };
     Ok(if is_sheet { Handout::Sheet } else { Handout::Guide }.html(&lessons?, lang))

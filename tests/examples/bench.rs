@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use drillboard_tests::browser::Site;
+use drillboard_tests::driver::Device;
 use drillboard_tests::example_names;
-use fantoccini::Locator;
 use serde_json::{Value, json};
 
 const RUNS: usize = 15;
@@ -30,14 +30,15 @@ const TOOLS: &str = "
     })";
 
 async fn open() -> Site {
-    let site = Site::open("").await;
+    let site = Site::serve(xtask::root().join("dist"), Device::Laptop).await.as_first_seen();
+    site.visit(&site.address).await;
     site.wait_until("navigator.serviceWorker.controller").await;
     site.client.execute(TOOLS, Vec::new()).await.unwrap();
     site
 }
 
 async fn pick(site: &Site, file: &str) {
-    site.client.find(Locator::Css("header [type=file]")).await.unwrap().send_keys(file).await.unwrap();
+    site.pick(file).await;
     site.wait_until("Object.keys(localStorage).some(key => key.includes('draft'))").await;
     site.settle().await;
 }

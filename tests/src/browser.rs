@@ -21,6 +21,8 @@ pub struct Site {
     server: Option<Running>,
     pub driver: Driver,
     downloads: TempDir,
+    /// The welcome is dismissed and every section is opened, so that a test can read all of the page.
+    shows_all: bool,
 }
 
 /// The built site, with only the files that are wanted.
@@ -48,7 +50,19 @@ impl Site {
         assert!(folder.join("index.html").exists(), "the site is not built: run `cargo xtask test`");
         let (server, downloads) = (Server::bind(0, "/tools/drillboard/").unwrap(), tempfile::tempdir().unwrap());
         let (driver, client) = Driver::start(device, downloads.path()).await;
-        Self { client, address: server.address().unwrap(), server: Some(server.start(folder)), driver, downloads }
+        Self {
+            client,
+            address: server.address().unwrap(),
+            server: Some(server.start(folder)),
+            driver,
+            downloads,
+            shows_all: true,
+        }
+    }
+
+    /// Leaves the welcome and the sections as the page has them.
+    pub fn as_first_seen(self) -> Self {
+        Self { shows_all: false, ..self }
     }
 
     pub fn stop_server(&mut self) {
@@ -123,10 +137,13 @@ impl Site {
     pub async fn settle(&self) {
         // A link that was just followed tells the page in a task of its own.
         self.eval("new Promise(done => setTimeout(done))").await;
-        self.wait_until(
-            "$('main') && !$('[data-state=running], [data-loading], .findings[aria-busy=true], .notice progress')",
-        )
-        .await;
+        let is_idle = "$('main') && !$('[data-state=running], [data-loading], .findings[aria-busy=true], .notice progress, \
+                       .section[open] > summary:only-child')";
+        let closed = "#dismiss-welcome, #more-checks[aria-expanded=false], .section:not([open]) > summary";
+        match self.shows_all {
+            true => self.wait_until(&format!("{is_idle} && !($('{closed}') && [$('{closed}').click()])")).await,
+            false => self.wait_until(is_idle).await,
+        }
         assert_eq!(self.eval("$('#crashed').hidden").await, true, "the page panicked");
     }
 
@@ -192,6 +209,11 @@ impl Site {
         self.retype(&field(path), text).await;
     }
 
+    /// Chooses files from the disk, with a line for each path.
+    pub async fn pick(&self, paths: &str) {
+        self.client.find(Locator::Css("header [type=file]")).await.unwrap().send_keys(paths).await.unwrap();
+    }
+
     pub async fn drop_file(&self, name: &str, content: &str) {
         let drop = "(dataTransfer => { dataTransfer.items.add(new File(...arguments[0])); \
                     document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true })) })(new DataTransfer())";
@@ -211,9 +233,13 @@ impl Site {
         self.download("#save", name).await
     }
 
+    pub fn downloaded(&self, name: &str) -> PathBuf {
+        self.downloads.path().join(name)
+    }
+
     pub async fn download(&self, button: &str, name: &str) -> String {
         self.click(button).await;
-        let (path, start) = (self.downloads.path().join(name), Instant::now());
+        let (path, start) = (self.downloaded(name), Instant::now());
         loop {
             match std::fs::read_to_string(&path) {
                 Ok(text) if !text.is_empty() => return text,

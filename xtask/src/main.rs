@@ -1,4 +1,4 @@
-//! `cargo xtask serve | site | build | test | package | bench | verify`.
+//! `cargo xtask serve | site | build | test | screenshots | package | bench | verify`.
 
 mod bench;
 mod package;
@@ -18,9 +18,10 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   site           leave the site in dist/
   build          the same, and the command in target/release/drillboard
   test [FILTER]  build, then run every test, those in browsers included
+  screenshots    take the manual's screenshots again, in both languages
   package        leave the site's archive, the npm package and the crates in target/packages/, and check them
   bench [PART]   measure against the speed targets: join, logs, traces, worksheet, recovery, sweep, replication, edits, bytes, limits
-  verify [PART]  compare with real systems: postgres, rsync; on Spark: hashes, strategies, keys, splits, exports";
+  verify [PART]  compare with real systems: postgres, rsync, haproxy, nginx; on Spark: hashes, strategies, keys, splits, exports";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
@@ -41,6 +42,12 @@ fn main() -> Result<()> {
             // Only the tests that need this trace are marked as ignored.
             let ignored = xtask::swim_log().exists().then_some("--include-ignored");
             cmd!(shell, "cargo test --locked --workspace --no-fail-fast {filter...} -- {ignored...}").run()?;
+        }
+        Some(("screenshots", [])) => {
+            let examples = |shell: &Shell| Ok(cmd!(shell, "cargo build --locked --workspace --examples").run()?);
+            both(&shell, site::build, examples)?;
+            shell.cmd(xtask::target().join("debug/examples/screenshots")).run()?;
+            site::build(&shell)?;
         }
         Some(("package", [])) => {
             both(&shell, site::build, build_command)?;

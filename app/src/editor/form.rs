@@ -43,7 +43,7 @@ pub fn Fields(path: Path, fields: &'static [Field], #[prop(optional)] is_root: b
     let table = path.clone();
     view! {
         {entries(&|field| matches!(field.place, Place::Main | Place::Drawn) && (is_root || !is_group(field)))}
-        <Fold title=plain(if is_root { Text("This run", "本次模拟") } else { Text("More", "更多") }) brief holds>
+        <Fold title=plain(if is_root { Text("Simulation", "模拟设置") } else { Text("More", "更多") }) brief holds>
             {rest.into_iter().map(|field| entry(&table, field, is_root)).collect_view()}
         </Fold>
         {entries(&|field| is_group(field) && (field.place == Place::Folded || (field.place == Place::Main && !is_root)))}

@@ -34,22 +34,22 @@ pub fn Picker() -> impl IntoView {
         let source = app.work.with_node(&Path::of("imported.source"), |source| Some(source?.scalar()?.to_owned()));
         match source {
             Some(source) => Some(say!(
-                "Holds what was imported from {source}. The results list it by table and by log stream.",
-                "包含从 {source} 导入的数据，结果中按表和日志流分别列出。",
+                "Contains data imported from {source}. “More charts and tables” lists it by table and by log stream.",
+                "包含从 {source} 导入的数据，在“更多图表”中按表和日志流分别列出。",
                 source
             )),
             None => title.read().as_deref().and_then(Example::titled).map(|example| Message::of(&example.about)),
         }
     });
     view! {
-        <input id="title" type="text" autocomplete="off" aria-label=tr!("The study's name", "方案名称") placeholder=tr!("Name this study", "给方案起个名字")
+        <input id="title" type="text" autocomplete="off" aria-label=tr!("The study's name", "分析名称") placeholder=tr!("Name this study", "给这项分析起个名字")
             prop:value=move || name().unwrap_or_default() on:change=while_shown(rename) />
         <div class="picker">
             <select id="scenario" aria-label=tr!("Examples", "示例") on:change=choose>
                 <option value="" disabled prop:selected=move || !matches!(origin.get(), Origin::Example(_))>{tr!("Examples…", "示例…")}</option>
                 <For each=move || lab.get().examples() key=|example| example.name children=example />
             </select>
-            <button id="new-study" on:click=move |_| app.open(Snapshot::blank(lab.get()))>{tr!("New study", "新建方案")}</button>
+            <button id="new-study" on:click=move |_| app.open(Snapshot::blank(lab.get()))>{tr!("New study", "新建分析")}</button>
         </div>
         {move || about.get().map(|about| view! { <small class="about">{sentence(about)}</small> })}
     }

@@ -35,7 +35,7 @@ pub fn Comparison() -> impl IntoView {
         <Show when=move || app.baseline.read().is_some()>
             <details id="comparison" class="card" prop:open=is_open
                 on:toggle=move |event| is_open.set(event_target::<web_sys::HtmlDetailsElement>(&event).open())>
-                <summary><h2>{tr!("Against the baseline", "与基线对比")}</h2>" "<small>{tr!("changed inputs and figures", "有变化的输入和指标")}</small></summary>
+                <summary><h2>{tr!("Compared with the baseline", "与基线对比")}</h2>" "<small>{tr!("changed inputs and figures", "有变化的输入和指标")}</small></summary>
                 <div class="halves">{move || is_open.get().then(tables)}</div>
             </details>
         </Show>

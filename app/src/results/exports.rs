@@ -40,7 +40,7 @@ pub fn Exports(
             <summary><h2>{fixed(title)}</h2>" "<small>{fixed(kinds)}</small></summary>
             <div class="halves">
                 <div class="stack">
-                    <h3>{tr!("1. Export it", "1. 导出数据")}</h3>
+                    <h3>{tr!("1. Export the data", "1. 导出数据")}</h3>
                     <div class="inline">
                         {children.map(|children| children())}
                         <select aria-label=tr!("Export", "导出方式") on:change=move |event| picked.set(event_target_value(&event))>

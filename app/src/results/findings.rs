@@ -14,7 +14,7 @@ pub fn Findings() -> impl IntoView {
             <ul class="card findings" aria-label=tr!("Findings", "诊断") aria-busy=move || is_trying_fixes.get().to_string()>
                 {move || findings.get().into_iter().map(row).collect_view()}
                 <Show when=move || is_trying_fixes.get()>
-                    <li class="soft">{tr!("Trying fixes…", "正在试验修复方案…")}</li>
+                    <li class="soft">{tr!("Testing the fixes…", "正在验证修复建议…")}</li>
                 </Show>
             </ul>
         </Show>

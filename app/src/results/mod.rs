@@ -11,17 +11,21 @@ mod findings;
 mod join;
 pub mod parts;
 mod playback;
+pub mod primer;
 mod recovery;
 mod replication;
+mod section;
 mod variants;
 mod verdict;
 
+use drillboard_core::base::Text;
 use drillboard_core::catalog::{Lab, View};
 use leptos::prelude::*;
 
 pub use self::figures::tile;
 use self::figures::{AllFigures, Tiles};
 pub use self::playback::Playback;
+use self::section::Section;
 pub use self::verdict::VerdictStrip;
 use self::verdict::{CancelRun, Mistake, Verdict};
 use crate::state::App;
@@ -34,7 +38,23 @@ later!(evidence, decisions, Lab, |lab| {
         Lab::Join => join_lab(()),
         Lab::Recovery => recovery_lab(()),
     };
-    (decide::Decide().into_any(), variants::Options().into_any(), comparison::Comparison().into_any(), evidence)
+    // A study that opens with options leads with them. Saving a first option moves nothing.
+    let work = App::get().work;
+    let leads = Memo::new(move |_| {
+        work.opened.track();
+        work.root.read_untracked().as_ref().is_some_and(|root| !root.options().is_empty())
+    });
+    let about = Text("Save this design, change it, and compare the two", "保存当前设计，修改之后并排对比");
+    view! {
+        {primer::section(lab)}
+        <decide::Decide />
+        <Show when=move || leads.get()><variants::Options /></Show>
+        <comparison::Comparison />
+        {evidence}
+        <Show when=move || !leads.get()>
+            <Section id="options" title=variants::OPTIONS about><variants::Options /></Section>
+        </Show>
+    }
 });
 later!(labs, join_lab, (), |()| join::Evidence());
 later!(labs, recovery_lab, (), |()| recovery::Evidence());
@@ -74,6 +94,7 @@ pub fn alone(view: &View) -> AnyView {
         View::Findings => findings::Findings().into_any(),
         View::Chart(id) => chart::while_drawn(id),
         View::Sites => replication::picture(),
+        View::SiteFailure => replication::Failure().into_any(),
         View::Join(view) => join::alone(view),
         View::Recovery(view) => recovery::alone(*view),
     }

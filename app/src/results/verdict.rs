@@ -112,7 +112,7 @@ pub fn Mistake() -> impl IntoView {
         let (message, has_result) = (problem.sentence(), app.runner.overview.with_untracked(Option::is_some));
         Some(view! {
             <div id="mistake" class="card notice bad" role="alert">
-                {has_result.then(|| view! { <span class="badge warn">{tr!("Stale result", "结果已过期")}</span> })}
+                {has_result.then(|| view! { <span class="badge warn">{tr!("Result is out of date", "结果已过期")}</span> })}
                 <p>{sentence(message)}</p>
                 <button on:click=move |_| app.sought.set(Some(problem.path.clone()))>{tr!("Show me", "定位")}</button>
             </div>

@@ -30,6 +30,7 @@ pub use work::Work;
 pub use worker::WorkerError;
 
 use self::opener::Opener;
+pub use self::preferences::Foldable;
 use self::preferences::Preferences;
 pub use self::runner::Runner;
 use self::storage::Storage;

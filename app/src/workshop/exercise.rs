@@ -8,7 +8,7 @@ use leptos::html::Input;
 use leptos::prelude::*;
 
 use super::panel::Controls;
-use super::step::StepAttempt;
+use super::step::{StepAttempt, prose};
 use crate::logic::progress::StepProgress;
 use crate::page::{is_in, while_shown};
 use crate::words::{explained, fixed, plain, sentence};
@@ -61,7 +61,7 @@ pub fn predict(attempt: StepAttempt, prediction: Prediction) -> impl IntoView {
             <form class="chips" on:submit=submit>
                 <input id="guess" type="text" node_ref=input required autocomplete="off" aria-label=fixed(figure.label) placeholder=plain(example)
                     readonly=is_over prop:value=move || guess.get().unwrap_or_default() />
-                <button class="primary" aria-disabled=move || is_over.get().to_string()>{tr!("Commit", "提交")}</button>
+                <button class="primary" aria-disabled=move || is_over.get().to_string()>{tr!("Submit", "提交")}</button>
             </form>
         }
         .into_any()
@@ -103,11 +103,11 @@ pub fn diagnose(attempt: StepAttempt, causes: Vec<Cause>) -> impl IntoView {
         view! {
             <li>
                 <button data-cause=index class=move || is_named.get().then_some(tone) on:click=name>{move || is_named.get().then_some(sign)}{plain(text)}</button>
-                <div role="status">{move || reply.clone().filter(|_| is_named.get()).map(|reply| view! { <p class="reply">{sentence(reply)}</p> })}</div>
+                <div role="status">{move || reply.clone().filter(|_| is_named.get()).map(|reply| view! { <div class="reply">{prose(reply)}</div> })}</div>
             </li>
         }
     };
-    view! { <b>{tr!("The cause is…", "原因是……")}</b> <ul class="causes">{causes.into_iter().enumerate().map(cause).collect_view()}</ul> }
+    view! { <b>{tr!("Choose one:", "请选择：")}</b> <ul class="causes">{causes.into_iter().enumerate().map(cause).collect_view()}</ul> }
 }
 
 pub fn fix(attempt: StepAttempt, repair: Repair) -> impl IntoView {
@@ -184,7 +184,7 @@ pub fn fix(attempt: StepAttempt, repair: Repair) -> impl IntoView {
             <ul id="goals" class="goals">{goals}</ul>
             <small hidden=move || !awaits_enter()>{tr!("Press Enter, or let go of the slider, to give this as your answer.", "按回车或松开滑块，即可提交这个答案。")}</small>
             {move || stray.get().map(|advice| view! { <p class="error">{sentence(advice)}</p> })}
-            {move || trap.get().map(|trap| view! { <p id="trap" class="hint">{sentence(say!("Tempting. {trap}", "很多人都会这么做。{trap}", trap))}</p> })}
+            {move || trap.get().map(|trap| view! { <div id="trap" class="hint">{prose(say!("This is a common mistake. {trap}", "这是常见的错误做法。{trap}", trap))}</div> })}
         </div>
     }
 }

@@ -1,7 +1,8 @@
 //! The lessons, and what a trainer needs.
 
-use drillboard_core::catalog::address;
+use drillboard_core::base::Text;
 use drillboard_core::catalog::lesson::{Handout, Heading};
+use drillboard_core::catalog::{Lab, address};
 use drillboard_worker::{AnalystTask, Product};
 use js_sys::Array;
 use leptos::prelude::*;
@@ -28,7 +29,10 @@ pub fn Workshops() -> impl IntoView {
         all.retain(|lesson| address::is_short(&lesson.0) == is_short);
         all
     };
-    let cards = move |is_short| of_kind(is_short).into_iter().map(|lesson| card(lesson, lessons)).collect_view();
+    let cards = move |is_short, is_optional| {
+        let wanted = of_kind(is_short).into_iter().filter(|lesson| lesson.1.is_optional == is_optional);
+        wanted.map(|lesson| card(lesson, lessons)).collect_view()
+    };
     let (app, sampler) = (App::get(), Analyst::new());
     let save_sample = move |_| {
         sampler.ask("".into(), AnalystTask::SampleLesson, move |_, file| {
@@ -39,19 +43,22 @@ pub fn Workshops() -> impl IntoView {
     view! {
         <div class="intro">
             <h2>{tr!("Workshops", "工作坊")}</h2>
-            <p>{tr!("Predict what a design will do, find out why it does not, and fix it within a budget. Your progress stays in this browser.",
-                "先预测方案的表现，再根据线索找出原因，最后在预算内修好它。学习进度保存在此浏览器中。")}</p>
+            <p>{tr!("In each lesson you predict what a design will do, find the cause, and fix it. Your progress stays in this browser.",
+                "每门课都先预测系统的表现，再找出原因，最后动手修复。学习进度保存在此浏览器中。")}</p>
         </div>
         {move || analyst.progress.get().map(|_| later::waiting())}
         {move || analyst.problem.get().map(|problem| view! { <p class="error" role="alert">{plain(problem)}</p> })}
-        <ul id="lessons" class="cards">{move || cards(true)}</ul>
+        <h3>{tr!("The 90-minute workshop", "90 分钟工作坊")}</h3>
+        <ul id="lessons" class="cards">{move || cards(true, false)}</ul>
+        <h3>{tr!("Optional lessons", "选学课程")}</h3>
+        <ul id="optional-lessons" class="cards">{move || cards(true, true)}</ul>
         <Show when=move || !of_kind(false).is_empty()>
             <h3>{tr!("Your lessons", "我的课程")}</h3>
-            <ul id="own-lessons" class="cards">{move || cards(false)}</ul>
+            <ul id="own-lessons" class="cards">{move || cards(false, false)}</ul>
         </Show>
         <section class="card stack">
             <h2>{tr!("For trainers", "讲师专区")}</h2>
-            <p>{tr!("The eight lessons fill 90 minutes. Each has a presenting mode, a short address and a QR code.", "八门课共 90 分钟。每门课都有演示模式、短地址和二维码。")}</p>
+            <p>{tr!("The 90 minutes include time for discussion. Each lesson has a presenting mode, a short address and a QR code.", "90 分钟已包含讨论时间。每门课都有演示模式、短地址和二维码。")}</p>
             <Handouts lessons=built_in />
             <div class="chips">
                 <FileButton id="open-lesson">{tr!("Open your own lesson", "打开自己编写的课程")}</FileButton>
@@ -71,8 +78,12 @@ fn card((fragment, lesson): (String, Heading), all: RwSignal<Vec<(String, Headin
     let done: Vec<_> =
         (0..lesson.steps).map(|step| ProgressKey::of(&lesson, step).load(&Storage::Local).is_done).collect();
     let (count, next) = (done.iter().filter(|done| **done).count(), done.iter().position(|done| !done));
-    let facts =
-        say!("{lab} · {minutes} min", "{lab} · {minutes} 分钟", lab = lesson.lab.name(), minutes = lesson.minutes);
+    let facts = say!(
+        "{lab} · {minutes} min",
+        "{lab} · {minutes} 分钟",
+        lab = lesson.lab.map_or(Text("All three labs", "三个实验室"), Lab::name),
+        minutes = lesson.minutes
+    );
     let steps = match next {
         None => say!("✓ Done", "✓ 已完成"),
         Some(_) => say!("{count} of {all} steps", "{count} / {all} 步", count, all = lesson.steps),
@@ -113,7 +124,7 @@ pub fn Handouts(lessons: Signal<Vec<String>>) -> impl IntoView {
     view! {
         <div class="chips">
             {[(Handout::Guide, "guide"), (Handout::Sheet, "sheet")].map(button)}
-            <small>{tr!("Each is one page to open and print.", "下载后打开即可打印。")}</small>
+            <small>{tr!("Each is an HTML file to open and print.", "下载后打开即可打印。")}</small>
         </div>
         {status(analyst)}
     }

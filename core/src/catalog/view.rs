@@ -12,6 +12,8 @@ pub enum View {
     Chart(String),
     /// The replication lab's picture.
     Sites,
+    /// What a failure of the primary site loses.
+    SiteFailure,
     Join(JoinView),
     Recovery(RecoveryView),
 }
@@ -23,6 +25,9 @@ impl View {
             Self::Findings => "findings",
             Self::Chart(id) | Self::Join(JoinView::Bars(id)) => id,
             Self::Sites | Self::Join(JoinView::Landing) | Self::Recovery(RecoveryView::Diagram) => "picture",
+            Self::SiteFailure => "failure",
+            Self::Join(JoinView::Stages) => "stages",
+            Self::Recovery(RecoveryView::Worksheet) => "worksheet",
             Self::Join(JoinView::Flows) => "flows",
             Self::Join(JoinView::Rows) => "rows",
             Self::Join(JoinView::KeyPath) => "trace",
@@ -43,10 +48,12 @@ impl View {
 impl Overview {
     pub(super) fn views(&self) -> Vec<View> {
         let own: Vec<_> = match &self.scene {
-            Scene::Replication(_) => vec![View::Sites],
+            Scene::Replication(_) => vec![View::Sites, View::SiteFailure],
             Scene::Join(scene) => scene.views().map(View::Join).collect(),
             Scene::Recovery(_) => {
-                [RecoveryView::Diagram, RecoveryView::Timeline, RecoveryView::Ledger].map(View::Recovery).into()
+                [RecoveryView::Diagram, RecoveryView::Timeline, RecoveryView::Ledger, RecoveryView::Worksheet]
+                    .map(View::Recovery)
+                    .into()
             }
         };
         let charts = self.timeline.charts.iter().map(|chart| View::Chart(chart.id.clone()));

@@ -20,7 +20,8 @@ fn built_in() -> Vec<Lesson> {
 #[test]
 fn each_start_misses_each_solution_passes_and_no_tempting_mistake_does() {
     let lessons = built_in();
-    assert_eq!(lessons.iter().map(|lesson| lesson.heading.minutes).sum::<u64>(), 90);
+    let path = lessons.iter().filter(|lesson| !lesson.heading.is_optional);
+    assert_eq!(path.map(|lesson| lesson.heading.minutes).sum::<u64>(), 90);
     for lesson in lessons {
         let mut repairs = 0;
         for step in &lesson.steps {
@@ -42,7 +43,7 @@ fn each_start_misses_each_solution_passes_and_no_tempting_mistake_does() {
             }
             repairs += 1;
         }
-        assert!(repairs > 0, "{:?}", lesson.heading.title);
+        assert!(repairs > 0 || lesson.heading.lab.is_none(), "{:?}", lesson.heading.title);
     }
 }
 
@@ -75,7 +76,7 @@ fn the_answers_are_what_arithmetic_gives() {
 #[test]
 fn the_built_in_lessons_are_whole_in_both_languages() {
     for step in built_in().iter().flat_map(|lesson| &lesson.steps) {
-        for words in [&step.title, &step.text, &step.reason].into_iter().chain(&step.hints).chain(&step.notes) {
+        for words in [&step.title, &step.text].into_iter().chain(&step.reason).chain(&step.hints).chain(&step.notes) {
             assert!(words.get(Lang::Zh).contains(|c| ('一'..='龥').contains(&c)), "{words:?}");
             assert!(!words.get(Lang::En).contains(['{', '。']) && !words.get(Lang::Zh).contains('{'), "{words:?}");
         }
@@ -112,7 +113,7 @@ fn figures_come_from_the_runs_however_the_file_is_saved() {
             step.text.runs(Lang::En).collect::<Vec<_>>(),
             [("It is ", false), ("16 min 40 s", true), (".", false)]
         );
-        assert_eq!(step.reason.get(Lang::En), "Now 8 min 20 s.");
+        assert_eq!(step.reason.unwrap().get(Lang::En), "Now 8 min 20 s.");
     }
 }
 
@@ -154,6 +155,22 @@ fn a_broken_lesson_gets_its_line_and_a_hint() {
             "{bad}: {problem}"
         );
     }
+}
+
+#[test]
+fn an_error_counts_steps_from_one() {
+    let second = OWN[OWN.find("[[step]]").unwrap()..].replace("link.bandwidth\" }", "link.bandwith\" }");
+    let problem = rehearse(&format!("{OWN}{second}")).unwrap_err().to_string();
+    assert!(problem.starts_with("Line 24: In step 2, control 1, path: "), "{problem}");
+}
+
+#[test]
+fn a_step_keeps_its_paragraphs_and_lists() {
+    let text = "text = '''\nOne\nline.\n\nTwo:\n- **a**\n  and more\n- b\n\n1. 第一\n   条\n'''";
+    let lessons = [(rehearse(&OWN.replace("text = \"It is **{rpo_max_s}**.\"", text)).unwrap(), None)];
+    let expected = "<p>One line.</p><p>Two:</p><ul><li><b>a</b> and more</li><li>b</li></ul><ol><li>第一条</li></ol>";
+    let sheet = Handout::Sheet.html(&lessons, Lang::En);
+    assert!(sheet.contains(expected), "{sheet}");
 }
 
 #[test]

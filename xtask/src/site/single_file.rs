@@ -26,12 +26,12 @@ pub fn write(shell: &Shell, dist: &Path) -> Result<()> {
                 let text = text.replace("from \"./", "from \"");
                 modules[&name] = data("text/javascript", &text).into();
             }
-            (_, "wasm" | "html") => {
+            (_, "css" | "svg") => {}
+            _ => {
                 let mut packed = Vec::new();
                 GzEncoder::new(std::fs::File::open(path)?, Compression::default()).read_to_end(&mut packed)?;
                 inlined["packed"][&name] = BASE64_STANDARD.encode(packed).into();
             }
-            _ => {}
         }
     }
     // The order of the style sheets matters, and is the page's.

@@ -21,8 +21,10 @@ use self::sweep::SweepForm;
 use super::comparison::against_baseline;
 use super::parts::status;
 use crate::files;
-use crate::state::{Analyst, App, Points, Work};
+use crate::state::{Analyst, App, Foldable, Points, Work};
 use crate::words::{fixed, plain};
+
+const CHECKS: Foldable = Foldable { id: "checks", starts_open: false };
 
 #[derive(Clone, Copy, PartialEq)]
 enum Tab {
@@ -33,23 +35,29 @@ enum Tab {
 }
 
 impl Tab {
-    const ALL: [Self; 4] = [Self::Plan, Self::Sweep, Self::Seeds, Self::Assumptions];
-
     /// The tab's id, its label, and a sentence on what it does.
     fn words(self) -> (&'static str, Text, Text) {
         match self {
-            Self::Plan => ("plan", Text("Plan", "求解方案"), Text("Solve for the goal", "按目标求解")),
+            Self::Plan => (
+                "plan",
+                Text("Plan for the goal", "按目标求解"),
+                Text("Search for settings that meet the goal", "搜索能够达标的设置"),
+            ),
             Self::Sweep => (
                 "sweep",
-                Text("Sweep", "参数遍历"),
-                Text("Vary one or two parameters", "改变一两个参数，看结果如何变化"),
+                Text("Sweep a setting", "扫描参数"),
+                Text("See how the result changes with one or two settings", "改变一两个参数，看结果如何变化"),
             ),
-            Self::Seeds => {
-                ("seeds", Text("Seeds", "多种子验证"), Text("See whether the verdict is luck", "检验结论是否出于偶然"))
-            }
-            Self::Assumptions => {
-                ("assumptions", Text("Assumptions", "检验假设"), Text("See which guesses matter", "找出影响结论的假设"))
-            }
+            Self::Seeds => (
+                "seeds",
+                Text("Try other seeds", "更换随机种子"),
+                Text("See whether the verdict depends on chance", "检验结论是否出于偶然"),
+            ),
+            Self::Assumptions => (
+                "assumptions",
+                Text("Test the assumptions", "检验假设"),
+                Text("See which assumed values change the verdict", "找出影响结论的假设"),
+            ),
         }
     }
 }
@@ -178,7 +186,7 @@ pub fn Decide() -> impl IntoView {
                 panel.start(tab);
             }
         };
-        let is_absent = move || !panel.offers(tab);
+        let is_absent = move || !panel.offers(tab) || (tab != Tab::Plan && !app.preferences.is_open(CHECKS));
         view! {
             <button id=format!("open-{id}") class:primary=move || open.get().unwrap_or(Tab::Plan) == tab title=fixed(help) hidden=is_absent disabled=is_invalid
                 aria-expanded=move || (open.get() == Some(tab)).to_string() on:click=toggle>{fixed(label)}</button>
@@ -187,14 +195,16 @@ pub fn Decide() -> impl IntoView {
     view! {
         <section id="decide" class="card stack">
             <div class="chips">
-                <h2>{tr!("Decide", "决策")}</h2>
-                {Tab::ALL.map(button)}
-                <button id="report" disabled=is_invalid title=tr!("One HTML file for a design review", "用于方案评审的单个 HTML 文件")
+                {button(Tab::Plan)}
+                <button id="more-checks" aria-expanded=move || app.preferences.is_open(CHECKS).to_string()
+                    on:click=move |_| app.preferences.set_open(CHECKS, !app.preferences.is_open(CHECKS))>{tr!("More checks", "更多检验")}</button>
+                {[Tab::Sweep, Tab::Seeds, Tab::Assumptions].map(button)}
+                <button id="report" disabled=is_invalid title=tr!("One HTML file for a design review", "用于设计评审的单个 HTML 文件")
                     on:click=move |_| panel.report(is_reopenable.get())>{tr!("Download the report", "下载报告")}</button>
                 <Show when=move || holds_keys.get()>
                     <label class="inline">
                         <input id="reopenable" type="checkbox" bind:checked=is_reopenable />
-                        {tr!("Include every imported key, so that it can be reopened", "附带全部导入的键，以便重新打开")}
+                        {tr!("Include all imported keys, so that the report can be reopened as a study", "附带全部导入的键，以便重新打开")}
                     </label>
                 </Show>
             </div>
@@ -232,9 +242,9 @@ fn shelved(panel: DecisionPanel, tab: Tab) -> impl IntoView {
         !results.exhibits.read().is_empty() && !results.is_exact() && panel.analyst.progress.get().is_none()
     });
     let notes = [
-        tr!("The scenario has changed since.", "此后场景已有改动。"),
+        tr!("The scenario has changed since these results.", "此后场景已有改动。"),
         tr!(
-            "Applied. What follows is from before that, and Undo takes it back.",
+            "Applied. The results below are from before that change. Undo reverts it.",
             "已应用。以下是应用之前的分析；可以撤销。"
         ),
     ];
@@ -249,7 +259,7 @@ fn shelved(panel: DecisionPanel, tab: Tab) -> impl IntoView {
         <Show when=move || has_changed.get()>
             <div class="inline changed" role="status">
                 <span>{move || notes[usize::from(results.is_usable())].get()}</span>
-                <button id="run-again" hidden=tab == Tab::Sweep on:click=move |_| panel.start(tab)>{tr!("Work it out again", "重新计算")}</button>
+                <button id="run-again" hidden=tab == Tab::Sweep on:click=move |_| panel.start(tab)>{tr!("Recalculate", "重新计算")}</button>
             </div>
         </Show>
         <div class="stack" class:outdated=move || !results.is_usable()>

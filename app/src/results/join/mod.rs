@@ -24,6 +24,7 @@ use super::exports::Exports;
 use super::findings::Findings;
 use super::parts::Code;
 use super::playback::Playback;
+use super::section::Section;
 use crate::later::Deferred;
 use crate::state::App;
 use crate::words::{plain, sentence};
@@ -44,7 +45,6 @@ pub fn Evidence() -> impl IntoView {
     let is_wrong = move || is_wrong.get() == Some(true);
     let needs_check = part(|scene| scene.needs_check);
     view! {
-        <KeyExports />
         <Show when=is_wrong><FirstRows /></Show>
         <Show when=move || needs_check.get() == Some(true)>
             <section id="check-first" class="card"><CheckQuery id="first-query" /></section>
@@ -53,9 +53,16 @@ pub fn Evidence() -> impl IntoView {
         <Findings />
         <Deferred><Strategies /><WantedKeys /></Deferred>
         <Deferred><BarCharts /></Deferred>
-        <Deferred><FlowPicture /></Deferred>
-        <Deferred><Landing has_playback=true /></Deferred>
-        <Deferred><KeyPath /><Plan /><Show when=move || !is_wrong()><FirstRows /></Show></Deferred>
+        <KeyExports />
+        <Section id="row-flows" title=Text("How the rows move", "数据行如何流动")
+            about=Text("Which rows go to which node, and which node finishes last", "哪些行发往哪个节点，哪个节点最后完成")>
+            <Deferred><FlowPicture /></Deferred>
+            <Deferred><Landing has_playback=true /></Deferred>
+        </Section>
+        <Section id="join-plan" title=Text("The plan and the keys", "执行计划与关联键")
+            about=Text("The query plan, one key's path, and sample result rows", "执行计划、单个键的路径和结果样例")>
+            <Deferred><KeyPath /><Plan /><Show when=move || !is_wrong()><FirstRows /></Show></Deferred>
+        </Section>
     }
 }
 
@@ -66,13 +73,14 @@ pub fn alone(view: &JoinView) -> AnyView {
         JoinView::Rows => FirstRows().into_any(),
         JoinView::KeyPath => KeyPath().into_any(),
         JoinView::Plan => Plan().into_any(),
+        JoinView::Stages => Stages().into_any(),
         JoinView::Bars(id) => bars::card(id.clone()).into_any(),
     }
 }
 
 #[component]
 fn Landing(has_playback: bool) -> impl IntoView {
-    view! { <section class="card stack"><h2>{tr!("Rows landing, and who finishes last", "数据行陆续到达：谁最后做完")}</h2>{has_playback.then(|| view! { <Playback /> })}<LandingPicture /></section> }
+    view! { <section class="card stack"><h2>{tr!("Which node finishes last", "哪个节点最后完成")}</h2>{has_playback.then(|| view! { <Playback /> })}<LandingPicture /></section> }
 }
 
 #[component]
@@ -81,7 +89,7 @@ fn Plan() -> impl IntoView {
     let reason = |reason: Message| view! { <li>{sentence(reason)}</li> };
     view! {
         <section id="plan" class="card stack">
-            <h2>{tr!("The plan, and why", "执行计划及其原因")}</h2>
+            <h2>{tr!("The query plan, and why it is chosen", "执行计划及其原因")}</h2>
             <ul>{move || reasons.get().into_iter().flatten().map(reason).collect_view()}</ul>
             <pre tabindex=0>{plan}</pre>
         </section>

@@ -9,6 +9,7 @@ mod timeline;
 mod timeouts;
 mod worksheet;
 
+use drillboard_core::base::Text;
 use drillboard_core::catalog::Scene;
 use drillboard_core::labs::recovery::{RecoveryScene, RecoveryView};
 use leptos::prelude::*;
@@ -23,7 +24,9 @@ use super::breakdown::Breakdowns;
 use super::chart::{Charts, card};
 use super::findings::Findings;
 use super::parts::{status, table};
+use super::section::Section;
 use super::variants::Recoveries;
+use crate::files::FileButton;
 use crate::later::Deferred;
 use crate::logic::identity::follow;
 use crate::state::App;
@@ -68,26 +71,49 @@ pub fn Evidence() -> impl IntoView {
         <ConfirmationCard />
         <System picked selected=name />
         <Deferred><Recoveries /></Deferred>
-        <Show when=move || name.read().is_some()>
-            <Deferred><Charts are_main=true /></Deferred>
-            <div class="small-charts"><Deferred><For each=charts key=Clone::clone children=card /></Deferred></div>
-            <Show when=move || !outages.read().is_empty()>
-                <section id="outages" class="card stack">
-                    <h2>{tr!("Outages", "服务中断")}</h2>
-                    {move || table(outages.get(), "numbers")}
-                </section>
-            </Show>
-        </Show>
         <Deferred><Findings /></Deferred>
         <Show when=move || name.read().is_some()>
+            <Deferred><Charts are_main=true /></Deferred>
             <Deferred><WorksheetCard /><TimeoutsCard /></Deferred>
-            <Deferred><Timeline /><Ledger /></Deferred>
-            <Breakdowns />
-            <details class="card">
-                <summary><h2>{tr!("By component", "按组件")}</h2></summary>
-                {move || table(components.get(), "numbers")}
-            </details>
         </Show>
+        <TraceImport />
+        <Show when=move || name.read().is_some()>
+            <Section id="course" title=Text("What happened, in detail", "故障经过")
+                about=Text("The selected component's charts, outages, a timeline, and single requests", "所选组件的图表、服务中断、时间线和单个请求")>
+                <div class="small-charts"><Deferred><For each=charts key=Clone::clone children=card /></Deferred></div>
+                <Show when=move || !outages.read().is_empty()>
+                    <section id="outages" class="card stack">
+                        <h2>{tr!("Outages", "服务中断")}</h2>
+                        {move || table(outages.get(), "numbers")}
+                    </section>
+                </Show>
+                <Deferred><Timeline /><Ledger /></Deferred>
+            </Section>
+            <Section id="parts" title=Text("By client and component", "按客户端和组件") about=Text("Requests, failures and latency", "请求数、失败数和延迟")>
+                <Breakdowns />
+                <section class="card">
+                    <h2>{tr!("By component", "按组件")}</h2>
+                    {move || table(components.get(), "numbers")}
+                </section>
+            </Section>
+        </Show>
+    }
+}
+
+#[component]
+fn TraceImport() -> impl IntoView {
+    view! {
+        <details id="exports" class="card">
+            <summary><h2>{tr!("Import your traces", "导入链路数据")}</h2>" "<small>{tr!("OpenTelemetry, Jaeger or Zipkin JSON, and Kubernetes manifests", "OpenTelemetry、Jaeger 或 Zipkin 的 JSON，以及 Kubernetes 清单")}</small></summary>
+            <div class="stack">
+                <p>{tr!("Export a few minutes of traces from an ordinary day. Drillboard builds the model from them, and asks for the settings that they do not show.",
+                    "导出平常几分钟的链路数据即可。Drillboard 会据此建立模型，再请你补充链路数据中没有的设置。")}</p>
+                <div class="inline">
+                    <FileButton>{tr!("Choose files…", "选择文件…")}</FileButton>
+                    <a href="#manual=traces/formats">{tr!("How to export traces", "如何导出链路数据")}</a>
+                </div>
+            </div>
+        </details>
     }
 }
 
@@ -96,5 +122,6 @@ pub fn alone(view: RecoveryView) -> AnyView {
         RecoveryView::Diagram => view! { <div class="card"><diagram::Picture picked=RwSignal::new(None) selected=Memo::new(|_| None) /></div> }.into_any(),
         RecoveryView::Timeline => Timeline().into_any(),
         RecoveryView::Ledger => Ledger().into_any(),
+        RecoveryView::Worksheet => WorksheetCard().into_any(),
     }
 }

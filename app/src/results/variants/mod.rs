@@ -12,7 +12,7 @@ use drillboard_core::scenario::Node;
 use drillboard_worker::{AnalystTask, Product};
 use leptos::prelude::*;
 
-pub use self::options::Options;
+pub use self::options::{OPTIONS, Options};
 pub use self::recoveries::Recoveries;
 use crate::state::{Analyst, App};
 

@@ -14,6 +14,8 @@ use super::table::{Row, freshness, table};
 use crate::state::App;
 use crate::words::{fixed, plain};
 
+pub const OPTIONS: Text = Text("Compare options", "对比方案");
+
 type OptionChange = fn(&mut Document, &str) -> Result<(), Problem>;
 
 #[derive(Clone, Copy)]
@@ -82,15 +84,15 @@ pub fn Options() -> impl IntoView {
     view! {
         <section id="options" class="card stack">
             <div class="card-head">
-                <h2>{tr!("Options", "备选方案")}</h2>
+                <h2>{fixed(OPTIONS)}</h2>
                 <Show when=move || has_options.get()
-                    fallback=|| view! { <small class="invitation">{tr!("Save this design, change it, and compare.", "保存当前方案，再作修改，即可并排对比。")}</small> }>
+                    fallback=|| view! { <small class="invitation">{tr!("No option is saved yet.", "还没有保存任何方案。")}</small> }>
                     {freshness(runs)}
                 </Show>
                 <form on:submit=save>
                     <input id="option-name" aria-label=tr!("Name of the new option", "新方案的名称") autocomplete="off"
                         placeholder=move || card.free_name() bind:value=name />
-                    <button id="save-option" disabled=move || card.cannot_save()>{tr!("Save as an option", "存为备选方案")}</button>
+                    <button id="save-option" disabled=move || card.cannot_save()>{tr!("Save as an option", "存为方案")}</button>
                 </form>
             </div>
             {move || card.refusal.get().map(|refusal| view! { <p class="error" role="alert">{plain(refusal)}</p> })}

@@ -35,15 +35,10 @@ fn perform(task: AnalystTask, document: &Document) -> Result<(Product, Option<Js
         AnalystTask::Lessons(own) => {
             let heading =
                 |fragment: String| Some((fragment.clone(), Heading::of(&address::lesson(&fragment).ok()?).ok()?));
-            (
-                Product::Lessons(
-                    (0..Lesson::BUILT_IN.len()).map(address::short).chain(own).filter_map(heading).collect(),
-                ),
-                None,
-            )
+            (Product::Lessons(Lesson::in_order().map(address::short).chain(own).filter_map(heading).collect()), None)
         }
         AnalystTask::Lesson(fragment) => (Product::Lesson(Box::new(rehearse(&fragment)?)), None),
-        AnalystTask::SampleLesson => (Product::File, Some(Lesson::BUILT_IN[0].1.into())),
+        AnalystTask::SampleLesson => (Product::File, Some(Lesson::built_in("ten-rows")?.into())),
         AnalystTask::Handout { handout, lessons, site, lang } => {
             let placed = |fragment: &String| {
                 Ok((rehearse(fragment)?, address::is_short(fragment).then(|| site.clone() + fragment)))

@@ -8,21 +8,22 @@ use crate::catalog::address::damaged;
 
 const PACKED: &str = "lesson1=";
 
-/// The fragment that opens the built-in lesson at this index.
-pub fn short(index: usize) -> String {
-    format!("L{}", index + 1)
+pub fn short(number: usize) -> String {
+    format!("L{number}")
 }
 
 fn index(fragment: &str) -> Option<usize> {
-    fragment.strip_prefix(['L', 'l'])?.parse::<usize>().ok()?.checked_sub(1)
+    fragment.strip_prefix(['L', 'l'])?.parse().ok()
 }
 
 pub fn is_short(fragment: &str) -> bool {
     index(fragment).is_some()
 }
 
+/// The lesson after this one on the default path.
 pub fn next_lesson(fragment: &str) -> Option<String> {
-    Some(index(fragment)? + 1).filter(|next| *next < super::BUILT_IN_COUNT).map(short)
+    let own = index(fragment)?;
+    super::DEFAULT_PATH.into_iter().skip_while(|number| *number != own).nth(1).map(short)
 }
 
 pub fn lesson_fragment(file: &str) -> Result<String, Problem> {
@@ -45,7 +46,11 @@ pub fn lesson(fragment: &str) -> Result<String, Problem> {
     let Some(word) = fragment.strip_prefix(PACKED) else {
         let file = index(fragment).and_then(|index| Lesson::BUILT_IN.get(index)).map(|lesson| lesson.1.into());
         return file.ok_or_else(|| {
-            problem!("The lessons go from L1 to L{last}.", "课程编号为 L1 至 L{last}。", last = super::BUILT_IN_COUNT)
+            problem!(
+                "The lessons go from L0 to L{last}.",
+                "课程编号为 L0 至 L{last}。",
+                last = super::BUILT_IN_COUNT - 1
+            )
         });
     };
     String::from_utf8(packing::unpack(word, damaged)?).map_err(|_| damaged())

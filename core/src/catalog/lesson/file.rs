@@ -5,7 +5,7 @@ use xxhash_rust::xxh64::xxh64;
 use super::words::Words;
 use super::{Heading, Lesson};
 use crate::base::limits::LESSON_BYTES;
-use crate::base::{Path, Problem};
+use crate::base::{Path, Problem, Segment};
 use crate::scenario::{Document, Field, Node, Section, field, header, section};
 
 pub(super) const KIND: &str = "lesson";
@@ -31,9 +31,12 @@ section! {
     struct StepFile {
         title: Words = field("Title", "标题", "The step's name.", "步骤的名称。"),
         text: Words = field("Text", "正文", "A few sentences that end in the question.", "几句话，最后提出问题。"),
-        reason: Words = field("Reason", "讲解", "What is shown once the step is done.", "完成这一步之后显示的讲解。"),
+        reason: Option<Words> = field("Reason", "讲解", "What is shown once the step is done.", "完成这一步之后显示的讲解。"),
         notes: Option<Words> = field("Speaker's notes", "讲师备注", "For the presenter.", "仅供讲师查看。"),
         hint: Vec<Words> = field("Hints", "提示", "They come one at a time.", "逐条给出。"),
+        scenario: Option<String> = field("Scenario", "场景", "A scenario for this step alone.", "只用于这一步的场景。"),
+        primer: bool = field("Primer", "原理图", "The step opens with its lab's picture.", "先显示所属实验室的原理图。").or("false"),
+        read: bool = field("Read", "阅读", "The step has no exercise.", "这一步没有练习。").or("false"),
         set: Option<Vec<String>> = field("Changes", "改动", "Made to the scenario for this step alone.", "只对这一步生效的场景改动。"),
         control: Vec<ControlFile> = CONTROLS,
         figures: Option<Vec<String>> = FIGURES,
@@ -90,7 +93,7 @@ impl LessonFile {
             header::check_format(&root)?;
             if root.get("kind").and_then(Node::scalar) != Some(KIND) {
                 let hint = say!("A lesson has: kind = \"lesson\"", "课程文件应写明：kind = \"lesson\"");
-                return Err(problem!("This file is no lesson.", "这不是课程文件。").hint(hint).within("kind"));
+                return Err(problem!("This file is not a lesson.", "这不是课程文件。").hint(hint).within("kind"));
             }
             let file = Self::from_node(&root)?;
             if !(1..=MOST_STEPS).contains(&file.step.len()) {
@@ -102,33 +105,45 @@ impl LessonFile {
                 .hint(say!("Head each with [[step]].", "每个步骤以 [[step]] 开头。"))
                 .within("step"));
             }
-            Document::new(&file.scenario).parse().map_err(|problem| file.in_scenario(problem, text))?;
+            for (at, scenario) in file.scenarios() {
+                Document::new(scenario).parse().map_err(|problem| in_scenario(problem, &at, scenario, text))?;
+            }
             Ok(file)
         };
         read().map_err(|problem| locate(problem, text))
     }
 
     pub(super) fn heading(&self, text: &str) -> Result<Heading, Problem> {
-        let built_in = Lesson::BUILT_IN.iter().find(|lesson| lesson.1 == text).map(|lesson| lesson.0.into());
+        let number = Lesson::BUILT_IN.iter().position(|lesson| lesson.1 == text);
+        let lab = |step: &StepFile| Ok(Document::new(step.scenario.as_ref().unwrap_or(&self.scenario)).parse()?.lab());
+        let labs = self.step.iter().map(lab).collect::<Result<Vec<_>, Problem>>()?;
+        let hash = || format!("{:016x}", xxh64(text.as_bytes(), 0));
         Ok(Heading {
-            id: built_in.unwrap_or_else(|| format!("{:016x}", xxh64(text.as_bytes(), 0))),
+            id: number.map_or_else(hash, |number| Lesson::BUILT_IN[number].0.into()),
             title: self.title.plain(),
             about: self.about.as_ref().map(Words::plain).unwrap_or_default(),
             minutes: self.minutes,
-            lab: Document::new(&self.scenario).parse()?.lab(),
+            lab: Some(labs[0]).filter(|first| labs.iter().all(|lab| lab == first)),
             steps: self.step.len(),
+            is_optional: number.is_some_and(|number| !super::DEFAULT_PATH.contains(&number)),
         })
     }
 
-    /// Turns a problem of the scenario into one of the lesson file that holds it.
-    pub(super) fn in_scenario(&self, problem: Problem, text: &str) -> Problem {
-        let at = Path::of("scenario");
-        let opening = locate(Problem { line: None, ..problem.clone() }.at(at.clone()), text).line;
-        // The text begins on the line after its opening quotes.
-        let line =
-            opening.zip(problem.line).filter(|_| self.scenario.contains('\n')).map(|(before, line)| before + line);
-        Problem { line, ..problem }.under(&at)
+    /// The lesson's scenario and those of its steps, each with its field.
+    pub(super) fn scenarios(&self) -> impl Iterator<Item = (Path, &str)> {
+        let own = self.step.iter().enumerate().filter_map(|(index, step)| {
+            Some((Path::of("step").join(index).join("scenario"), step.scenario.as_deref()?))
+        });
+        [(Path::of("scenario"), self.scenario.as_str())].into_iter().chain(own)
     }
+}
+
+/// Turns a problem of the scenario in a field into one of the lesson file that holds it.
+pub(super) fn in_scenario(problem: Problem, at: &Path, scenario: &str, text: &str) -> Problem {
+    let opening = locate(Problem { line: None, ..problem.clone() }.at(at.clone()), text).line;
+    // The text begins on the line after its opening quotes.
+    let line = opening.zip(problem.line).filter(|_| scenario.contains('\n')).map(|(before, line)| before + line);
+    Problem { line, ..problem }.under(at)
 }
 
 /// Finds a multi-line text that is never closed. The TOML parser would report it at the end of the file.
@@ -142,7 +157,25 @@ fn unclosed(text: &str) -> Option<Problem> {
     )
 }
 
-/// Gives a problem its line in the lesson file, if it has none.
+/// Gives a problem its line in the lesson file, if it has none. Its step, and a control or a cause in that, are then
+/// named by their numbers from 1, as the page counts them.
 pub(super) fn locate(problem: Problem, text: &str) -> Problem {
-    if problem.line.is_some() { problem } else { Document::from_folded(text.into(), None).locate(problem) }
+    let mut problem =
+        if problem.line.is_some() { problem } else { Document::from_folded(text.into(), None).locate(problem) };
+    if !problem.path.starts_with(&Path::of("step")) {
+        return problem;
+    }
+    let (segments, mut parts) = (std::mem::take(&mut problem.path.0), Vec::<String>::new());
+    for (place, segment) in segments.iter().enumerate() {
+        match (segment, parts.last_mut()) {
+            (Segment::Index(index), Some(list)) => *list = format!("{list} {}", index + 1),
+            _ if segment.word() == "scenario" => {
+                parts.push(Path(segments[place..].to_vec()).to_string());
+                break;
+            }
+            _ => parts.push(segment.word().into()),
+        }
+    }
+    let message = say!("In {place}: {cause}", "{place} 中：{cause}", place = parts.join(", "), cause = problem.message);
+    Problem { message, ..problem }
 }

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
-use super::{Control, Exercise, Lesson, LessonStep};
+use super::{Block, Control, Exercise, Lesson, LessonStep};
 use crate::base::{Lang, Message, Text};
 use crate::report::html::Writer;
 
@@ -35,7 +35,24 @@ impl Handout {
 
 impl Writer {
     fn remark(self, en: &'static str, zh: &'static str, message: &Message) -> Markup {
-        html! { p { b { (self.say(en, zh)) } (self.sentence(message)) } }
+        self.prose(html! { b { (self.say(en, zh)) } }, message)
+    }
+
+    /// `lead` opens the first paragraph.
+    fn prose(self, lead: Markup, text: &Message) -> Markup {
+        let mut blocks = Block::all(text, self.lang).into_iter().peekable();
+        let first = blocks.next_if(|block| matches!(block, Block::Paragraph(_)));
+        let items = |items: &[Message]| html! { @for item in items { li { (self.sentence(item)) } } };
+        html! {
+            p { (lead) @if let Some(Block::Paragraph(words)) = &first { (self.sentence(words)) } }
+            @for block in blocks {
+                @match &block {
+                    Block::Paragraph(words) => p { (self.sentence(words)) },
+                    Block::List { is_numbered: true, items: all } => ol { (items(all)) },
+                    Block::List { items: all, .. } => ul { (items(all)) },
+                }
+            }
+        }
     }
 
     fn agenda(self, lessons: &[(Lesson, Option<String>)]) -> Markup {
@@ -47,7 +64,11 @@ impl Writer {
                 tbody {
                     @for (index, (lesson, _)) in lessons.iter().enumerate() {
                         tr {
-                            td { (start(index)) "–" (start(index + 1)) }
+                            @if lesson.heading.is_optional {
+                                td { (lesson.heading.minutes) (self.say(", optional", "（选学）")) }
+                            } @else {
+                                td { (start(index)) "–" (start(index + 1)) }
+                            }
                             td { (self.sentence(&lesson.heading.title)) }
                             td { (self.sentence(&lesson.heading.about)) }
                         }
@@ -69,7 +90,7 @@ impl Writer {
                 @for (index, step) in lesson.steps.iter().enumerate() {
                     div.step {
                         h3 { (index + 1) ". " (step.exercise.label().get(self.lang)) (self.say(": ", "：")) (self.sentence(&step.title)) }
-                        p { (self.sentence(&step.text)) }
+                        (self.prose(html! {}, &step.text))
                         @if handout == Handout::Guide { (self.answers(step)) } @else { (self.blanks(step)) }
                     }
                 }
@@ -92,12 +113,13 @@ impl Writer {
                 Exercise::Fix(repair) => {
                     ul.options { @for goal in &repair.goals { li { "◎ " (self.sentence(&goal.words)) } } }
                     (self.remark("One solution: ", "参考答案：", &repair.answer))
-                    @if let Some((_, trap)) = &repair.mistake { (self.remark("The tempting mistake: ", "常见错误：", trap)) }
+                    @if let Some((_, trap)) = &repair.mistake { (self.remark("A common mistake: ", "常见错误：", trap)) }
                 },
+                Exercise::Read => {},
             }
-            (self.remark("Why: ", "讲解：", &step.reason))
+            @if let Some(reason) = &step.reason { (self.remark("Why: ", "讲解：", reason)) }
             @for hint in &step.hints { (self.remark("Hint: ", "提示：", hint)) }
-            @if let Some(notes) = &step.notes { (self.remark("In the room: ", "课堂引导：", notes)) }
+            @if let Some(notes) = &step.notes { (self.remark("For the trainer: ", "课堂引导：", notes)) }
         }
     }
 
@@ -119,6 +141,7 @@ impl Writer {
                     (boxes(repair.goals.iter().map(|goal| &goal.words).collect()))
                     @for control in &step.panel.controls { (setting(control)) }
                 },
+                Exercise::Read => {},
             }
         }
     }

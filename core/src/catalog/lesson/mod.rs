@@ -9,6 +9,7 @@ mod words;
 
 pub use handout::Handout;
 use serde::{Deserialize, Serialize};
+pub use words::Block;
 
 use self::file::LessonFile;
 use crate::base::{Message, Path, Problem, Text, excerpt};
@@ -16,7 +17,9 @@ use crate::catalog::{Lab, View};
 use crate::report::{Figure, Goal, Unit, Value, find_figure};
 use crate::scenario::{Field, Parameter, Patch, Root};
 
-const BUILT_IN_COUNT: usize = 8;
+const BUILT_IN_COUNT: usize = 13;
+/// The numbers of the lessons that make up the 90-minute workshop, in order. The others are optional.
+const DEFAULT_PATH: [usize; 6] = [0, 1, 4, 5, 6, 12];
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -38,8 +41,11 @@ pub struct Heading {
     pub title: Message,
     pub about: Message,
     pub minutes: u64,
-    pub lab: Lab,
+    /// Absent if its steps are in several labs.
+    pub lab: Option<Lab>,
     pub steps: usize,
+    /// It is built in, and not on the default path.
+    pub is_optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,11 +53,13 @@ pub struct LessonStep {
     pub title: Message,
     pub text: Message,
     /// Shown once the step is done.
-    pub reason: Message,
+    pub reason: Option<Message>,
     pub notes: Option<Message>,
     pub hints: Vec<Message>,
     /// The file that the step starts from.
     pub scenario: String,
+    /// It opens with the picture that explains its lab.
+    pub has_primer: bool,
     pub panel: Panel,
     pub exercise: Exercise,
     /// How the step's runs contradict its exercise. A correction to a model can cause this in a lesson that was sound
@@ -82,6 +90,7 @@ pub enum Exercise {
     Predict(Prediction),
     Diagnose { evidence: Vec<(Message, Panel)>, causes: Vec<Cause> },
     Fix(Repair),
+    Read,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,8 +131,9 @@ pub struct Repair {
 }
 
 impl Lesson {
-    /// Names and files. A lesson's place here is its short address, so new ones go last.
+    /// Names and files. A lesson's index here is the number in its short address, so new ones go last.
     pub const BUILT_IN: [(&str, &str); BUILT_IN_COUNT] = built_in!(
+        "basics",
         "ten-rows",
         "full-links",
         "nightly-burst",
@@ -131,8 +141,17 @@ impl Lesson {
         "empty-columns",
         "long-outage",
         "switchover",
-        "queue-down"
+        "queue-down",
+        "whole-site",
+        "slow-query",
+        "traces",
+        "recap"
     );
+
+    /// The numbers of the built-in lessons: those of the default path, and then the optional ones.
+    pub fn in_order() -> impl Iterator<Item = usize> {
+        DEFAULT_PATH.into_iter().chain((0..BUILT_IN_COUNT).filter(|number| !DEFAULT_PATH.contains(number)))
+    }
 
     pub fn built_in(name: &str) -> Result<&'static str, Problem> {
         Self::BUILT_IN.iter().find(|lesson| lesson.0 == name).map(|lesson| lesson.1).ok_or_else(|| {
@@ -169,6 +188,7 @@ impl Exercise {
             Self::Predict(_) => Text("Predict", "预测"),
             Self::Diagnose { .. } => Text("Diagnose", "定位"),
             Self::Fix(_) => Text("Fix", "修复"),
+            Self::Read => Text("Read", "阅读"),
         }
     }
 }
@@ -217,11 +237,11 @@ impl Prediction {
         let guess = unit.parse(if matches!(unit, Unit::Count) { without_noun(&guess) } else { &guess })?;
         let is_exact = unit.show(&guess) == self.answer();
         let remark = match guess.number().zip(self.answer.number()).map(|(guess, answer)| guess < answer) {
-            _ if is_exact => say!("Spot on.", "完全正确。"),
+            _ if is_exact => say!("Correct.", "完全正确。"),
             _ if self.is_near(&guess) => say!("Close.", "很接近。"),
             Some(true) => say!("It is more than you thought.", "实际比你想的要大。"),
             Some(false) => say!("It is less than you thought.", "实际比你想的要小。"),
-            None => say!("Not so.", "和你想的不一样。"),
+            None => say!("The answer is different.", "和你想的不一样。"),
         };
         Ok(Judgement { guess: unit.show(&guess), is_right: is_exact || self.is_near(&guess), remark })
     }

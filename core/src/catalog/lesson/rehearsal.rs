@@ -14,13 +14,17 @@ impl Lesson {
         let text = text.to_owned();
         Script::new(|pace| async move {
             let file = LessonFile::parse(&text)?;
-            let scenario = Document::new(&file.scenario);
             let at_line = |problem| file::locate(problem, &text);
-            run_alone(&scenario).map_err(|problem| at_line(file.in_scenario(scenario.place(problem), &text)))?;
+            for (at, own) in file.scenarios() {
+                let scenario = Document::new(own);
+                run_alone(&scenario)
+                    .map_err(|problem| at_line(file::in_scenario(scenario.place(problem), &at, own, &text)))?;
+            }
             pace.expect(2 * file.step.len(), 1.0);
             let mut steps = Vec::new();
             for (index, step) in file.step.iter().enumerate() {
                 let at_step = |problem: Problem| at_line(problem.within(index).within("step"));
+                let scenario = Document::new(step.scenario.as_ref().unwrap_or(&file.scenario));
                 let rehearsed = rehearse(&pace, &scenario, step).await.map_err(at_step)?;
                 steps.push(LessonStep { flaw: rehearsed.flaw.map(at_step), ..rehearsed });
             }
@@ -86,7 +90,7 @@ impl StepRun {
             let cause = say!("“{path}” cannot be a control.", "“{path}”不能用作控件。", path = excerpt(&file.path));
             let hint = say!(
                 "Name a field of the design, with no value. Goals go in set.",
-                "请写方案中某个字段的路径，不带取值；目标应写在 set 里。"
+                "请写场景中某个字段的路径，不带取值；目标应写在 set 里。"
             );
             return Err(Problem::new(cause).hint(hint).within("path"));
         }
@@ -237,7 +241,7 @@ impl StepRuns {
 /// Why nobody could guess the answer.
 fn flaw_of_prediction(prediction: &Prediction) -> Option<Problem> {
     if prediction.choices.is_empty() {
-        let cause = say!("This figure is no number in this run.", "本次模拟中该指标不是数值。");
+        let cause = say!("This figure is not a number in this run.", "本次模拟中该指标不是数值。");
         let flaw = Problem::new(cause).hint(say!("Ask for another.", "请换一个指标。")).within("figure");
         return prediction.answer.number().is_none().then_some(flaw);
     }
@@ -259,33 +263,45 @@ async fn rehearse(pace: &Pace, scenario: &Document, step: &StepFile) -> Result<L
     let panel = runs.start.panel(&step.control, &step.figures, &step.show)?;
     let is_diagnosis = !step.cause.is_empty() || !step.evidence.is_empty();
     let exercise = match (&step.predict, is_diagnosis, step.fix.as_ref().zip(runs.solved.as_ref())) {
+        (None, false, None) if step.read => Exercise::Read,
+        _ if step.read => return Err(one_exercise()),
         (Some(predict), false, None) => Exercise::Predict(runs.predict(predict).map_err(within("predict"))?),
         (None, true, None) => runs.diagnose(step)?,
         (None, false, Some((fix, solved))) => {
             Exercise::Fix(runs.repair(fix, &panel.controls, solved).map_err(within("fix"))?)
         }
-        _ => {
-            let hint =
-                say!("Give it one of: predict, [[step.cause]], fix.", "请在 predict、[[step.cause]]、fix 中选用一种。");
-            return Err(problem!("A step has exactly one exercise.", "每个步骤必须恰好有一项练习。").hint(hint));
-        }
+        _ => return Err(one_exercise()),
     };
+    if step.reason.is_none() && !step.read {
+        let hint = say!("It is shown once the step is done.", "讲解会在完成这一步之后显示。");
+        return Err(
+            problem!("A step with an exercise needs a reason.", "带练习的步骤必须有讲解（reason）。").hint(hint)
+        );
+    }
     let flaw = match &exercise {
         Exercise::Predict(prediction) => flaw_of_prediction(prediction).map(within("predict")),
-        Exercise::Diagnose { .. } => None,
+        Exercise::Diagnose { .. } | Exercise::Read => None,
         Exercise::Fix(_) => runs.flaw_of_repair().map(within("fix")),
     };
     Ok(LessonStep {
         title: step.title.plain(),
         text: runs.fill(&step.text).map_err(within("text"))?,
-        reason: runs.fill(&step.reason).map_err(within("reason"))?,
+        reason: step.reason.as_ref().map(|reason| runs.fill(reason)).transpose().map_err(within("reason"))?,
         notes: step.notes.as_ref().map(|notes| runs.fill(notes)).transpose().map_err(within("notes"))?,
         hints: each("hint", &step.hint, |hint| runs.fill(hint))?,
         scenario: runs.start.document.to_file(),
+        has_primer: step.primer,
         panel,
         exercise,
         flaw,
     })
+}
+
+fn one_exercise() -> Problem {
+    problem!("A step has exactly one exercise.", "每个步骤必须恰好有一项练习。").hint(say!(
+        "Give it one of: predict, [[step.cause]], fix, read = true.",
+        "请在 predict、[[step.cause]]、fix、read = true 中选用一种。"
+    ))
 }
 
 /// Refuses a change that the participant could not make.

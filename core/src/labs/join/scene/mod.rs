@@ -69,6 +69,7 @@ pub enum JoinView {
     Rows,
     KeyPath,
     Plan,
+    Stages,
 }
 
 impl JoinScene {
@@ -118,6 +119,7 @@ impl JoinScene {
     pub(crate) fn views(&self) -> impl Iterator<Item = JoinView> {
         let bars = self.bars.iter().map(|bars| JoinView::Bars(bars.id.clone()));
         bars.chain([JoinView::Landing, JoinView::Flows, JoinView::Rows, JoinView::KeyPath, JoinView::Plan])
+            .chain(self.stages.is_some().then_some(JoinView::Stages))
     }
 }
 

@@ -46,6 +46,7 @@ pub enum RecoveryView {
     Diagram,
     Timeline,
     Ledger,
+    Worksheet,
 }
 
 impl RecoveryScene {
