@@ -77,7 +77,7 @@ async fn start(language: &'static str) {
     camera.site.follow("#L0").await;
     camera.take("lesson", None).await;
     let camera = Camera::later(language, "").await;
-    camera.site.ask("#open-plan", "plan").await;
+    camera.site.ask("#open-plan", "policies").await;
     camera.take("start-plan", None).await;
 }
 
@@ -95,7 +95,7 @@ async fn replication(language: &'static str) {
     ] {
         camera.site.enter(path, value).await;
     }
-    camera.site.ask("#open-plan", "plan").await;
+    camera.site.ask("#open-plan", "policies").await;
     camera.take("replication-plan", Some("#decide")).await;
 }
 
@@ -108,8 +108,8 @@ async fn whole_site(language: &'static str) {
     site.click("[data-section=site-failure] > summary").await;
     site.wait_until("$('#loss')").await;
     camera.take("site-failure", Some("#failure")).await;
-    site.download("#report", "a-bank-s-two-sites.html").await;
-    site.client.goto(&format!("file://{}", site.downloaded("a-bank-s-two-sites.html").display())).await.unwrap();
+    site.download("#report", "a-bank-s-whole-site.html").await;
+    site.client.goto(&format!("file://{}", site.downloaded("a-bank-s-whole-site.html").display())).await.unwrap();
     camera.take("report", None).await;
 }
 
@@ -124,7 +124,7 @@ async fn traces(language: &'static str) {
     let camera = Camera::later(language, "#example=traced-shop").await;
     let site = &camera.site;
     camera.import(&["shop.otlp.jsonl.gz"]).await;
-    camera.take("traces-confirm", Some("#confirmation")).await;
+    camera.take("traces-confirm", Some("#confirm")).await;
     site.follow("#example=traced-shop").await;
     site.click("#fill").await;
     site.wait_until("$('[data-row]')").await;

@@ -16,8 +16,6 @@ use crate::page::is_repeat;
 use crate::state::App;
 use crate::words::{fixed, plain};
 
-later!(evidence, bounds, (Path, &'static Field), |(path, field)| view! { <Bounds path field /> });
-
 type GridProps = (Path, &'static Field, RwSignal<bool>);
 later!(labs, grid, GridProps, |(path, list, is_open)| view! { <GridDialog path list is_open /> });
 
@@ -89,7 +87,7 @@ fn shown_entry(table: &Path, field: &'static Field, is_root: bool) -> AnyView {
             }
             .into_any()
         }
-        (Kind::Bounds, _) => bounds((path, field)),
+        (Kind::Bounds, _) => view! { <Bounds path field /> }.into_any(),
         _ => view! { <Control path field /> }.into_any(),
     }
 }

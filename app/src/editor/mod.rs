@@ -19,10 +19,16 @@ use self::text::TomlTab;
 use crate::results::VerdictStrip;
 use crate::state::App;
 
-later!(evidence, toml_tab, RwSignal<bool>, |seeks_line| view! { <TomlTab seeks_line /> });
+later!(evidence, contents, (), |()| Contents());
 
+/// The form loads with the charts, so that the first verdict does not wait for it.
 #[component]
 pub fn Editor() -> impl IntoView {
+    view! { <aside aria-label=tr!("Scenario", "场景")>{contents(())}<VerdictStrip /></aside> }
+}
+
+#[component]
+fn Contents() -> impl IntoView {
     let app = App::get();
     let (wants_toml, seeks_line) = (RwSignal::new(false), RwSignal::new(false));
     let lab = app.work.lab;
@@ -47,21 +53,18 @@ pub fn Editor() -> impl IntoView {
         }
     });
     view! {
-        <aside aria-label=tr!("Scenario", "场景")>
-            <Picker />
-            <div class="switch" role="group" aria-label=tr!("Edit as", "编辑方式")>
-                <button id="form-tab" aria-pressed=move || (!shows_toml.get()).to_string() disabled=move || lab.get().is_none()
-                    on:click=move |_| wants_toml.set(false)>{tr!("Form", "表单")}</button>
-                <button id="toml-tab" aria-pressed=move || shows_toml.get().to_string()
-                    on:click=move |_| wants_toml.set(true)>"TOML"</button>
-            </div>
-            <Show
-                when=move || shows_toml.get()
-                fallback=move || lab.get().map(|lab| view! { <Fields path=Path::default() fields=lab.fields() is_root=true /> })
-            >
-                <div on:input=move |_| wants_toml.set(true)>{toml_tab(seeks_line)}</div>
-            </Show>
-            <VerdictStrip />
-        </aside>
+        <Picker />
+        <div class="switch" role="group" aria-label=tr!("Edit as", "编辑方式")>
+            <button id="form-tab" aria-pressed=move || (!shows_toml.get()).to_string() disabled=move || lab.get().is_none()
+                on:click=move |_| wants_toml.set(false)>{tr!("Form", "表单")}</button>
+            <button id="toml-tab" aria-pressed=move || shows_toml.get().to_string()
+                on:click=move |_| wants_toml.set(true)>"TOML"</button>
+        </div>
+        <Show
+            when=move || shows_toml.get()
+            fallback=move || lab.get().map(|lab| view! { <Fields path=Path::default() fields=lab.fields() is_root=true /> })
+        >
+            <div on:input=move |_| wants_toml.set(true)><TomlTab seeks_line /></div>
+        </Show>
     }
 }

@@ -20,6 +20,8 @@ const SCREENS: &[(&str, &[&str])] = &[
     ("#workshops", &[]),
     ("#manual", &[]),
     ("#manual=command-line", &[]),
+    ("#manual=start", &[]),
+    ("#L0", &[]),
     ("#L3", &["#link-step"]),
     ("#L2", &["[data-cause='0']", "#hint"]),
     ("#L4", &["[data-guess='1']"]),

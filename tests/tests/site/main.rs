@@ -9,6 +9,7 @@ mod join;
 mod keeping;
 mod layout;
 mod mishaps;
+mod newcomer;
 mod options;
 mod promises;
 mod recovery;

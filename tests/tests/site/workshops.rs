@@ -133,7 +133,7 @@ async fn a_trainers_lesson_opens_as_text_and_a_broken_one_gets_its_line() {
         drillboard(&["lessons", "ten-rows"], "").out.replace("Ten rows,", MARKUP).replace("The orders table", MARKUP);
     site.drop_file("mine.toml", &file.replace("[\"link\", ", "[\"lnk\", ")).await;
     let line = file.lines().position(|line| line.starts_with("show")).unwrap() + 1;
-    assert!(site.text("#lesson-problem p").await.starts_with(&format!("Line {line}, step.0.show")));
+    assert!(site.text("#lesson-problem p").await.starts_with(&format!("Line {line}: In step 1, show")));
     assert!(site.text("#lesson-problem p").await.ends_with("Did you mean “link”?"));
 
     site.paste(&file.replace("\"1 kB\", \"1 TB\", \"10 TB\"", "\"1 kB\"")).await;

@@ -9,7 +9,6 @@ use crate::labs::recovery::scenario::RetryOn;
 use crate::labs::recovery::sheets::{self, Markdown, SheetFormat};
 use crate::labs::recovery::trials::Trials;
 use crate::report::JsonChange;
-use crate::scenario::Scalar;
 
 /// One route of a call, under one candidate's settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
