@@ -149,7 +149,7 @@ impl DecisionPanel {
 #[component]
 pub fn Decide() -> impl IntoView {
     let app = App::get();
-    let results = Tab::ALL.map(|_| PlanResults::new(app));
+    let results = std::array::from_fn(|_| PlanResults::new(app));
     let panel = DecisionPanel {
         app,
         analyst: Analyst::new(),
