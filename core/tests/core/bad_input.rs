@@ -49,7 +49,7 @@ fn fields_that_contradict_each_other_are_refused() {
         ("T.writes={ every = 1, from = '2h', until = '1h' }", "writes.until: The end must come after the start."),
         ("T.backfill=[{ at = 0, partitions = 2 }]", "backfill.0.partitions: The table starts with only 1"),
         ("primary.busy=50%", "primary.copy_rate: “Load from other jobs” also needs"),
-        ("link.other_traffic=09:00 1 Gbps; 08:00 2 Gbps", "“08:00 2 Gbps” does not fit"),
+        ("link.other_traffic=09:00 1 Gbps; 08:00 2 Gbps", "“08:00 2 Gbps” is not a valid step"),
         ("event=[{ at = 0, action = 'link-dwon' }]", "Did you mean “link-down”?"),
         ("event=[{ at = 0, action = 'link-down', cap = '1 Gbps' }]", "event.0.cap: This applies only when"),
         ("event=[{ at = 0, action = 'sync-now', project = 'q' }]", "There is no project “q”."),

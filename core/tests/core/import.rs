@@ -100,7 +100,7 @@ fn the_zone_and_the_date_order_are_the_users_to_state() {
 #[test]
 fn skipped_rows_are_counted_with_their_reasons() {
     let (_, notes) = import(format!("{CLEAN}\n,,\n5,late,\\N\ntime,table,bytes\n(3 rows)\n")).unwrap();
-    assert!(notes[0].starts_with("Used 3 rows and skipped 3:"));
+    assert!(notes[0].starts_with("Used 3 rows and skipped 3."));
     let expected = [
         "Skipped 1 row: all cells are empty (line 6).",
         "Skipped 1 row: no value for bytes (line 7).",

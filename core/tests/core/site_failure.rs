@@ -38,7 +38,7 @@ fn stale_units_come_first_and_any_unit_can_be_looked_up() {
     assert_eq!((all.stale_units, all.stale_bytes.0, all.matching_units), (1, 1_000_000_000, 1000));
     assert_eq!(
         [&all.units[0].name, &all.units[0].state()].map(|words| words.get(Lang::En)),
-        ["p.t #1000", "2 lost: 01:00, 02:00"]
+        ["p.t #1000", "2 lost, written at 01:00, 02:00"]
     );
     let found = loss(&changes, 10_000.0, "T #777");
     assert_eq!((found.units.len(), found.units[0].is_stale(), found.lost_writes), (1, false, 2));
