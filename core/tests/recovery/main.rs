@@ -17,8 +17,12 @@ mod proof;
 #[path = "../support/mod.rs"]
 mod support;
 mod timeouts;
+mod traces_again;
 mod traces_calls;
+mod traces_context;
+mod traces_failures;
 mod traces_files;
+mod traces_load;
 mod traces_support;
 mod traces_system;
 mod waits;

@@ -92,6 +92,28 @@ fn only_versions_of_one_program_add_up() {
 }
 
 #[test]
+fn a_worker_with_the_same_image_is_no_instance_of_the_service() {
+    let of = |name, replicas, variable, value: &str| {
+        let mut object = deployment(
+            name,
+            replicas,
+            json!({ "image": "api:1", "env": [{ "name": variable, "value": value }] }),
+            json!({}),
+        );
+        object["spec"]["template"]["metadata"]["labels"]["part"] = value.into();
+        object
+    };
+    let service = |selector: Value| json!({ "apiVersion": "v1", "kind": "Service", "metadata": { "name": "api" }, "spec": { "selector": selector } });
+    let instances = |objects: &[Value]| fill(objects).get("service.api.instances");
+    let (web, other) = (of("api", 1, "PROFILE", "a"), of("api-b", 3, "PROFILE", "b"));
+    assert_eq!(instances(&[web.clone(), other.clone(), service(json!({ "part": "a" }))]), "1");
+    assert_eq!(instances(&[web.clone(), other.clone(), service(json!({ "app": "api" }))]), "4");
+    assert_eq!(instances(&[web.clone(), other]), "1");
+    assert_eq!(instances(&[web, of("api-worker", 3, "PROFILE", "a"), service(json!({ "app": "api" }))]), "1");
+    assert_eq!(instances(&[of("api", 3, "APP_VERSION", "1"), of("api-canary", 1, "APP_VERSION", "2")]), "4");
+}
+
+#[test]
 fn zones_are_set_only_where_the_scheduler_must_obey() {
     let key = "topology.kubernetes.io/zone";
     let terms = json!({ "nodeSelectorTerms": [{ "matchExpressions": [{ "key": key, "operator": "In", "values": ["a", "b"] }] }] });

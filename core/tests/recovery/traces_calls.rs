@@ -2,18 +2,8 @@
 
 use serde_json::json;
 
-use crate::traces_support::{Span, call, client, import, query, server, span, study, zipkin};
+use crate::traces_support::{WEB, attempt, call, client, get, import, query, server, span, study, web, zipkin};
 use crate::{changed, check_within};
-
-const WEB: &str = "service.web.endpoint.0";
-
-fn web(to: i64, children: impl IntoIterator<Item = Span>) -> Span {
-    server("web", "GET /", 0, to).with(children)
-}
-
-fn get(service: &str, from: i64, to: i64) -> Span {
-    call("web", server(service, "GET /x", from + 1, to - 1))
-}
 
 #[test]
 fn own_time_leaves_out_the_calls_whatever_the_clocks_say() {
@@ -107,7 +97,8 @@ fn retries_are_one_call_and_errors_belong_where_they_begin() {
         }));
         web(attempts[tries - 1].to + 5, attempts).failing(fails)
     });
-    study.check(WEB, &["work.fixed=5 ms", "error_rate=", "call=a", "call.a.count=", "call.a.fallback="]);
+    // Chance fails 0.9 requests three times. The other 4.1 of the remaining 99.1 are the caller's own errors.
+    study.check(WEB, &["work.fixed=5 ms", "error_rate=4.13%", "call=a", "call.a.count=", "call.a.fallback="]);
     study.check(WEB, &["call.a.retry.attempts=3", "call.a.retry.delay=20 ms", "call.a.retry.backoff=2"]);
     study.check("", &["service.a.endpoint.0.error_rate=20.8%", "client.0.observed.error_rate=5%"]);
 }
@@ -115,8 +106,6 @@ fn retries_are_one_call_and_errors_belong_where_they_begin() {
 #[test]
 fn a_call_is_optional_only_if_its_caller_succeeded_without_it() {
     let study = study(100, |index| {
-        let attempt =
-            |service, from: i64, fails| call("web", server(service, "GET /x", from + 1, from + 9).failing(fails));
         let mut calls = vec![attempt("retried", 0, index % 10 == 0), attempt("ads", 20, index % 10 == 1)];
         calls.extend((index % 10 == 0).then(|| attempt("retried", 10, false)));
         calls.extend([attempt("sound", 30, false), attempt("mapped", 40, index % 10 == 2)]);

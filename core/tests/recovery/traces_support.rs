@@ -8,6 +8,8 @@ use drillboard_core::scenario::Node;
 use drillboard_core::{Document, Lang, Problem};
 use serde_json::{Map, Value, json};
 
+use crate::{changed, report};
+
 pub const SHOP: &[u8] = include_bytes!("../../../public/samples/shop.otlp.jsonl.gz");
 const KINDS: [&str; 5] = ["internal", "server", "client", "producer", "consumer"];
 
@@ -47,11 +49,32 @@ pub fn client(service: &str, method: &str, url: &str, from: i64, to: i64) -> Spa
     span(service, "client", method, from, to).tag("http.request.method", method).tag("url.full", url)
 }
 
-/// A call that spends 1 ms on the network each way.
+/// A call that spends 1 ms on the network each way, and gets the status that its callee gave.
 pub fn call(service: &str, callee: Span) -> Span {
     let (method, route) = callee.name.split_once(' ').unwrap();
-    client(service, method, &format!("http://{}:80{route}", callee.service), callee.from - 1, callee.to + 1)
-        .with([callee])
+    let mut caller =
+        client(service, method, &format!("http://{}:80{route}", callee.service), callee.from - 1, callee.to + 1);
+    caller.tags.extend(callee.tags.iter().filter(|tag| tag.0 == "http.response.status_code").cloned());
+    caller.with([callee])
+}
+
+pub const WEB: &str = "service.web.endpoint.0";
+
+pub fn web(to: i64, children: impl IntoIterator<Item = Span>) -> Span {
+    server("web", "GET /", 0, to).with(children)
+}
+
+pub fn get(service: &str, from: i64, to: i64) -> Span {
+    call("web", server(service, "GET /x", from + 1, to - 1))
+}
+
+/// A call of 10 ms.
+pub fn attempt(service: &str, from: i64, fails: bool) -> Span {
+    call("web", server(service, "GET /x", from + 1, from + 9).failing(fails))
+}
+
+pub fn message(service: &str, kind: &'static str, topic: &str, from: i64, to: i64) -> Span {
+    span(service, kind, topic, from, to).tag("messaging.system", "kafka").tag("messaging.destination.name", topic)
 }
 
 pub fn query(service: &str, system: &str, text: &str, from: i64, to: i64) -> Span {
@@ -87,7 +110,9 @@ impl Span {
     }
 
     fn tags_of(&self, resource: bool) -> impl Iterator<Item = &(&'static str, String)> {
-        self.tags.iter().filter(move |tag| (tag.0 == "k8s.pod.name") == resource)
+        self.tags
+            .iter()
+            .filter(move |tag| ["k8s.pod.name", "container.id", "service.instance.id"].contains(&tag.0) == resource)
     }
 }
 
@@ -214,6 +239,12 @@ pub fn study(count: i64, trace: impl FnMut(i64) -> Span) -> Study {
 }
 
 impl Study {
+    /// The share of requests that succeed while this component is down.
+    pub fn success_without(&self, component: &str) -> f64 {
+        let fault = format!("fault.0={{ target = '{component}', kind = 'crash' }}");
+        report(&changed(self.document.clone(), &[&fault]))["summary"]["success_rate"].as_f64().unwrap()
+    }
+
     /// A field's value, or the values or names of a list's items. It is empty if the field is not there.
     pub fn get(&self, path: &str) -> String {
         fn text(node: &Node) -> String {

@@ -3,7 +3,7 @@
 use drillboard_core::Document;
 use serde_json::json;
 
-use crate::traces_support::{SHOP, Span, call, client, import, otlp, query, server, span, study};
+use crate::traces_support::{SHOP, call, client, import, message, otlp, query, server, span, study};
 use crate::{BASE, changed, check_within, report};
 
 /// The expected values were measured on the real shop, from its load generator.
@@ -25,10 +25,6 @@ fn the_shop_behaves_as_it_really_did() {
     let success = |fault: &str| report(&changed(shop.clone(), &[fault]))["summary"]["success_rate"].as_f64().unwrap();
     assert!((success("fault.0={ target = 'pricing', kind = 'crash' }") - 0.2556).abs() < 0.05);
     assert!(success("fault.0={ target = 'recommendations', kind = 'crash' }") > 0.99);
-}
-
-fn message(service: &str, kind: &'static str, topic: &str, from: i64, to: i64) -> Span {
-    span(service, kind, topic, from, to).tag("messaging.system", "kafka").tag("messaging.destination.name", topic)
 }
 
 #[test]
@@ -86,6 +82,41 @@ fn routes_are_grouped_and_no_value_is_kept() {
         &["name=api.example.com", "endpoint=POST", "endpoint.0.work.fixed=10 ms", "observed.instances="],
     );
     assert!(!format!("{} {:?}", study.document.to_file(), study.imported).contains("secret"));
+}
+
+#[test]
+fn values_in_declared_routes_and_destinations_are_not_kept() {
+    let study = study(90, |index| {
+        let name: String = [index / 26, index % 26].iter().map(|letter| char::from(b'a' + *letter as u8)).collect();
+        let topics = [
+            format!("orders.customer.{}", 881_000 + index % 3),
+            format!("mail:secret{name}"),
+            "to:secret@example.com".into(),
+        ];
+        let outside =
+            span("web", "client", "POST /v1/:tenant/send?key=secret", 5, 6).tag("server.address", "x.example");
+        server("web", &format!("GET /invite/secret{index}@example.com"), 0, 10)
+            .with(topics.map(|topic| message("web", "producer", &topic, 1, 2)))
+            .with([outside, message("web", "producer", "audit.v2", 7, 8)])
+    });
+    study.check("", &["client=GET /invite/{id}", "queue=audit.v2, mail:{id}, orders.customer.{id}, to:{id}"]);
+    study.check("service.1", &["name=x.example", "endpoint=POST /v1/:tenant/send"]);
+    assert!(!format!("{} {:?}", study.document.to_file(), study.imported).contains("secret"));
+}
+
+#[test]
+fn one_server_is_one_database_however_its_address_is_written() {
+    let databases = |addresses: &[&str]| {
+        let select = |index: i64| {
+            query("web", "postgresql", "SELECT 1", 1, 9)
+                .tag("db.name", "shop")
+                .tag("server.address", addresses[index as usize % addresses.len()])
+        };
+        study(20, |index| server("web", "GET /", 0, 10).with([select(index)])).get("database")
+    };
+    assert_eq!(databases(&["pg", "PG:5432", "pg.prod.svc", "pg.prod.svc.cluster.local:5432", ""]), "shop");
+    assert_eq!(databases(&["pg", "pg:5433"]), "shop, shop-db");
+    assert_eq!(databases(&["pg.a.svc", "pg.b.svc"]), "shop, shop-db");
 }
 
 #[test]
@@ -162,6 +193,8 @@ fn an_instance_that_replaced_another_counts_once() {
     let pods = |pod: fn(i64) -> i64| study(200, |index| server("web", "GET /", 0, 5).tag("k8s.pod.name", pod(index)));
     pods(|index| index % 3).check("service.web", &["observed.instances=3", "instances="]);
     pods(|index| index / 100).check("service.web", &["observed.instances=1"]);
+    let forked = |index| server("web", "GET /", 0, 5).tag("container.id", "c").tag("service.instance.id", index % 4);
+    study(200, forked).check("service.web", &["observed.instances=1"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use toml_edit::{DocumentMut, InlineTable, Value};
 
 use super::draft::{Draft, Item, text};
+use super::kept::{self, Changes};
 use crate::base::{Few, Path, Problem, excerpt};
 use crate::import::Imported;
 use crate::labs::recovery::scenario::Role;
@@ -10,8 +11,6 @@ use crate::scenario::{Document, Patch};
 
 /// The fields that newer traces replace or remove.
 const TRACED: [&str; 5] = ["work", "error_rate", "latency", "queues", "observed"];
-const TRACED_IN_CALLS: [&str; 9] =
-    ["to", "endpoint", "op", "probability", "branch", "count", "group", "wait", "network"];
 
 /// A component that the scenario has already.
 struct Existing {
@@ -69,20 +68,20 @@ pub(super) fn apply(
     if !existing.iter().any(is_shared) {
         let duration = Patch::set_text(Path::of("duration"), &format!("{} s", draft.duration_seconds));
         if existing.is_empty() {
-            return update(draft, &into.changed(&[duration])?);
+            return update(draft, &into.changed(&[duration])?, imported);
         }
         imported.notes.push(say!(
             "The scenario was not made from traces of this system, so the traces start a new one.",
             "原场景不是由该系统的链路数据生成的，因此新建了一个场景。"
         ));
-        return update(draft, &blank.changed(&[duration])?);
+        return update(draft, &blank.changed(&[duration])?, imported);
     }
     imported.notes.push(say!(
         "Times, error rates and calls now come from these traces. The settings that you confirmed or added are kept.",
         "耗时、错误率和调用关系已按这批链路更新；你确认或添加的设置保持不变。"
     ));
     let pruned = prune(&draft, &existing, into, imported)?;
-    update(draft, &pruned)
+    update(draft, &pruned, imported)
 }
 
 /// Removes what the traces no longer show, with whatever refers to it.
@@ -92,7 +91,8 @@ fn prune(
     mut into: Document,
     imported: &mut Imported,
 ) -> Result<Document, Problem> {
-    let own_calls = existing.iter().filter(|old| !old.is_traced()).flat_map(|old| all_calls(&old.item));
+    let own_calls =
+        existing.iter().flat_map(|old| all_calls(&old.item).filter(|call| !old.is_traced() || !kept::is_traced(call)));
     let called: Vec<_> = own_calls.map(|call| (text(call, "to"), text(call, "endpoint"))).collect();
     let (mut removals, mut names) = (Vec::new(), Vec::new());
     for old in existing.iter().filter(|old| old.is_traced()) {
@@ -127,10 +127,10 @@ fn all_calls(item: &Item) -> impl Iterator<Item = &InlineTable> {
     item.calls.iter().chain(item.endpoints.iter().flat_map(|endpoint| &endpoint.calls))
 }
 
-fn update(draft: Draft, document: &Document) -> Result<Document, Problem> {
+fn update(draft: Draft, document: &Document, imported: &mut Imported) -> Result<Document, Problem> {
     let (existing, mut patches) = (Existing::all(document), Vec::new());
-    let is_added = |old: &&Existing| !old.is_traced() && old.successor(&draft).is_none();
-    let added: Vec<_> = existing.iter().filter(is_added).map(|old| old.item.name()).collect();
+    let queues = draft.components.iter().filter(|(role, _)| *role == Role::Queue);
+    let (queues, mut changes) = (Vec::from_iter(queues.map(|(_, queue)| queue.name().to_owned())), Changes::default());
     let mut lengths =
         Vec::from_iter(Role::ALL.iter().map(|role| existing.iter().filter(|old| old.role == *role).count()));
     for (role, mut new) in draft.components {
@@ -141,6 +141,7 @@ fn update(draft: Draft, document: &Document) -> Result<Document, Problem> {
             continue;
         };
         let path = old.path();
+        kept::queues(&old.item, &mut new, &queues);
         for key in TRACED.into_iter().filter(|key| old.item.fields.contains_key(key) && !new.fields.contains_key(key)) {
             patches.push(Patch::remove(path.join(key)));
         }
@@ -150,44 +151,11 @@ fn update(draft: Draft, document: &Document) -> Result<Document, Problem> {
                 patches.push(Patch::set(path.join(key), value.clone().decorated("", "").to_string()));
             }
         }
-        keep_calls(&old.item, &mut new, &added);
-        for endpoint in &mut new.endpoints {
-            let before = old.item.endpoints.iter().find(|before| before.name() == endpoint.name());
-            before.into_iter().for_each(|before| keep_calls(before, endpoint, &added));
-        }
+        changes.keep_calls(&old.item, &mut new);
         patches.extend((!old.item.calls.is_empty()).then(|| Patch::remove(path.join("call"))));
         patches.extend((!old.item.endpoints.is_empty()).then(|| Patch::remove(path.join("endpoint"))));
         new.add_parts(&path, &mut patches);
     }
+    imported.notes.extend(changes.notes());
     document.changed(&patches)
-}
-
-/// Carries over the settings of each call, and the calls to components that the user has `added`.
-fn keep_calls(old: &Item, new: &mut Item, added: &[&str]) {
-    let mut left: Vec<_> = old.calls.iter().collect();
-    for call in &mut new.calls {
-        let same = |before: &InlineTable, key| text(before, key) == text(call, key);
-        let exact = left.iter().position(|before| same(before, "to") && same(before, "endpoint"));
-        // A timeout is about the target, whatever its endpoint is now called.
-        let before = exact.map(|index| left.remove(index)).or_else(|| old.calls.iter().find(|it| same(it, "to")));
-        for (key, value) in before.into_iter().flatten().filter(|(key, _)| !TRACED_IN_CALLS.contains(key)) {
-            let is_other_endpoints = exact.is_none() && ["fallback", "buffer"].contains(&key);
-            if !is_other_endpoints {
-                call.insert(key, value.clone());
-            }
-        }
-        if text(call, "buffer").is_some_and(|buffer| buffer != "none") {
-            call.remove("fallback");
-        }
-    }
-    for (index, call) in old.calls.iter().enumerate() {
-        if text(call, "to").is_some_and(|to| added.contains(&to)) {
-            new.calls.insert(index.min(new.calls.len()), call.clone());
-        }
-    }
-    for call in &mut new.calls {
-        // A comment that follows a value cannot stand within an inline table.
-        call.fmt();
-        call.decor_mut().clear();
-    }
 }

@@ -7,6 +7,7 @@
 
 mod draft;
 mod files;
+mod kept;
 mod manifests;
 mod merge;
 mod spans;

@@ -1,6 +1,7 @@
 //! The fields of a call and of its stages.
 
 use super::CALLED;
+use super::observed::{OBSERVED_CALL, ObservedCall};
 use crate::base::{Share, SimTime, Text};
 use crate::scenario::{Choice, OrNone, choice, field, section};
 
@@ -85,6 +86,7 @@ section! {
             "Refuses calls for a while after too many fail. Set any field to switch it on. The others come from the preset, or from Polly.", "失败过多时暂停调用。填写任一字段即开启；其余取自预设，未选预设则取 Polly 的值。"),
         pool: Option<PoolFields> = field("Connection pool", "连接池",
             "Limits concurrent calls. Set any field to switch it on. The others come from the preset, or from HikariCP.", "限制并发调用数。填写任一字段即开启；其余取自预设，未选预设则取 HikariCP 的值。"),
+        _observed: Option<ObservedCall> = OBSERVED_CALL,
     }
 
     struct RetryFields {

@@ -11,7 +11,23 @@ pub(super) const OBSERVED: Field = field(
 )
 .hidden();
 
+pub(super) const OBSERVED_CALL: Field = field(
+    "Observed in traces",
+    "链路数据中的观测值",
+    "An import writes this. The next import uses it to tell your changes to the call from what it inferred.",
+    "由导入写入。再次导入时，据此区分你对该调用的修改和导入推导出的设置。",
+)
+.hidden();
+
 section! {
+    struct ObservedCall {
+        _failures: Option<u64> = field("Failed calls", "失败的调用数", "The traced calls whose last attempt failed.", "链路数据中最后一次尝试仍然失败的调用数。"),
+        _wait: Option<bool> = field("Wait for the answer", "等待应答", "As inferred from the traces.", "根据链路数据推导的值。"),
+        _fallback: Option<String> = field("Fallback", "降级", "As inferred from the traces.", "根据链路数据推导的值。"),
+        _timeout: Option<SimTime> = field("Timeout", "超时", "As inferred from the traces.", "根据链路数据推导的值。"),
+        _attempts: Option<u64> = field("Attempts", "尝试次数", "As inferred from the traces.", "根据链路数据推导的值。"),
+    }
+
     struct ObservedClient {
         requests: u64 = field("Requests", "请求数", "The number of traced requests.", "链路数据中的请求数。").or("0"),
         rate: Option<EventRate> = field("Rate", "请求速率",

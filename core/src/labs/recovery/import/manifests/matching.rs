@@ -60,7 +60,12 @@ pub(super) fn find<'a>(components: &'a [Component<'a>], workloads: &'a [Workload
     let mut matches = Matches::default();
     for component in components {
         let mut own: Vec<_> = named.iter().filter(|(name, _)| component.answers_to(name)).map(|it| it.1).collect();
-        let is_one_program = |own: &[&Workload]| own.iter().all(|workload| workload.runs_same_program(own[0]));
+        let is_selected = component.role == Role::Service && own.iter().any(|it| it.is_behind(component.name));
+        own.retain(|workload| !is_selected || workload.is_behind(component.name));
+        // Too many instances would hide a single point of failure, so without a Service the settings must agree too.
+        let is_alike =
+            |a: &Workload<'a>, b: &Workload<'a>| a.runs_same_program(b) && (is_selected || a.has_same_settings(b));
+        let is_one_program = |own: &[&Workload<'a>]| own.iter().all(|workload| is_alike(workload, own[0]));
         if own.iter().any(|workload| workload.stated_name().is_some()) {
             own.retain(|workload| workload.stated_name().is_some());
         }
@@ -70,7 +75,7 @@ pub(super) fn find<'a>(components: &'a [Component<'a>], workloads: &'a [Workload
         if let [namesake] = namesakes[..]
             && !is_one_program(&own)
         {
-            own.retain(|workload| workload.runs_same_program(namesake) != (component.service() != component.name));
+            own.retain(|workload| is_alike(workload, namesake) != (component.service() != component.name));
         }
         if !is_one_program(&own) {
             matches.ambiguous.insert(component.name);

@@ -7,6 +7,12 @@ use super::{Cluster, ObjectName, WORKLOADS};
 
 const SIDECARS: [&str; 6] =
     ["istio-proxy", "linkerd-proxy", "envoy", "otel-collector", "jaeger-agent", "cloud-sql-proxy"];
+/// In a workload's name, these mark a program that serves no requests.
+#[rustfmt::skip]
+const JOBS: [&str; 12] =
+    ["worker", "workers", "consumer", "consumers", "job", "jobs", "cron", "scheduler", "queue", "celery", "sidekiq", "batch"];
+/// The releases of one program may differ in the variables with these words in their names.
+const RELEASE_WORDS: [&str; 8] = ["VERSION", "RELEASE", "REVISION", "COMMIT", "CANARY", "TRACK", "ZONE", "OTEL"];
 
 pub(super) struct Workload<'a> {
     pub id: &'a ObjectName,
@@ -116,6 +122,34 @@ impl<'a> Workload<'a> {
             let image = workload.container["image"].text();
             image.rsplit('/').next().and_then(|name| name.split([':', '@']).next()).map(str::to_owned)
         };
-        self.id.namespace == other.id.namespace && image(self) == image(other) && self.words() == other.words()
+        let is_job = |workload: &Self| workload.id.name.split('-').any(|word| JOBS.contains(&word));
+        let has_same_role = ["role", "component", "app.kubernetes.io/component"]
+            .iter()
+            .all(|key| self.labels[key] == other.labels[key]);
+        self.id.namespace == other.id.namespace
+            && image(self) == image(other)
+            && self.words() == other.words()
+            && self.container["ports"] == other.container["ports"]
+            && is_job(self) == is_job(other)
+            && has_same_role
+    }
+
+    /// One image may run as a web server or as a worker, by a variable alone.
+    pub fn has_same_settings(&self, other: &Self) -> bool {
+        let is_within = |one: &Self, another: &Self| {
+            let is_of_release =
+                |variable: &Value| variable["name"].text().split('_').any(|word| RELEASE_WORDS.contains(&word));
+            one.container["env"]
+                .items()
+                .iter()
+                .all(|it| is_of_release(it) || another.container["env"].items().contains(it))
+        };
+        is_within(self, other) && is_within(other, self) && self.container["envFrom"] == other.container["envFrom"]
+    }
+
+    /// Whether the Service of this name sends requests to its pods.
+    pub fn is_behind(&self, service: &str) -> bool {
+        let service = self.cluster.find("Service", &service.to_ascii_lowercase(), &self.id.namespace);
+        service.is_some_and(|service| selects(&service["spec"]["selector"], self.labels))
     }
 }

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod formats;
+mod messages;
 mod operation;
 mod reader;
 pub(super) mod routes;
@@ -55,6 +56,8 @@ pub(super) struct Span {
     pub process: u32,
     pub operation: Operation,
     pub outcome: Outcome,
+    /// It has the status code of an answer, so its outcome is more than the lack of an error.
+    pub has_status: bool,
     /// The share of traces that were kept, or 0 if the span does not state it.
     pub sampling: f32,
 }
@@ -90,7 +93,9 @@ pub(super) struct Spans {
 struct RawSpan<'a> {
     id: SpanId,
     parent: u64,
+    /// The first of its links, and their number.
     link: Option<SpanId>,
+    links: usize,
     name: &'a str,
     kind: Kind,
     start: Option<u64>,
@@ -130,6 +135,7 @@ impl Spans {
             process: 0,
             operation,
             outcome: Outcome::of(raw),
+            has_status: raw.attributes.get(Key::HttpStatus).or(raw.attributes.get(Key::RpcStatus)).is_some(),
             sampling: raw.attributes.sampling().unwrap_or(0.0) as f32,
         });
         Some(self.all.len() - 1)

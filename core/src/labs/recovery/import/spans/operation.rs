@@ -39,6 +39,8 @@ pub(in super::super) enum Protocol {
     Message,
     /// The fetching of messages, which some libraries do not tell apart from the work on them.
     Receive,
+    /// The making of a message, which another span sends.
+    Create,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +61,8 @@ pub(in super::super) struct Operation {
     pub fingerprint: u32,
     /// The least number of partitions that its topic has.
     pub partitions: u16,
+    /// The messages of its batch. It is 1 for anything else.
+    pub messages: u16,
 }
 
 const CACHES: [&str; 7] = ["redis", "memcached", "valkey", "hazelcast", "geode", "coherence", "dragonfly"];
@@ -96,6 +100,7 @@ impl Operation {
             system: none,
             fingerprint: 0,
             partitions: 0,
+            messages: 1,
         };
         let is_store = span.kind != Kind::Server && (has(Key::DbSystem) || has(Key::Statement));
         let is_message = matches!(span.kind, Kind::Producer | Kind::Consumer) || has(Key::Broker);
@@ -130,7 +135,9 @@ impl Operation {
             let named = [rest, span.name].into_iter().find(|name| name.starts_with('/'));
             let route = route.or(named.filter(|name| routes::is_template(name)));
             (self.protocol, self.is_declared) = (Protocol::Http, route.is_some());
-            (self.is_write, self.fingerprint) = (WRITE_METHODS.contains(&method), path.map_or(0, hash) as u32);
+            // A retry may have a new timestamp or signature in its query.
+            let resource = path.and_then(|path| path.split('?').next());
+            (self.is_write, self.fingerprint) = (WRITE_METHODS.contains(&method), resource.map_or(0, hash) as u32);
             let route = route.map(routes::tidy).or_else(|| path.or(named).map(routes::template));
             route.map_or(method.into(), |route| format!("{method} {route}"))
         } else {
@@ -175,12 +182,20 @@ impl Operation {
             _ if among(step, &["settle", "ack", "nack", "commit"]).is_some() => Kind::Internal,
             kind => kind,
         };
-        self.protocol = if among(step, &["receive", "poll"]).is_some() { Protocol::Receive } else { Protocol::Message };
+        self.protocol = match self.kind {
+            _ if among(step, &["receive", "poll"]).is_some() => Protocol::Receive,
+            Kind::Producer if step.eq_ignore_ascii_case("create") => Protocol::Create,
+            _ => Protocol::Message,
+        };
+        // The span of a single message may link both to its sender and to the span that fetched it.
+        let linked = (self.kind == Kind::Consumer && span.links > 2).then_some(span.links);
+        let messages = attributes.get(Key::BatchSize).and_then(|count| count.parse().ok()).or(linked);
+        self.messages = messages.unwrap_or(1).clamp(1, u16::MAX.into()) as u16;
         let broker = attributes.get(Key::Broker).or(attributes.get(Key::PeerService)).unwrap_or("queue");
         let destination = attributes.get(Key::Destination).filter(|_| attributes.get(Key::IsTemporary) != Some("true"));
         // SQS names a queue by a URL that holds the account.
         let last_part = |name| routes::split_url(name).0.and(str::rsplit(name, '/').next()).unwrap_or(name);
-        self.name = words.add(&routes::tidy(last_part(destination.unwrap_or(broker))));
+        self.name = words.add(&routes::destination(last_part(destination.unwrap_or(broker))));
         self.system = words.add(&broker.to_ascii_lowercase());
         let partition = attributes.get(Key::Partition).and_then(|id| id.parse::<u16>().ok());
         self.partitions = partition.map_or(0, |id| id.saturating_add(1));
@@ -216,7 +231,8 @@ impl Outcome {
         const GRPC_FAULTS: [&str; 12] =
             ["2", "4", "12", "13", "14", "15", "UNKNOWN", "DEADLINE_EXCEEDED", "UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS"];
         let attributes = &span.attributes;
-        let is_error = attributes.get(Key::Error).is_some_and(|word| among(word, &["false", "ok", "unset"]).is_none());
+        let error = attributes.get(Key::Error).or(attributes.get(Key::ErrorType));
+        let is_error = error.is_some_and(|word| among(word, &["false", "ok", "unset"]).is_none());
         let is_grpc = attributes.get(Key::RpcSystem).is_none_or(|system| system == "grpc");
         let grpc = attributes.get(Key::RpcStatus).filter(|code| is_grpc && among(code, &["0", "OK"]).is_none());
         match (attributes.get(Key::HttpStatus).and_then(|status| status.parse::<u16>().ok()), grpc) {
@@ -224,8 +240,26 @@ impl Outcome {
             (Some(400..), _) => Self::Rejected,
             (_, Some(code)) if among(code, &GRPC_FAULTS).is_some() => Self::Failed,
             (_, Some(_)) => Self::Rejected,
-            _ if span.has_error_status || is_error => Self::Failed,
-            _ => Self::Succeeded,
+            _ if !span.has_error_status && !is_error => Self::Succeeded,
+            _ if refuses_data(attributes) => Self::Rejected,
+            _ => Self::Failed,
         }
     }
+}
+
+/// Whether a database refused a statement for its data, as with a duplicate key.
+fn refuses_data(attributes: &Attributes) -> bool {
+    // Of MySQL, SQL Server, MongoDB, Oracle, SQLite, and the stores that answer over HTTP.
+    #[rustfmt::skip]
+    const CODES: [&str; 16] =
+        ["1048", "1062", "1451", "1452", "547", "2601", "2627", "11000", "ORA-00001", "ORA-02291", "19", "1555", "2067", "404", "409", "412"];
+    const CLASSES: [&str; 6] = ["duplicate", "unique", "integrity", "constraint", "foreignkey", "conditionalcheck"];
+    let refuses = |code: &str| {
+        // SQLSTATE class 22 is bad data, and class 23 a broken constraint.
+        let is_state = code.len() == 5 && (code.starts_with("22") || code.starts_with("23"));
+        let name = code.to_ascii_lowercase();
+        is_state || CODES.contains(&code) || CLASSES.iter().any(|class| name.contains(class))
+    };
+    attributes.get(Key::DbSystem).or(attributes.get(Key::Statement)).is_some()
+        && [Key::DbStatus, Key::ErrorType].into_iter().filter_map(|key| attributes.get(key)).any(refuses)
 }

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use super::attributes::Attributes;
 use super::formats::{JaegerProcess, JaegerSpan, OtlpResource, OtlpSpan, Scalar, ZipkinSpan};
 use super::words::hash;
-use super::{Format, Spans};
+use super::{Format, Spans, messages};
 use crate::base::{Pace, Problem, limits};
 use crate::import::Member;
 use crate::import::json::{JsonError, JsonStream, first};
@@ -38,6 +38,8 @@ pub(in super::super) async fn read(files: Vec<(Member, Format)>, pace: &Pace, un
             ));
         }
     }
+    messages::group_destinations(&mut spans);
+    messages::count_once(&mut spans);
     Ok(spans)
 }
 

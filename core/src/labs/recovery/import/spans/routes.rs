@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-const ID: &str = "{id}";
+pub(super) const ID: &str = "{id}";
 /// With more different segments than this in one place, the rare ones are values and not names.
 const MOST_SEGMENTS: usize = 20;
 const DEEPEST: usize = 12;
@@ -57,10 +57,51 @@ fn is_value(segment: &str) -> bool {
     is_id(segment) || !is_word || segment.len() > 60
 }
 
+fn digits(text: &str) -> usize {
+    text.bytes().filter(u8::is_ascii_digit).count()
+}
+
 /// A name that the program gave. Some libraries give the path when they find no route.
 pub(super) fn tidy(route: &str) -> String {
-    let route = if is_template(route) { route } else { route.split('?').next().unwrap_or_default() };
-    replace_segments(route, |_, segment| is_id(segment))
+    // In a template, `?` may also mark an optional part or begin a group.
+    let begins_query = |at: &usize| {
+        let is_mark = route[at + 1..].chars().next().is_none_or(|next| "/})]>$?".contains(next));
+        !is_mark && !route[..*at].ends_with('(')
+    };
+    let end = route.match_indices('?').map(|(at, _)| at).find(begins_query).unwrap_or(route.len());
+    replace_segments(&route[..end], |_, segment| {
+        let is_private = segment.contains(['@', '=', '%']) || digits(segment) > 3 || segment.len() > 60;
+        is_id(segment) || (is_private && !is_template(segment) && !segment.starts_with('('))
+    })
+}
+
+/// The parts of a destination's name, and the separators between them.
+pub(super) fn parts(name: &str) -> Vec<&str> {
+    let split = |part| match str::strip_suffix(part, ['/', '.', ':']) {
+        Some(word) => [word, &part[word.len()..]],
+        None => [part, ""],
+    };
+    name.split_inclusive(['/', '.', ':']).flat_map(split).collect()
+}
+
+/// A topic's or a queue's name: `orders.customer.881000` becomes `orders.customer.{id}`.
+pub(super) fn destination(name: &str) -> String {
+    let is_value = |word: &str| digits(word) > 2 || (word.len() >= 8 && word.bytes().all(|it| it.is_ascii_hexdigit()));
+    let mut tidied = String::with_capacity(name.len());
+    for piece in name.split('?').next().unwrap_or_default().split_inclusive(['/', ':']) {
+        // An email address has dots of its own.
+        if piece.contains('@') {
+            tidied.extend([ID, &piece[piece.trim_end_matches(['/', ':']).len()..]]);
+            continue;
+        }
+        for part in parts(piece) {
+            let words =
+                part.split_inclusive(['-', '_']).take_while(|word| !is_value(word.trim_end_matches(['-', '_'])));
+            let kept: usize = words.map(str::len).sum();
+            tidied.extend([&part[..kept], if kept < part.len() { ID } else { "" }]);
+        }
+    }
+    tidied
 }
 
 pub(super) fn template(path: &str) -> String {
@@ -75,7 +116,7 @@ pub(super) fn label(name: &str) -> String {
     let word = |word: &str| match word.contains('/') {
         true => template(split_url(word).1),
         false if is_id(word) || word.contains(['@', '=', '\'', '"']) => ID.into(),
-        false if word.bytes().filter(u8::is_ascii_digit).count() > 2 => ID.into(),
+        false if digits(word) > 2 => ID.into(),
         false => word.into(),
     };
     name.split_whitespace().take(4).map(word).collect::<Vec<_>>().join(" ")
@@ -85,6 +126,12 @@ pub(super) fn label(name: &str) -> String {
 /// its number of requests.
 pub(in super::super) fn group(names: &[(&str, usize)]) -> Vec<String> {
     let mut routes: Vec<Vec<&str>> = names.iter().map(|(name, _)| name.split('/').collect()).collect();
+    replace_rare(&mut routes, names);
+    routes.iter().map(|route| route.join("/")).collect()
+}
+
+/// `routes` holds the segments of each of `names`. The first segment always stays.
+pub(super) fn replace_rare(routes: &mut [Vec<&str>], names: &[(&str, usize)]) {
     for depth in 1..DEEPEST {
         let mut places = BTreeMap::<&[&str], BTreeMap<&str, usize>>::new();
         for (route, (_, count)) in routes.iter().zip(names).filter(|(route, _)| route.len() > depth) {
@@ -104,5 +151,4 @@ pub(in super::super) fn group(names: &[(&str, usize)]) -> Vec<String> {
         let rare: Vec<_> = routes.iter().map(is_rare).collect();
         routes.iter_mut().zip(rare).filter(|(_, is_rare)| *is_rare).for_each(|(route, _)| route[depth] = ID);
     }
-    routes.iter().map(|route| route.join("/")).collect()
 }

@@ -1,8 +1,9 @@
 //! Joins a request's attempts into calls: a failed attempt and its retries are one call.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::Evidence;
+use super::requests::Attempt;
 use super::timing::median;
 use crate::labs::recovery::import::spans::{Micros, Outcome, Span};
 
@@ -13,6 +14,12 @@ pub(super) struct Call {
     pub tries: usize,
     /// Its last attempt failed.
     pub has_failed: bool,
+    /// The caller's own span shows that failure, or the caller has no span for the call.
+    pub is_noticed: bool,
+    pub waits: bool,
+    pub fingerprint: u32,
+    /// The calls of the model that it stands for, as the send of a batch does for its messages.
+    pub messages: u16,
     /// An index into the endpoint's slots, once they are laid out.
     pub slot: usize,
 }
@@ -35,9 +42,6 @@ pub(super) struct Habits {
     given_up: usize,
     /// Some call failed at every attempt, which shows the limit.
     pub shows_limit: bool,
-    /// The calls of successful requests, and those of them that ended after the request.
-    completed: usize,
-    outlived: usize,
 }
 
 pub(super) struct Retry {
@@ -47,21 +51,60 @@ pub(super) struct Retry {
 }
 
 impl Habits {
-    /// A call that is waited for never outlives its request. One that is not may still happen to end first.
-    pub fn waits(&self) -> bool {
-        self.outlived * 4 <= self.completed
-    }
-
     pub fn retry(&mut self) -> Option<Retry> {
-        // If most failures are not retried, the few that seem so are the next turn of a loop.
-        let is_habit = self.most_tries > 1 && self.delays[0].len() >= self.given_up;
         let [delay, second] = self.delays.each_mut().map(|delays| median(delays));
         let backoff = Some(second as f64 / delay as f64).filter(|ratio| delay >= 1000 && *ratio >= 1.4);
-        is_habit.then(|| Retry { attempts: self.most_tries.min(1000), delay, backoff: backoff.map(|it| it.min(100.0)) })
+        let attempts = self.most_tries.min(1000);
+        (attempts > 1).then(|| Retry { attempts, delay, backoff: backoff.map(|it| it.min(100.0)) })
+    }
+
+    /// Whether what follows a failed call is a retry. In a loop of calls that look alike, a call is as often the last
+    /// after a failure as after a success.
+    fn shows_retries(&self, target: usize, samples: &[Sample]) -> bool {
+        let (mut successes, mut last_ones, mut most_if_sound, mut with_retries) = (0, 0, 0, Vec::new());
+        for sample in samples {
+            let calls = || sample.calls.iter().filter(|call| call.target == target);
+            let latest: BTreeMap<_, _> = calls().map(|call| (call.fingerprint, call.start)).collect();
+            for call in calls().filter(|call| call.tries == 1 && !call.has_failed) {
+                successes += 1;
+                last_ones += usize::from(latest[&call.fingerprint] < (call.end - 1).max(call.start + 1));
+            }
+            let tries = calls().map(|call| call.tries as i64).sum();
+            if calls().any(|call| call.tries > 1) {
+                with_retries.push(tries);
+            } else {
+                most_if_sound = most_if_sound.max(tries);
+            }
+        }
+        let failures = self.delays[0].len() + self.given_up;
+        if last_ones * 10 >= successes * 9 {
+            return self.given_up * 2 <= failures;
+        }
+        let last_in_a_loop = failures as f64 * last_ones as f64 / successes as f64;
+        self.given_up as f64 * 4.0 <= last_in_a_loop
+            && (last_in_a_loop >= 5.0 || median(&mut with_retries) > most_if_sound)
     }
 }
 
-pub(super) fn sample<'a>(request: usize, evidence: &'a Evidence, habits: &mut BTreeMap<usize, Habits>) -> Sample<'a> {
+/// The samples of these requests, and the habits toward each target.
+pub(super) fn samples<'a>(requests: &[usize], evidence: &'a Evidence) -> (Vec<Sample<'a>>, BTreeMap<usize, Habits>) {
+    let join = |loops: &BTreeSet<usize>| {
+        let mut habits = BTreeMap::new();
+        (Vec::from_iter(requests.iter().map(|request| sample(*request, evidence, loops, &mut habits))), habits)
+    };
+    let (samples, habits) = join(&BTreeSet::new());
+    let is_loop = |target: &usize| habits[target].most_tries > 1 && !habits[target].shows_retries(*target, &samples);
+    let loops: BTreeSet<_> = habits.keys().copied().filter(is_loop).collect();
+    if loops.is_empty() { (samples, habits) } else { join(&loops) }
+}
+
+/// No attempt to one of the targets in `loops` is a retry.
+fn sample<'a>(
+    request: usize,
+    evidence: &'a Evidence,
+    loops: &BTreeSet<usize>,
+    habits: &mut BTreeMap<usize, Habits>,
+) -> Sample<'a> {
     let Evidence { spans, traffic, .. } = evidence;
     let span = &spans.all[traffic.requests[request].span];
     let (mut calls, mut failed) = (Vec::<Call>::new(), BTreeMap::<_, VecDeque<usize>>::new());
@@ -75,8 +118,20 @@ pub(super) fn sample<'a>(request: usize, evidence: &'a Evidence, habits: &mut BT
         let retried =
             failed.get_mut(&key).and_then(|open| open.pop_front_if(|call| calls[*call].end <= attempt.start + 1));
         let place = retried.unwrap_or_else(|| {
-            let (target, start) = (attempt.target, attempt.start);
-            calls.push(Call { target, start, end: start, tries: 0, has_failed: false, slot: 0 });
+            let Attempt { target, start, end, has_failed, messages, .. } = *attempt;
+            let (is_noticed, waits, fingerprint) = (false, true, key.1);
+            calls.push(Call {
+                target,
+                start,
+                end,
+                tries: 0,
+                has_failed,
+                is_noticed,
+                waits,
+                fingerprint,
+                messages,
+                slot: 0,
+            });
             calls.len() - 1
         });
         let call = &mut calls[place];
@@ -84,7 +139,8 @@ pub(super) fn sample<'a>(request: usize, evidence: &'a Evidence, habits: &mut BT
             delays.push((attempt.start - call.end).max(0));
         }
         (call.end, call.tries, call.has_failed) = (attempt.end, call.tries + 1, attempt.has_failed);
-        if attempt.has_failed {
+        call.is_noticed = spans.all[attempt.span].outcome == Outcome::Failed;
+        if attempt.has_failed && !loops.contains(&attempt.target) {
             failed.entry(key).or_default().push_back(place);
         }
     }
@@ -93,11 +149,6 @@ pub(super) fn sample<'a>(request: usize, evidence: &'a Evidence, habits: &mut BT
         habits.most_tries = habits.most_tries.max(call.tries);
         habits.given_up += usize::from(call.has_failed && call.tries == 1);
         habits.shows_limit |= call.has_failed && call.tries > 1;
-        if span.outcome != Outcome::Failed {
-            habits.completed += 1;
-            // A proxy may close its own span a moment before that of the call whose answer it passes on.
-            habits.outlived += usize::from(call.end - span.end > ((call.end - call.start) / 5).max(500));
-        }
     }
     Sample { request, span, calls }
 }

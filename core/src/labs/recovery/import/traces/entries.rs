@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Evidence;
+use super::context::is_ping;
 use super::notes::Tally;
 use super::requests::Origin;
 use super::system::Identity;
@@ -14,9 +15,9 @@ use crate::labs::recovery::import::spans::{Micros, Outcome, Span};
 const MOST_CLIENTS: usize = 300;
 /// The last segment of the paths that probes and scrapers ask for.
 #[rustfmt::skip]
-const PROBES: [&str; 12] = [
+const PROBES: [&str; 19] = [
     "health", "healthz", "healthcheck", "health-check", "ready", "readyz", "readiness", "livez", "liveness", "metrics", "prometheus",
-    "Health/Check",
+    "Health/Check", "ping", "alive", "healthy", "health/live", "healthz/live", "health/started", "health/startup",
 ];
 
 pub(super) struct Entry {
@@ -80,13 +81,15 @@ impl Entries {
             let mut times: Vec<_> = succeeded.map(|span| span.duration()).collect();
             let weight =
                 |span: &&Span| sampling.or((span.sampling > 0.0).then_some(span.sampling.into())).map(f64::recip);
-            let all_requests: Option<f64> = spans.iter().map(weight).sum();
+            let messages = |span: &&Span| usize::from(span.operation.messages);
+            let all_requests: Option<f64> = spans.iter().map(|span| Some(weight(span)? * messages(span) as f64)).sum();
+            let requests = spans.iter().map(messages).sum();
             Entry {
                 endpoint,
-                requests: spans.len(),
-                failures: judged.count() - times.len(),
+                requests,
+                failures: judged.filter(|span| span.outcome == Outcome::Failed).map(messages).sum(),
                 latency: (!times.is_empty()).then(|| [median(&mut times), percentile(&mut times, 0.99)]),
-                traced_rate: spans.len() as f64 / seconds.unwrap_or(1.0),
+                traced_rate: requests as f64 / seconds.unwrap_or(1.0),
                 rate: all_requests.zip(seconds).map(|(requests, seconds)| requests / seconds),
                 attempts,
             }
@@ -98,12 +101,26 @@ impl Entries {
 fn arrivals<'a>(evidence: &'a Evidence, tally: &mut Tally) -> BTreeMap<usize, Arrivals<'a>> {
     let Evidence { spans, traffic, system, .. } = evidence;
     let mut found = BTreeMap::<usize, Arrivals>::new();
+    let serving: BTreeSet<_> = system.components.iter().filter_map(|it| it.identity.service()).collect();
+    let mut background = BTreeSet::new();
     for index in &traffic.outside_attempts {
         let attempt = &traffic.attempts[*index];
+        let (span, target) = (&spans.all[attempt.span], system.identity_at(attempt.target));
+        // As clients, a service's own chores would dilute the failures of its users.
+        let service = spans.words.get(spans.service(span));
+        let is_chore = serving.contains(service) || is_ping(span, spans);
+        if is_chore && matches!(target, Identity::Store { .. } | Identity::Host(_)) {
+            background.insert((service, attempt.target));
+            tally.background_calls += 1;
+            continue;
+        }
         let arrivals = found.entry(attempt.target).or_default();
         arrivals.spans.push(&spans.all[attempt.span]);
         arrivals.attempts.push(*index);
     }
+    tally
+        .background
+        .extend(background.into_iter().map(|(service, target)| format!("{service} → {}", system.label(target))));
     let made = traffic.requests.iter().flat_map(|request| request.attempts.clone());
     let mut attempts = vec![0; system.endpoints.len()];
     for attempt in made.chain(traffic.outside_attempts.iter().copied()).map(|index| &traffic.attempts[index]) {
@@ -129,7 +146,8 @@ fn arrivals<'a>(evidence: &'a Evidence, tally: &mut Tally) -> BTreeMap<usize, Ar
         let queue = system.find(&Identity::Topic(topic.clone())).and_then(|queue| system.endpoints_of(queue).next());
         if let Some(queue) = queue.filter(|queue| attempts[*queue] == 0) {
             let (arrivals, messages) = (found.entry(queue).or_default(), from(|it| matches!(it, Origin::Message(_))));
-            if messages.clone().count() > arrivals.spans.len() {
+            let size = |span: &Span| usize::from(span.operation.messages);
+            if messages.clone().map(size).sum::<usize>() > arrivals.spans.iter().copied().map(size).sum() {
                 *arrivals = Arrivals { spans: messages.collect(), attempts: Vec::new(), is_inferred: true };
             }
             unsent.insert(topic.clone());

@@ -17,12 +17,16 @@ const VOTERS: usize = 500;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Slot {
     pub target: usize,
+    pub waits: bool,
     pub group: Option<usize>,
+    /// The slots that were cut from one, such as the rounds of a fan-out, share this number.
+    pub part_of: usize,
 }
 
 /// A request's first call to a target, its second, and so on.
 struct Turn {
     target: usize,
+    waits: bool,
     /// For each voter, the step of the request at which it was made, from 1. It is 0 if it was not made.
     steps: Vec<u16>,
 }
@@ -34,15 +38,16 @@ struct Block {
 }
 
 /// Sets the slot of each call.
-pub(super) fn arrange(samples: &mut [Sample], waits: impl Fn(usize) -> bool) -> Vec<Slot> {
-    let turns = find_turns(samples, &waits);
-    let blocks = in_order(blocks(&turns, &waits), &turns);
+pub(super) fn arrange(samples: &mut [Sample]) -> Vec<Slot> {
+    let turns = find_turns(samples);
+    let blocks = in_order(blocks(&turns), &turns);
     let (mut slots, mut slot_of, mut groups) = (Vec::new(), vec![0; turns.len()], 0);
     for block in blocks {
         groups += usize::from(block.is_parallel);
         let first = if block.is_parallel { slots.len() } else { slots.len().saturating_sub(1) };
         for turn in block.turns {
-            let slot = Slot { target: turns[turn].target, group: block.is_parallel.then_some(groups) };
+            let Turn { target, waits, .. } = turns[turn];
+            let slot = Slot { target, waits, group: block.is_parallel.then_some(groups), part_of: 0 };
             slot_of[turn] = (first..slots.len()).find(|index| slots[*index] == slot).unwrap_or_else(|| {
                 slots.push(slot);
                 slots.len() - 1
@@ -54,25 +59,25 @@ pub(super) fn arrange(samples: &mut [Sample], waits: impl Fn(usize) -> bool) -> 
 }
 
 /// Leaves the index of each call's turn in its `slot`.
-fn find_turns(samples: &mut [Sample], waits: &impl Fn(usize) -> bool) -> Vec<Turn> {
-    let (mut turns, mut by_target) = (Vec::<Turn>::new(), BTreeMap::<usize, (Vec<usize>, usize)>::new());
+fn find_turns(samples: &mut [Sample]) -> Vec<Turn> {
+    let (mut turns, mut by_target) = (Vec::<Turn>::new(), BTreeMap::<_, (Vec<usize>, usize)>::new());
     let (stride, mut voters) = (samples.len().div_ceil(VOTERS), 0);
     for (index, sample) in samples.iter_mut().enumerate() {
         let known = turns.len();
         for call in &mut sample.calls {
-            let (own, made) = by_target.entry(call.target).or_default();
-            let number = (*made).min(if waits(call.target) { MOST_TURNS - 1 } else { 0 });
+            let (own, made) = by_target.entry((call.target, call.waits)).or_default();
+            let number = (*made).min(if call.waits { MOST_TURNS - 1 } else { 0 });
             if number == own.len() {
                 own.push(turns.len());
-                turns.push(Turn { target: call.target, steps: Vec::new() });
+                turns.push(Turn { target: call.target, waits: call.waits, steps: Vec::new() });
             }
             (call.slot, *made) = (own[number], *made + 1);
         }
-        sample.calls.iter().for_each(|call| by_target.entry(call.target).or_default().1 = 0);
+        sample.calls.iter().for_each(|call| by_target.entry((call.target, call.waits)).or_default().1 = 0);
         // A rare call needs a voter too.
         if index % stride == 0 || turns.len() > known {
             turns.iter_mut().for_each(|turn| turn.steps.resize(voters + 1, 0));
-            for (call, step) in sample.calls.iter().zip(steps(&sample.calls, waits)).rev() {
+            for (call, step) in sample.calls.iter().zip(steps(&sample.calls)).rev() {
                 turns[call.slot].steps[voters] = step;
             }
             voters += 1;
@@ -82,17 +87,16 @@ fn find_turns(samples: &mut [Sample], waits: &impl Fn(usize) -> bool) -> Vec<Tur
 }
 
 /// Numbers the calls, with one number for those that overlap by more than half of the shorter.
-fn steps(calls: &[Call], waits: &impl Fn(usize) -> bool) -> Vec<u16> {
+fn steps(calls: &[Call]) -> Vec<u16> {
     let (mut last, mut step, mut end, mut longest): (u16, u16, Micros, Micros) = (0, 0, Micros::MIN, 0);
     let number = |call: &Call| {
         let length = call.end - call.start;
-        let is_waited = waits(call.target);
-        if is_waited && end > call.start && 2 * (end.min(call.end) - call.start) > length.min(longest) {
+        if call.waits && end > call.start && 2 * (end.min(call.end) - call.start) > length.min(longest) {
             (end, longest) = (end.max(call.end), longest.max(length));
             return step;
         }
         last = last.saturating_add(1);
-        if is_waited {
+        if call.waits {
             (step, end, longest) = (last, call.end, length);
         }
         last
@@ -108,9 +112,9 @@ fn compare(a: &Turn, b: &Turn) -> [u32; 3] {
     })
 }
 
-fn blocks(turns: &[Turn], waits: &impl Fn(usize) -> bool) -> Vec<Block> {
+fn blocks(turns: &[Turn]) -> Vec<Block> {
     let mut clusters = Clusters::new(turns.len());
-    for (a, first) in turns.iter().enumerate().filter(|(_, turn)| waits(turn.target)) {
+    for (a, first) in turns.iter().enumerate().filter(|(_, turn)| turn.waits) {
         for (b, second) in turns[..a].iter().enumerate() {
             let [before, together, after] = compare(first, second);
             if together > before + after {
@@ -120,8 +124,11 @@ fn blocks(turns: &[Turn], waits: &impl Fn(usize) -> bool) -> Vec<Block> {
     }
     let (parallel, single): (Vec<_>, Vec<_>) = clusters.sets().into_iter().partition(|set| set.len() > 1);
     let mut blocks: Vec<_> = parallel.into_iter().map(|turns| Block { turns, is_parallel: true }).collect();
-    let mut by_target = BTreeMap::<usize, Vec<usize>>::new();
-    single.concat().into_iter().for_each(|turn| by_target.entry(turns[turn].target).or_default().push(turn));
+    let mut by_target = BTreeMap::<_, Vec<usize>>::new();
+    single
+        .concat()
+        .into_iter()
+        .for_each(|turn| by_target.entry((turns[turn].target, turns[turn].waits)).or_default().push(turn));
     // Two calls to a target may stand on either side of another. More are a loop, which is one call with a count.
     let most_apart = if by_target.len() > 30 { 1 } else { 2 };
     for own in by_target.into_values() {

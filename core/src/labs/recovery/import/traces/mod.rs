@@ -1,23 +1,31 @@
 //! From spans to a model of the system.
 //!
 //! ```text
-//! tree ─→ requests ─→ system ─→ cycles ─┬→ behaviour (calls, layout, frequency, timing) ─┬→ write
-//! (parents) (attempts) (who is called)  └→ load (rates, concurrency) ────────────────────┘
+//! tree ─→ requests ─→ system ─→ cycles ─┬→ behaviour (calls, waits, layout, rounds, ─┬→ write
+//! (parents, (attempts) (who is called)  │    frequency, failures, timing, timeouts)  │
+//!  context)                             └→ load (rates, concurrency) ────────────────┘
 //! ```
 
+mod addresses;
+mod batches;
 mod behaviour;
 mod calls;
+mod context;
 mod cycles;
 mod entries;
+mod failures;
 mod frequency;
 mod layout;
 mod notes;
 mod occupancy;
 mod requests;
+mod rounds;
 mod system;
 mod targets;
+mod timeouts;
 mod timing;
 mod tree;
+mod waits;
 mod write;
 
 use self::behaviour::Behaviour;
@@ -26,6 +34,7 @@ use self::notes::Tally;
 use self::occupancy::Occupancy;
 use self::requests::Traffic;
 use self::system::System;
+use self::timeouts::Timeouts;
 use super::draft::Draft;
 use super::spans::{self, Format, Spans};
 use crate::base::{Pace, Problem, limits};
@@ -39,6 +48,7 @@ struct Evidence {
     spans: Spans,
     traffic: Traffic,
     system: System,
+    timeouts: Timeouts,
     /// For each endpoint, the indices of its requests and of the attempts that went to it.
     requests_at: Vec<Vec<usize>>,
     attempts_at: Vec<Vec<usize>>,
@@ -59,6 +69,8 @@ pub(super) async fn infer(
     drop(tree);
     let mut system = targets::resolve(&spans, &mut traffic, &mut tally);
     limits::COMPONENTS.check(system.components.len() as f64)?;
+    context::pair(&spans, &system, &mut traffic, &mut tally);
+    batches::share_calls(&spans, &system, &mut traffic, &mut tally);
     cycles::unroll(&mut system, &mut traffic, &mut tally);
     targets::split_by_caller(&mut system, &mut traffic);
     pace.reach(0.9);
@@ -68,7 +80,8 @@ pub(super) async fn infer(
     let mut attempts_at = requests_at.clone();
     traffic.requests.iter().enumerate().for_each(|(index, request)| requests_at[request.endpoint].push(index));
     traffic.attempts.iter().enumerate().for_each(|(index, attempt)| attempts_at[attempt.target].push(index));
-    let evidence = Evidence { spans, traffic, system, requests_at, attempts_at };
+    let timeouts = Timeouts::find(&spans, &traffic, &system, &mut tally);
+    let evidence = Evidence { spans, traffic, system, timeouts, requests_at, attempts_at };
     let (entries, occupancy) = (Entries::find(&evidence, sampling, &mut tally)?, Occupancy::measure(&evidence));
     let (mut behaviours, mut done) = (Vec::new(), 0);
     for (endpoint, requests) in evidence.requests_at.iter().enumerate() {
@@ -79,7 +92,9 @@ pub(super) async fn infer(
         }
         done += requests.len();
     }
-    let draft = write::draft(&evidence, &entries, &occupancy, &behaviours, &mut tally);
+    let leads_to_write = behaviour::find_writes(&behaviours, &evidence.system);
+    failures::settle(&mut behaviours, &leads_to_write, &evidence.system, &mut tally);
+    let draft = write::draft(&evidence, &entries, &occupancy, &behaviours, &leads_to_write, &mut tally);
     tally.report(&evidence.spans, &entries, &draft, imported);
     Ok(draft)
 }
@@ -97,6 +112,10 @@ impl Clusters {
         if kept != merged {
             self.0.iter_mut().filter(|label| **label == merged).for_each(|label| *label = kept);
         }
+    }
+
+    fn is_alone(&self, index: usize) -> bool {
+        self.0.iter().filter(|label| **label == self.0[index]).count() == 1
     }
 
     /// In the order of their first members.

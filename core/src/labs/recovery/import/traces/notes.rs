@@ -1,6 +1,6 @@
 //! Tells the user what was read, what was left out and why, and what only they know.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::entries::Entries;
 use crate::base::{Counted, Few, Message, SimTime, excerpt, list};
@@ -35,6 +35,22 @@ pub(super) struct Tally {
     pub queued: BTreeSet<String>,
     pub open_retries: BTreeSet<String>,
     pub after_failure: BTreeSet<String>,
+    /// Calls that a service made outside any request.
+    pub background: BTreeSet<String>,
+    pub background_calls: usize,
+    /// Services whose calls lost their trace context, and endpoints whose requests did.
+    pub adopted: BTreeSet<String>,
+    pub paired: BTreeSet<String>,
+    /// Each optional call, with the failures that showed it.
+    pub optional: BTreeMap<String, usize>,
+    pub failovers: BTreeSet<String>,
+    pub unwaited: BTreeSet<String>,
+    pub timeouts: BTreeSet<String>,
+    /// Calls to a traced service that are made once for a batch.
+    pub batch_calls: BTreeSet<String>,
+    /// Endpoints with too many calls, and with too high a count.
+    pub joined: BTreeSet<String>,
+    pub cut_counts: BTreeSet<String>,
     pub hosts: BTreeSet<String>,
     pub unreached: BTreeSet<String>,
     /// Topics with no sender in the traces, and queues with no consumer.
@@ -58,6 +74,11 @@ fn named(names: &BTreeSet<String>, note: impl FnOnce(Few<String>) -> Message) ->
     (!names.is_empty()).then(|| note(Few(names.iter().map(|name| excerpt(name)).collect())))
 }
 
+/// For what the user must check one by one.
+fn all_named(names: &BTreeSet<String>, note: impl FnOnce(Message) -> Message) -> Option<Message> {
+    (!names.is_empty()).then(|| note(list(names.iter().cloned())))
+}
+
 impl Tally {
     pub fn report(&self, read: &Spans, entries: &Entries, draft: &Draft, imported: &mut Imported) {
         let unused = self.in_circles + self.idle;
@@ -71,7 +92,9 @@ impl Tally {
             formats = list(self.formats.iter().map(|format| format.name()))
         ));
         imported.notes.push(found(draft));
-        imported.notes.extend(self.left_out(read).into_iter().chain(self.approximations()).flatten());
+        imported
+            .notes
+            .extend(self.left_out(read).into_iter().chain(self.inferences()).chain(self.approximations()).flatten());
         imported.notes.extend(coverage(entries));
         imported.questions.extend(self.questions(entries).into_iter().flatten());
     }
@@ -86,6 +109,10 @@ impl Tally {
             counted(read.other_signals, |_| say!("Left out the metrics and logs in the files.", "已忽略文件中的指标和日志。")),
             named(&self.probes, |names| say!("Left out {requests} to health checks and metrics: {names}.", "已忽略健康检查和指标接口的 {requests}：{names}。",
                 requests = requests(self.probe_requests), names)),
+            named(&self.background, |names| say!("Left out {calls} that services made outside any request: {names}. If that load matters, add a client for it.",
+                "已忽略服务在请求之外发起的 {calls}：{names}。如果这部分负载不可忽略，请为它添加客户端。", calls = Counted(self.background_calls, ["call", "calls", "次调用"]), names)),
+            named(&self.cut_counts, |names| say!("These endpoints repeat a call more often than a scenario allows, so the model has less load and latency than they do: {names}.",
+                "以下接口重复调用的次数超过了场景的上限，模型中的负载和延迟会低于实际：{names}。", names)),
             counted(self.rare_requests, |count| say!("Only the 300 busiest entry endpoints become clients. That leaves out {requests}.",
                 "只为请求最多的 300 个入口接口创建了客户端，其余 {requests}未计入。", requests = requests(count))),
             named(&self.unreached, |names| say!("Left out components that no client's request reaches: {names}.", "以下组件不会被任何客户端的请求访问到，已忽略：{names}。", names)),
@@ -94,6 +121,27 @@ impl Tally {
                 "以下接口的下游超过 80 个，最少见的调用已计入自身耗时，不会失败：{names}。", names)),
             counted(self.aimless, |count| say!("No target is named in {spans} of kind CLIENT. Their time counts as the caller's own processing time.",
                 "有 {spans} 属于 client 类型但未注明调用对象，其耗时已计入调用方自身。", spans = spans(count))),
+        ]
+    }
+
+    #[rustfmt::skip]
+    fn inferences(&self) -> Vec<Option<Message>> {
+        let with_cases = |(call, cases): (&String, &usize)| {
+            say!("{call} ({cases})", "{call}（{cases}）", call = call.clone(), cases = Counted(*cases, ["case", "cases", "次"]))
+        };
+        vec![
+            counted(self.optional.len(), |_| say!("These calls are optional, because requests succeeded after they had failed. Check that this also holds in an outage: {calls}.",
+                "以下调用失败后请求仍然成功，因此设为可降级。请确认下游完全不可用时也是如此：{calls}。", calls = list(self.optional.iter().map(with_cases)))),
+            all_named(&self.failovers, |names| say!("In each of these, the last endpoint was called only after the call before it had failed, so it is that call's fallback: {names}.",
+                "以下各项中，最后一个接口只在前一个调用失败后才被调用，因此设为该调用的降级目标：{names}。", names)),
+            all_named(&self.unwaited, |names| say!("These calls often ended after their request, so the request does not wait for them or fail with them: {names}.",
+                "以下调用经常晚于所属请求结束，因此请求不等待它们，也不会因它们而失败：{names}。", names)),
+            named(&self.timeouts, |names| say!("These calls were always given up after the same time, which is now their timeout: {names}.",
+                "以下调用总是在相同的时间后被放弃，已将该时间设为超时：{names}。", names)),
+            named(&self.adopted, |names| say!("These services lose the trace context of some calls. Each such call was given to a request that was in progress, so check their calls: {names}.",
+                "以下服务的部分调用丢失了链路上下文，已按时间归入当时正在处理的请求，请核对它们的调用：{names}。", names)),
+            named(&self.paired, |names| say!("Calls to these endpoints arrive without their trace context. The requests that they cause are not counted again as clients: {names}.",
+                "发往以下接口的调用在途中丢失了链路上下文，由此产生的请求不再重复计为客户端：{names}。", names)),
         ]
     }
 
@@ -109,6 +157,10 @@ impl Tally {
                 "链路数据中没有以下队列的生产者，已按消费量为其各建一个客户端：{names}。", names)),
             named(&self.crowded, |names| say!("These services have more than 100 endpoints, so the rarest are merged into “other requests”: {names}.",
                 "以下服务的接口超过 100 个，最少见的已合并为“other requests”：{names}。", names)),
+            named(&self.joined, |names| say!("These endpoints make more than 100 separate calls, so their last calls are joined to earlier ones with the same target: {names}.",
+                "以下接口的调用超过 100 个，靠后的调用已并入前面对同一下游的调用：{names}。", names)),
+            named(&self.batch_calls, |names| say!("These calls are made once for a batch of messages. In the model, only a share of the messages makes them, so their failure stops fewer messages than it really would: {names}.",
+                "以下调用每批消息只发起一次。模型中只有部分消息会发起它们，因此调用失败时受影响的消息会少于实际：{names}。", names)),
             named(&self.circular, |names| say!("These endpoints call each other in a cycle, so the inner calls go to copies marked “nested”: {names}.",
                 "以下接口存在循环调用，内层调用已改为指向标有“nested”的副本：{names}。", names)),
             named(&self.queued, |names| say!(

@@ -27,8 +27,9 @@ pub(super) struct Arrival {
 
 pub(super) struct Occupancy {
     pub components: Vec<Observed>,
-    /// One for each request.
+    /// One for each request, and then one for each attempt, for the components that only their callers report.
     pub arrivals: Vec<Arrival>,
+    pub first_attempt: usize,
     /// The times at which requests ended, instance by instance.
     departures: Vec<Micros>,
 }
@@ -43,8 +44,11 @@ impl Occupancy {
     pub fn measure(evidence: &Evidence) -> Self {
         let Evidence { spans, traffic, system, .. } = evidence;
         let mut components = vec![Observed::default(); system.components.len()];
-        let mut arrivals =
-            vec![Arrival { others: 0, next_departure: 0, since_full: Micros::MAX }; traffic.requests.len()];
+        let first_attempt = traffic.requests.len();
+        let mut arrivals = vec![
+            Arrival { others: 0, next_departure: 0, since_full: Micros::MAX };
+            first_attempt + traffic.attempts.len()
+        ];
         let mut departures = Vec::new();
         for (component, observed) in components.iter_mut().enumerate() {
             let (mut instances, mut calls) = (BTreeMap::<u32, Vec<_>>::new(), Vec::new());
@@ -56,15 +60,16 @@ impl Occupancy {
                     instances.entry(span.process).or_default().extend(changes(span.start, span.end, *index));
                     observed.slowest = observed.slowest.max(span.duration());
                 }
-                for attempt in evidence.attempts_at[endpoint].iter().map(|index| &traffic.attempts[*index]) {
-                    calls.extend(
-                        attempt.callee.is_none().then(|| changes(attempt.start, attempt.end, 0)).into_iter().flatten(),
-                    );
+                for (index, attempt) in evidence.attempts_at[endpoint].iter().map(|it| (it, &traffic.attempts[*it])) {
+                    if attempt.callee.is_none() {
+                        calls.extend(changes(attempt.start, attempt.end, first_attempt + index));
+                    }
                     observed.slowest = observed.slowest.max(attempt.end - attempt.start);
                 }
             }
             if instances.is_empty() {
                 observed.concurrency = peak(&mut calls);
+                describe_arrivals(&calls, observed.concurrency, &mut arrivals, &mut departures);
             }
             for changes in instances.values_mut() {
                 let most = peak(changes);
@@ -73,12 +78,12 @@ impl Occupancy {
             }
             observed.instances = side_by_side(instances.values());
         }
-        Self { components, arrivals, departures }
+        Self { components, arrivals, first_attempt, departures }
     }
 
     /// When the request would have got one of so many workers, first come first served. It is `None` if one was free.
-    pub fn worker_free_at(&self, request: usize, workers: usize) -> Option<Micros> {
-        let Arrival { others, next_departure, .. } = self.arrivals[request];
+    pub fn worker_free_at(&self, arrival: usize, workers: usize) -> Option<Micros> {
+        let Arrival { others, next_departure, .. } = self.arrivals[arrival];
         Some(self.departures[next_departure + others.checked_sub(workers)?])
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Request {
     pub endpoint: usize,
     /// No span of its trace is known to be lost.
     pub is_whole: bool,
+    /// Its span may show an error, but its caller got a good answer and succeeded.
+    pub is_answered: bool,
 }
 
 pub(super) struct Attempt {
@@ -40,6 +42,15 @@ pub(super) struct Attempt {
     pub callee: Option<usize>,
     pub target: usize,
     pub has_failed: bool,
+    /// The messages among which its time is shared. It stands for a call by each.
+    pub messages: u16,
+}
+
+impl Attempt {
+    /// The time of one of the calls that it stands for.
+    pub fn time(&self) -> Micros {
+        (self.end - self.start) / Micros::from(self.messages)
+    }
 }
 
 #[derive(Default)]
@@ -113,7 +124,8 @@ impl Walk<'_> {
     }
 
     fn request(&mut self, span: usize, origin: Origin) -> usize {
-        self.traffic.requests.push(Request { span, origin, attempts: 0..0, endpoint: 0, is_whole: self.is_whole });
+        let is_whole = self.is_whole;
+        self.traffic.requests.push(Request { span, origin, attempts: 0..0, endpoint: 0, is_whole, is_answered: false });
         self.traffic.requests.len() - 1
     }
 
@@ -136,7 +148,8 @@ impl Walk<'_> {
                 Kind::Consumer if is_remote || !is_processing => self.message(index, None),
                 Kind::Server if span.process != owner.process => unannounced.push(index),
                 _ if is_remote => unannounced.push(index),
-                Kind::Client | Kind::Producer if !self.wraps_calls(index) => self.attempt(index, &mut open),
+                Kind::Producer if span.operation.protocol == Protocol::Create => open.extend(self.tree.children(index)),
+                Kind::Client | Kind::Producer if !self.wraps_calls(index) => self.attempt(index, owner, &mut open),
                 // Two libraries may each open a span for the same request.
                 _ => open.extend(self.tree.children(index)),
             }
@@ -159,7 +172,7 @@ impl Walk<'_> {
     }
 
     /// Adds the attempt of a client's or a producer's span. Spans that follow it, as callbacks do, go to `later`.
-    fn attempt(&mut self, index: usize, later: &mut Vec<usize>) {
+    fn attempt(&mut self, index: usize, owner: &Span, later: &mut Vec<usize>) {
         let (spans, mut callees) = (self.spans, Vec::new());
         let (caller, mut open) = (&spans.all[index], Vec::from_iter(self.tree.children(index)));
         while let Some(below) = open.pop() {
@@ -186,10 +199,13 @@ impl Walk<'_> {
             self.tally.aimless += 1;
             return;
         }
-        let has_failed = callees.iter().chain([&index]).any(|span| spans.all[*span].outcome == Outcome::Failed);
+        let is_answered = caller.has_status && [caller, owner].iter().all(|span| span.outcome == Outcome::Succeeded);
+        let has_failed =
+            !is_answered && callees.iter().chain([&index]).any(|span| spans.all[*span].outcome == Outcome::Failed);
         let callee = callees.first().map(|callee| self.request(*callee, Origin::Call));
-        let (start, end) = (caller.start, caller.end);
-        self.traffic.attempts.push(Attempt { span: index, start, end, callee, target: 0, has_failed });
+        callee.into_iter().for_each(|callee| self.traffic.requests[callee].is_answered = is_answered);
+        let (start, end, messages) = (caller.start, caller.end, operation.messages);
+        self.traffic.attempts.push(Attempt { span: index, start, end, callee, target: 0, has_failed, messages });
     }
 
     /// For calls that only the callee reported. Those of one process are moved together, to within the caller's span.
@@ -210,7 +226,15 @@ impl Walk<'_> {
             let (start, end, callee) =
                 (all[span].start + shift, all[span].end + shift, self.request(span, Origin::Call));
             let has_failed = all[span].outcome == Outcome::Failed;
-            self.traffic.attempts.push(Attempt { span, start, end, callee: Some(callee), target: 0, has_failed });
+            self.traffic.attempts.push(Attempt {
+                span,
+                start,
+                end,
+                callee: Some(callee),
+                target: 0,
+                has_failed,
+                messages: 1,
+            });
         }
     }
 }

@@ -24,6 +24,14 @@ pub(super) enum Identity {
 }
 
 impl Identity {
+    /// The `service.name` of a component that reports spans.
+    pub fn service(&self) -> Option<&str> {
+        match self {
+            Self::Service(service) | Self::Consumer { service, .. } => Some(service),
+            _ => None,
+        }
+    }
+
     pub fn role(&self) -> Role {
         match self {
             Self::Service(_) | Self::Host(_) => Role::Service,
@@ -97,6 +105,18 @@ impl System {
             Identity::Consumer { service, topic } => format!("{service} {topic}"),
             Identity::Store { system, .. } => format!("{system} {name}"),
             Identity::Topic(topic) => topic.clone(),
+        }
+    }
+
+    pub fn call_label(&self, caller: usize, target: usize) -> String {
+        format!("{} → {}", self.label(caller), self.label(target))
+    }
+
+    /// The calls of the scenario that one call to this endpoint takes: a topic has a queue for each of its consumers.
+    pub fn calls_for(&self, endpoint: usize) -> usize {
+        match self.identity_at(endpoint) {
+            Identity::Topic(topic) => self.readers(topic).count().max(1),
+            _ => 1,
         }
     }
 

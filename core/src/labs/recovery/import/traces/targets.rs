@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::addresses::Addresses;
 use super::notes::Tally;
 use super::requests::{Origin, Request, Traffic};
 use super::system::{Endpoint, Identity, System, short_host};
@@ -17,7 +18,7 @@ const OTHERS: &str = "other requests";
 const EMBEDDED: [&str; 5] = ["sqlite", "h2", "h2database", "hsqldb", "derby"];
 
 pub(super) fn resolve(spans: &Spans, traffic: &mut Traffic, tally: &mut Tally) -> System {
-    let mut resolver = Resolver { spans, system: System::default() };
+    let mut resolver = Resolver { spans, system: System::default(), addresses: Addresses::new(spans, traffic) };
     resolver.served(traffic, tally);
     resolver.consumed(traffic);
     resolver.called(traffic);
@@ -40,6 +41,7 @@ impl<K: Ord, V: Ord + Copy> Votes<K, V> {
 struct Resolver<'a> {
     spans: &'a Spans,
     system: System,
+    addresses: Addresses,
 }
 
 impl Resolver<'_> {
@@ -166,13 +168,13 @@ impl Resolver<'_> {
 
     fn store(&mut self, span: &Span) -> usize {
         let (operation, system) = (&span.operation, self.text(span.operation.system));
-        let place = match () {
-            () if !operation.address.is_empty() => operation.address,
-            () if EMBEDDED.contains(&system.as_str()) => self.spans.service(span),
-            () => operation.peer,
+        let place = match self.addresses.of(operation) {
+            Some(address) => address.into(),
+            None if EMBEDDED.contains(&system.as_str()) => self.text(self.spans.service(span)),
+            None => self.text(operation.peer),
         };
         let is_cache = operation.protocol == Protocol::Cache;
-        let store = self.system.component(Identity::Store { is_cache, system, place: self.text(place) });
+        let store = self.system.component(Identity::Store { is_cache, system, place });
         let name = (!operation.peer.is_empty()).then(|| self.text(operation.peer));
         self.system.components[store].databases.extend(name);
         // A cache has no endpoints, so only reads and writes differ.
@@ -198,7 +200,7 @@ impl Resolver<'_> {
         if let Some(endpoint) = service.and_then(|it| exact(it).or_else(|| self.system.endpoints_of(it).find(fits))) {
             return endpoint;
         }
-        let host = address.strip_suffix(":443").or(address.strip_suffix(":80")).unwrap_or(address);
+        let host = self.addresses.of(operation).unwrap_or_default();
         let procedure_owner = name.split('/').next().filter(|_| operation.protocol == Protocol::Rpc);
         let owner = [peer, host].into_iter().chain(procedure_owner).find(|name| !name.is_empty());
         let service =
@@ -222,7 +224,7 @@ pub(super) fn split_by_caller(system: &mut System, traffic: &mut Traffic) {
             let identity = system.identity_at(attempt.target);
             if identity.role() == Role::Database || matches!(identity, Identity::Host(_)) {
                 let by_caller = times.entry(attempt.target).or_default();
-                by_caller.entry(request.endpoint).or_default().push(attempt.end - attempt.start);
+                by_caller.entry(request.endpoint).or_default().push(attempt.time());
             }
         }
     }

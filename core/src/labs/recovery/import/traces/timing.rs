@@ -34,7 +34,9 @@ pub(super) enum Work {
 impl Work {
     pub fn fit(mut times: Vec<Micros>) -> Option<Self> {
         let [p10, p50, p99] = [0.1, 0.5, 0.99].map(|share| percentile(&mut times, share) as f64);
-        let mean = times.iter().map(|time| *time as f64).sum::<f64>() / times.len().max(1) as f64;
+        let mean_up_to =
+            |most: f64| times.iter().map(|time| most.min(*time as f64)).sum::<f64>() / times.len().max(1) as f64;
+        let mean = mean_up_to(f64::MAX);
         let is_near = |value: f64, wanted: f64, within: f64| (value - wanted).abs() <= wanted * within;
         if mean < 1.0 {
             return None;
@@ -51,14 +53,32 @@ impl Work {
         let sigma_for = |mean: f64| (2.0 * libm::log(mean / p50).max(0.0)).sqrt();
         let sigma = (libm::log(p99 / p50) / Z99).clamp(sigma_for(0.97 * mean), sigma_for(1.03 * mean));
         let fitted = (p50 * libm::exp(sigma * Z99)).clamp(p50 + (p99 - p50) / 2.0, 2.0 * p99);
+        // With two peaks, no likely tail is long enough, so the median gives way too. It does not for a few stalls.
+        let (sigma, wanted) = (libm::log(fitted / p50) / Z99, mean_up_to(fitted));
+        if fitted >= 2.0 * p99 && p50 * libm::exp(sigma * sigma / 2.0) < 0.97 * wanted {
+            let sigma = Z99 - (Z99 * Z99 - 2.0 * libm::log(fitted / wanted)).max(0.0).sqrt();
+            return Some(Self::LogNormal { p50: fitted / libm::exp(sigma * Z99), p99: fitted });
+        }
         Some(Self::LogNormal { p50, p99: fitted })
+    }
+
+    pub fn share_above(self, time: f64) -> f64 {
+        match self {
+            _ if time <= 0.0 => 1.0,
+            Self::Fixed(always) => f64::from(always > time),
+            Self::Exponential(mean) => libm::exp(-time / mean),
+            Self::LogNormal { p50, p99 } => {
+                libm::erfc(libm::log(time / p50) * Z99 / libm::log(p99 / p50) / std::f64::consts::SQRT_2) / 2.0
+            }
+        }
     }
 }
 
 /// A request's time without its calls.
 #[derive(Clone, Copy)]
 pub(super) struct OwnTime {
-    pub request: usize,
+    /// An index into the arrivals.
+    pub arrival: usize,
     pub start: Micros,
     pub time: Micros,
 }
@@ -70,12 +90,12 @@ pub(super) fn drop_queued(times: &mut Vec<OwnTime>, occupancy: &Occupancy) -> bo
     const ENOUGH: usize = 30;
     const VOTERS: usize = 2000;
     let voters: Vec<_> = times.iter().step_by(times.len().div_ceil(VOTERS).max(1)).collect();
-    let most = voters.iter().map(|own| occupancy.arrivals[own.request].others).max().unwrap_or(0);
+    let most = voters.iter().map(|own| occupancy.arrivals[own.arrival].others).max().unwrap_or(0);
     let quartiles = |times: &mut [Micros]| [0.25, 0.5, 0.75].map(|share| percentile(times, share));
     let misfit = |workers: usize| {
         let (mut free, mut queued, mut corrected) = (Vec::new(), Vec::new(), Vec::new());
         for own in &voters {
-            let Some(free_at) = occupancy.worker_free_at(own.request, workers) else {
+            let Some(free_at) = occupancy.worker_free_at(own.arrival, workers) else {
                 free.push(own.time);
                 continue;
             };
@@ -90,7 +110,7 @@ pub(super) fn drop_queued(times: &mut Vec<OwnTime>, occupancy: &Occupancy) -> bo
         (is_clear && is_possible && misfit * 3 <= excess && misfit * 4 <= usual[1]).then_some((misfit, workers))
     };
     let Some((_, workers)) = (1..=most.min(512)).filter_map(misfit).min() else { return false };
-    times.retain(|own| occupancy.worker_free_at(own.request, workers).is_none());
+    times.retain(|own| occupancy.worker_free_at(own.arrival, workers).is_none());
     true
 }
 

@@ -1,5 +1,6 @@
 //! Joins each span to its parent.
 
+use super::context;
 use super::notes::Tally;
 use crate::labs::recovery::import::spans::{Kind, Span, SpanId, Spans};
 
@@ -38,6 +39,9 @@ impl Tree {
             first += trace.len();
             tally.traces += 1;
         }
+        let (adopted, all) = (context::adopt(spans, &roots, tally), &spans.all);
+        roots.retain(|root| !adopted.contains_key(root));
+        edges.extend(adopted.into_iter().map(|(child, parent)| (parent as u32, all[child].start, child as u32)));
         edges.sort_unstable();
         let mut starts = vec![0; all.len() + 1];
         edges.iter().for_each(|edge| starts[edge.0 as usize + 1] += 1);

@@ -8,6 +8,7 @@ use super::entries::{Entries, Entry};
 use super::notes::Tally;
 use super::occupancy::Occupancy;
 use super::system::{Identity, Names};
+use super::timeouts::Route;
 use super::timing::Work;
 use crate::base::significant;
 use crate::labs::recovery::import::draft::{Draft, Item, rate, set, share, time};
@@ -32,7 +33,7 @@ struct Writer<'a> {
     subscriptions: Vec<Vec<Subscription>>,
     /// For each endpoint.
     is_reached: Vec<bool>,
-    leads_to_write: Vec<bool>,
+    leads_to_write: &'a [bool],
 }
 
 pub(super) fn draft(
@@ -40,24 +41,16 @@ pub(super) fn draft(
     entries: &Entries,
     occupancy: &Occupancy,
     behaviours: &[Behaviour],
+    leads_to_write: &[bool],
     tally: &mut Tally,
 ) -> Draft {
     let (system, mut taken) = (&evidence.system, Names::default());
     let names = system.names(&mut taken);
     let subscriptions =
         (0..names.len()).map(|component| subscriptions(component, evidence, &names, &mut taken)).collect();
-    let none = vec![false; behaviours.len()];
-    let mut writer = Writer {
-        evidence,
-        occupancy,
-        behaviours,
-        names,
-        subscriptions,
-        is_reached: none.clone(),
-        leads_to_write: none,
-    };
+    let is_reached = vec![false; behaviours.len()];
+    let mut writer = Writer { evidence, occupancy, behaviours, names, subscriptions, is_reached, leads_to_write };
     writer.find_reached(entries);
-    writer.find_writes();
 
     let mut components = Vec::new();
     let mut clients: Vec<_> = entries.all.iter().collect();
@@ -116,29 +109,13 @@ impl Writer<'_> {
             (&self.evidence.system, Vec::from_iter(entries.all.iter().map(|entry| entry.endpoint)));
         while let Some(endpoint) = open.pop() {
             if !std::mem::replace(&mut self.is_reached[endpoint], true) {
-                open.extend(self.behaviours[endpoint].calls.iter().map(|call| call.slot.target));
+                let calls = self.behaviours[endpoint].calls.iter();
+                let stand_ins = calls.clone().filter_map(|call| call.fallback?.stand_in);
+                open.extend(calls.map(|call| call.slot).chain(stand_ins).map(|slot| slot.target));
                 let consumers =
                     self.subscriptions[system.endpoints[endpoint].component].iter().filter_map(|it| it.consumer);
                 open.extend(consumers.flat_map(|consumer| system.endpoints_of(consumer)));
             }
-        }
-    }
-
-    /// A write to a cache does not make its caller's request a write.
-    fn find_writes(&mut self) {
-        let (system, mut callers) = (&self.evidence.system, vec![Vec::new(); self.behaviours.len()]);
-        for (caller, behaviour) in self.behaviours.iter().enumerate() {
-            behaviour.calls.iter().for_each(|call| callers[call.slot.target].push(caller));
-        }
-        let writes = |endpoint: &usize| match system.identity_at(*endpoint).role() {
-            Role::Queue => true,
-            Role::Cache => false,
-            _ => system.endpoints[*endpoint].is_write,
-        };
-        let mut open: Vec<_> = (0..callers.len()).filter(writes).collect();
-        while let Some(endpoint) = open.pop() {
-            self.leads_to_write[endpoint] = true;
-            open.append(&mut callers[endpoint]);
         }
     }
 
@@ -152,7 +129,9 @@ impl Writer<'_> {
         }
         observed.insert("error_rate", share(entry.failures as f64 / entry.requests as f64).into());
         item.set("observed", Some(observed));
-        item.calls = self.calls(&[UsualCall::plain(entry.endpoint, &entry.attempts, self.evidence, self.occupancy)]);
+        let route = Route { caller: None, target: entry.endpoint };
+        let call = UsualCall::plain(route, &entry.attempts, self.evidence, self.occupancy);
+        item.calls = self.calls(&[UsualCall { failures: entry.failures, ..call }]);
         item
     }
 
@@ -212,19 +191,27 @@ impl Writer<'_> {
         item.calls = self.calls(calls);
     }
 
+    /// The component that a call to this endpoint names. For a topic, it is the first queue.
+    fn callee(&self, endpoint: usize) -> &str {
+        let component = self.evidence.system.endpoints[endpoint].component;
+        self.subscriptions[component].first().map_or(&self.names[component], |queue| &queue.name)
+    }
+
     fn calls(&self, calls: &[UsualCall]) -> Vec<InlineTable> {
         let (system, mut tables) = (&self.evidence.system, Vec::new());
         for (index, call) in calls.iter().enumerate() {
             let endpoint = &system.endpoints[call.slot.target];
             let (role, queues) = (system.identity_at(call.slot.target).role(), &self.subscriptions[endpoint.component]);
-            let first = queues.first().map_or(&self.names[endpoint.component], |queue| &queue.name);
-            let mut table = InlineTable::from_iter([("to", first)]);
+            let mut table = InlineTable::from_iter([("to", self.callee(call.slot.target))]);
             set(&mut table, "endpoint", matches!(role, Role::Service | Role::Database).then_some(&endpoint.name));
             let is_write = role != Role::Queue && (endpoint.is_write || self.leads_to_write[call.slot.target]);
             set(&mut table, "op", is_write.then_some("write"));
             // One send reaches all the queues of a topic, so their calls share its draw and its time.
             let is_drawn = call.frequency.probability < 1.0 || call.frequency.counts.len() > 1;
             shape(call, (queues.len() > 1 && is_drawn).then(|| format!("send {}", index + 1)), &mut table);
+            let fallback = call.fallback.map(|it| it.stand_in.map_or("default", |other| self.callee(other.target)));
+            set(&mut table, "fallback", fallback);
+            table.insert("observed", inferred(call, &table).into());
             tables.push(table.clone());
             table.remove("network");
             for queue in queues.iter().skip(1) {
@@ -246,13 +233,21 @@ fn shape(call: &UsualCall, own_branch: Option<String>, table: &mut InlineTable) 
         _ => set(table, "count", Some(Value::from_iter(counts))),
     }
     set(table, "group", call.slot.group.map(|number| format!("group {number}")));
-    set(table, "wait", (!call.waits).then_some(false));
+    set(table, "wait", (!call.slot.waits).then_some(false));
     set(table, "network", (call.network >= 1.0).then(|| time(call.network)));
+    set(table, "timeout", call.timeout.map(|limit| time(limit as f64)));
     if let Some(retry) = &call.retry {
         let mut fields = InlineTable::from_iter([("attempts", retry.attempts as i64)]);
         set(&mut fields, "delay", (retry.delay > 0).then(|| time(retry.delay as f64)));
         set(&mut fields, "backoff", retry.backoff.and_then(|backoff| significant(backoff).parse::<f64>().ok()));
         table.insert("retry", fields.into());
     }
-    set(table, "fallback", call.is_optional.then_some("default"));
+}
+
+/// A record of the settings that the user may change, by which a later import knows whether they did.
+fn inferred(call: &UsualCall, table: &InlineTable) -> InlineTable {
+    let mut record = InlineTable::from_iter([("failures", call.failures as i64)]);
+    ["wait", "fallback", "timeout"].into_iter().for_each(|key| set(&mut record, key, table.get(key).cloned()));
+    set(&mut record, "attempts", call.retry.as_ref().map(|retry| retry.attempts as i64));
+    record
 }
