@@ -16,8 +16,6 @@ use crate::page::is_repeat;
 use crate::state::App;
 use crate::words::{fixed, plain};
 
-later!(evidence, bounds, (Path, &'static Field), |(path, field)| view! { <Bounds path field /> });
-
 type GridProps = (Path, &'static Field, RwSignal<bool>);
 later!(labs, grid, GridProps, |(path, list, is_open)| view! { <GridDialog path list is_open /> });
 
@@ -43,7 +41,7 @@ pub fn Fields(path: Path, fields: &'static [Field], #[prop(optional)] is_root: b
     let table = path.clone();
     view! {
         {entries(&|field| matches!(field.place, Place::Main | Place::Drawn) && (is_root || !is_group(field)))}
-        <Fold title=plain(if is_root { Text("This run", "本次模拟") } else { Text("More", "更多") }) brief holds>
+        <Fold title=plain(if is_root { Text("Simulation", "模拟设置") } else { Text("More", "更多") }) brief holds>
             {rest.into_iter().map(|field| entry(&table, field, is_root)).collect_view()}
         </Fold>
         {entries(&|field| is_group(field) && (field.place == Place::Folded || (field.place == Place::Main && !is_root)))}
@@ -89,7 +87,7 @@ fn shown_entry(table: &Path, field: &'static Field, is_root: bool) -> AnyView {
             }
             .into_any()
         }
-        (Kind::Bounds, _) => bounds((path, field)),
+        (Kind::Bounds, _) => view! { <Bounds path field /> }.into_any(),
         _ => view! { <Control path field /> }.into_any(),
     }
 }
