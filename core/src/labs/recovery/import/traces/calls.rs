@@ -95,7 +95,11 @@ pub(super) fn samples<'a>(requests: &[usize], evidence: &'a Evidence) -> (Vec<Sa
     let (samples, habits) = join(&BTreeSet::new());
     let is_loop = |target: &usize| habits[target].most_tries > 1 && !habits[target].shows_retries(*target, &samples);
     let loops: BTreeSet<_> = habits.keys().copied().filter(is_loop).collect();
-    if loops.is_empty() { (samples, habits) } else { join(&loops) }
+    if loops.is_empty() {
+        return (samples, habits);
+    }
+    drop(samples);
+    join(&loops)
 }
 
 /// No attempt to one of the targets in `loops` is a retry.
