@@ -48,17 +48,53 @@ fn each_start_misses_each_solution_passes_and_no_tempting_mistake_does() {
 }
 
 #[test]
+fn only_removing_the_padding_cures_the_empty_columns() {
+    let step = rehearse(Lesson::built_in("empty-columns").unwrap()).unwrap().steps.remove(2);
+    let mut combinations: Vec<Vec<String>> = vec![Vec::new()];
+    for control in &step.panel.controls {
+        // A control with no options is a checkbox.
+        let offered: Vec<&str> = control.options.iter().map(|option| option.0.as_str()).collect();
+        let values = if offered.is_empty() { vec!["true", "false"] } else { offered };
+        combinations = combinations
+            .iter()
+            .flat_map(|before| values.iter().map(move |value| [before.clone(), vec![value.to_string()]].concat()))
+            .collect();
+    }
+    assert_eq!(combinations.len(), 2 * 2 * 2 * 3);
+
+    let start = Document::new(&step.scenario);
+    combinations.retain(|values| {
+        let settings = step.panel.controls.iter().zip(values);
+        let changes: Vec<_> = settings.map(|(control, value)| control.patch(value)).collect();
+        run(&start.changed(&changes).unwrap()).unwrap().goals_hold()
+    });
+    // The values are string_hash_compatible, skew_option, and the types of branches.code and accounts.branch. Another
+    // hash misplaces stored branches, no skew handling overloads a node, and a char of 8 or 10 pads the hot key.
+    let cures: Vec<String> = combinations.iter().map(|values| values.join(" ")).collect();
+    assert_eq!(cures, ["true normal varchar(6) varchar(8)", "true normal varchar(8) varchar(8)"]);
+}
+
+#[test]
 fn the_answers_are_what_arithmetic_gives() {
+    #[rustfmt::skip]
     let expected = [
-        // Ten copies of 1 TB. Then 108 copies of 800 s fit in a day, and the next is of minute 108.
-        "10 TB", "22.2 h", // Three scans send 10 TB each way.
-        "60 TB",  // The write of 02:59 waits for 12 TB at 1.5 Gbit/s, which starts at 01:00 or 01:30.
-        "16 h",   // (40 + 64 / 8) / (104 / 8), and 40 + 64 / 64 million.
-        "3.69", "41000000", // Seven eighths of 64,000.
-        "56000",    // 15 s of 90.
-        "16.7%",    // 100 a second for 3 + 5 s, and for 3 s.
-        "800", "300", // 100 a second from 10 s to 25 s.
-        "1500",
+        "90 min",   // A write waits 60 min for the next copy, which takes 30.
+        "700000",   // 600,000 + 400,000 / 4.
+        "500",      // 10 calls per second, with 1 attempt each for 20 s, and 3 each for 10 s.
+        "10 TB",    // Ten copies of 1 TB.
+        "22.2 h",   // 108 copies of 800 s fit in a day, and the next is of minute 108.
+        "60 TB",    // Three scans send 10 TB each way.
+        "16 h",     // The write of 02:59 waits for 12 TB at 1.5 Gbit/s, which starts at 01:00 or 01:30.
+        "3.69",     // (40 + 64 / 8) / (104 / 8).
+        "41000000", // 40 + 64 / 64 million.
+        "56000",    // Seven eighths of 64,000.
+        "16.7%",    // 15 s of 90.
+        "800",      // 100 per second for 3 + 5 s.
+        "300",      // 100 per second for 3 s.
+        "1500",     // 100 per second from 10 s to 25 s.
+        "39 min",   // 15 min of failover steps, 4 to start the ledger, and 20 for the warehouse that needs it.
+        "162 min",  // The join's 160 min × (720 + 660 / 16) / (720 + 660 / 8) million rows, and half of the other 20.
+        "185",      // 3.97 + 2.19 requests per second need pricing, for 30 s.
     ];
     let steps = built_in().into_iter().flat_map(|lesson| lesson.steps);
     let predictions: Vec<_> =
