@@ -1,5 +1,6 @@
 //! Storage for live objects, which reuses freed slots and allocates only when it grows.
 
+use std::num::NonZeroU64;
 use std::ops::{Index, IndexMut};
 
 use hashbrown::HashTable;
@@ -100,22 +101,35 @@ impl<T: Copy> IndexMut<Handle> for Slab<T> {
 
 /// The id of a message or a write. It is made from the request's number and the calls that led here, so a retry at
 /// any layer repeats it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct WorkKey(u64);
+///
+/// It holds the complement of its number, so that an optional key takes no more room than a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct WorkKey(NonZeroU64);
+
+impl Default for WorkKey {
+    fn default() -> Self {
+        Self(NonZeroU64::MAX)
+    }
+}
 
 impl WorkKey {
+    fn number(self) -> u64 {
+        !self.0.get()
+    }
+
     pub fn then(self, step: u64) -> Self {
-        let mixed = (self.0.rotate_left(23) ^ step.wrapping_add(1)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        Self((mixed ^ (mixed >> 32)).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(29).max(1))
+        let mixed = (self.number().rotate_left(23) ^ step.wrapping_add(1)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let number = (mixed ^ (mixed >> 32)).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(29).max(1);
+        Self(NonZeroU64::new(!number).unwrap_or(NonZeroU64::MIN))
     }
 
     /// A draw from [0, 1) that is the same whenever this id recurs.
     pub fn uniform(self) -> f64 {
-        (self.then(0).0 >> 11) as f64 / (1u64 << 53) as f64
+        (self.then(0).number() >> 11) as f64 / (1u64 << 53) as f64
     }
 
     pub fn among(self, count: usize) -> usize {
-        (self.0 % count as u64) as usize
+        (self.number() % count as u64) as usize
     }
 }
 
@@ -132,14 +146,14 @@ struct ChainLink<T> {
 
 impl<T: Default> Chained<T> {
     pub fn entry(&mut self, chain: &mut WorkKey, key: WorkKey) -> &mut T {
-        let entry = self.0.entry(key.0, |link| link.key == key, |link| link.key.0);
+        let entry = self.0.entry(key.number(), |link| link.key == key, |link| link.key.number());
         let new = || ChainLink { key, previous: std::mem::replace(chain, key), value: T::default() };
         &mut entry.or_insert_with(new).into_mut().value
     }
 
     pub fn drain(&mut self, mut chain: WorkKey, mut take: impl FnMut(T)) {
         while chain != WorkKey::default() {
-            let Ok(entry) = self.0.find_entry(chain.0, |link| link.key == chain) else { return };
+            let Ok(entry) = self.0.find_entry(chain.number(), |link| link.key == chain) else { return };
             let (ChainLink { previous, value, .. }, _) = entry.remove();
             take(value);
             chain = previous;

@@ -96,8 +96,7 @@ impl Engine {
             Some(pool) if !self.pools[pool][attempt.instance].acquire(handle) => {
                 attempt.awaits_pool = true;
                 let Attempt { request, deadline, .. } = *attempt;
-                self.calendar
-                    .add(deadline.min(self.now + design.pools[pool].rule.wait), Event::AttemptTimesOut(handle));
+                self.calendar.add_timeout(deadline.min(self.now + design.pools[pool].rule.wait), handle);
                 self.trace(request, leg.from, TraceStep::WaitsForPool);
             }
             _ => self.send(design, handle),
@@ -117,7 +116,7 @@ impl Engine {
             _ => TraceStep::Sends { to: leg.to, attempt: attempt.tries },
         };
         self.trace(request, leg.from, step);
-        self.calendar.add(gives_up_at, Event::AttemptTimesOut(handle));
+        self.calendar.add_timeout(gives_up_at, handle);
         if leg.is_zoned {
             self.route(design, leg.to, handle);
         }

@@ -1,4 +1,5 @@
-//! Buffered calls: the caller gets a success at once, and a forwarder task retries the call every second.
+//! Buffered calls: the caller gets a success at once, and a forwarder task retries the call every second at
+//! first.
 
 use super::state::{Buffered, Phase, Task, TaskKind};
 use super::{Engine, Event};
@@ -7,6 +8,10 @@ use crate::labs::recovery::design::{Call, Design, Store};
 use crate::labs::recovery::scenario::{ErrorKind, Probe};
 use crate::labs::recovery::slab::Handle;
 use crate::labs::recovery::telemetry::{Failure, LedgerRecord, LogEvent, TraceStep, WriteState};
+
+/// After so many failures in a row, each further one lengthens the wait, so that an outage of years costs few events.
+const STEADY_TRIES: u64 = 3600;
+const BACKOFF_STEP: SimTime = SimTime(10_000_000);
 
 impl Call {
     /// The instance that owns the buffer which `instance` uses. All instances share a buffer in a cache.
@@ -26,7 +31,7 @@ impl Engine {
         let (call, key) = (&design.calls[task.call], task.call_key());
         let owner = call.owner(task.instance);
         if let Some(Failure { kind, origin }) = self.store_failure(design, call) {
-            return Err(self.error(kind, origin));
+            return Err(self.error(kind, origin as usize));
         }
         let buffer = &mut self.calls[task.call][owner].buffer;
         if call.buffer_limit.is_some_and(|limit| buffer.len() as u64 >= limit) {
@@ -47,7 +52,7 @@ impl Engine {
 
     fn store_failure(&mut self, design: &Design, call: &Call) -> Option<Failure> {
         let Some(Store::Cache(cache)) = call.store else { return None };
-        Some(Failure { kind: self.failure_now(design, cache, 0, Probe::Request)?, origin: cache })
+        Some(Failure { kind: self.failure_now(design, cache, 0, Probe::Request)?, origin: cache as u32 })
     }
 
     pub(super) fn forward_after(&mut self, wait: SimTime, call: usize, owner: usize) {
@@ -62,7 +67,7 @@ impl Engine {
         let sender =
             (0..instances.len()).find(|instance| call.owner(*instance) == owner && !instances[*instance].is_down);
         let Some(sender) = sender.filter(|_| self.store_failure(design, call).is_none()) else {
-            return self.forward_after(SimTime::SECOND, index, owner);
+            return self.back_off(index, owner);
         };
         let task = Task::new(self.hold(request), key, call.from, sender, TaskKind::Buffer(owner), self.now);
         // Each forwarding is a new try, which meets everyday errors afresh.
@@ -90,8 +95,18 @@ impl Engine {
             self.trace(task.request, call.from, TraceStep::DeadLettered);
             self.unbuffer(design, index, owner, |record| record.is_dead = true);
         }
+        if !has_succeeded {
+            return self.back_off(index, owner);
+        }
+        self.calls[index][owner].failures = 0;
         // Each message takes 1 ns, so that draining a long buffer does not hit the limit on events at one instant.
-        self.forward_after(if has_succeeded { SimTime(1) } else { SimTime::SECOND }, index, owner);
+        self.forward_after(SimTime(1), index, owner);
+    }
+
+    fn back_off(&mut self, call: usize, owner: usize) {
+        self.calls[call][owner].failures += 1;
+        let steps = self.calls[call][owner].failures.saturating_sub(STEADY_TRIES);
+        self.forward_after(SimTime::SECOND + BACKOFF_STEP.times(steps), call, owner);
     }
 
     /// Removes the first message of a buffer. `mark` records what became of it.

@@ -95,19 +95,25 @@ impl PartialOrd for Item {
 
 /// Up to this many items, a sorted vector is faster than a heap.
 const FEW: usize = 24;
+const MOST_UNSORTED: usize = 4096;
 
 pub(super) struct Calendar {
     /// Sorted with the earliest last. An item goes to the heap only when this is full.
     few: Vec<Item>,
     heap: BinaryHeap<Item>,
     scheduled: u64,
-    /// Most timeouts never fire, so stale items are removed when the heap reaches this size.
+    /// Most timeouts never fire. They wait here unsorted until the earliest is due, and only those whose attempts are
+    /// still live then join the heap.
+    timeouts: Vec<(SimTime, u64, Handle)>,
+    first_timeout: SimTime,
+    /// Stale items are removed when the heap reaches this size.
     sweep_at: usize,
 }
 
 impl Default for Calendar {
     fn default() -> Self {
-        Self { few: Vec::with_capacity(FEW), heap: BinaryHeap::new(), scheduled: 0, sweep_at: FEW }
+        let (few, heap, timeouts) = (Vec::with_capacity(FEW), BinaryHeap::new(), Vec::new());
+        Self { few, heap, scheduled: 0, timeouts, first_timeout: SimTime::NEVER, sweep_at: FEW }
     }
 }
 
@@ -118,6 +124,25 @@ impl Calendar {
             self.scheduled += 1;
             self.insert(Item { at, order: event.rank() << 60 | self.scheduled, event });
         }
+    }
+
+    #[inline(always)]
+    pub fn add_timeout(&mut self, at: SimTime, attempt: Handle) {
+        if at < SimTime::NEVER {
+            self.scheduled += 1;
+            self.timeouts.push((at, self.scheduled, attempt));
+            self.first_timeout =
+                if self.timeouts.len() < MOST_UNSORTED { self.first_timeout.min(at) } else { SimTime::ZERO };
+        }
+    }
+
+    #[inline(never)]
+    fn sort_timeouts(&mut self, is_live: &impl Fn(Handle) -> bool) {
+        for (at, scheduled, attempt) in self.timeouts.drain(..).filter(|timeout| is_live(timeout.2)) {
+            let event = Event::AttemptTimesOut(attempt);
+            self.heap.push(Item { at, order: event.rank() << 60 | scheduled, event });
+        }
+        self.first_timeout = SimTime::NEVER;
     }
 
     #[inline(always)]
@@ -141,7 +166,11 @@ impl Calendar {
     }
 
     #[inline(always)]
-    pub fn next_before(&mut self, end: SimTime) -> Option<(SimTime, Event)> {
+    pub fn next_before(&mut self, end: SimTime, is_live: impl Fn(Handle) -> bool) -> Option<(SimTime, Event)> {
+        let is_due = |item: Option<&Item>| item.is_none_or(|item| self.first_timeout <= item.at);
+        if self.first_timeout < SimTime::NEVER && is_due(self.few.last()) && is_due(self.heap.peek()) {
+            self.sort_timeouts(&is_live);
+        }
         let item = match self.heap.peek() {
             Some(first) if self.few.last().is_none_or(|other| first.key() < other.key()) => {
                 (first.at < end).then(|| self.heap.pop())?
@@ -174,10 +203,23 @@ mod tests {
             expected.extend((at.0 < 9).then_some((at, event.rank(), index)));
         }
         expected.sort();
-        let taken = std::iter::from_fn(|| match calendar.next_before(SimTime(9))? {
+        let taken = std::iter::from_fn(|| match calendar.next_before(SimTime(9), |_| true)? {
             (at, event @ (Event::Action(index) | Event::Detector(index))) => Some((at, event.rank(), index)),
             _ => None,
         });
         assert_eq!(taken.collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn a_live_timeout_comes_in_its_turn_and_a_stale_one_never() {
+        let (mut calendar, mut attempts) = (Calendar::default(), crate::labs::recovery::slab::Slab::default());
+        let [live, stale] = [attempts.insert(0), attempts.insert(1)];
+        calendar.add(SimTime(5), Event::RetryDue(live));
+        [(3, stale), (5, live)].into_iter().for_each(|(at, attempt)| calendar.add_timeout(SimTime(at), attempt));
+        calendar.add(SimTime(5), Event::TaskDone(live));
+        attempts.remove(stale);
+        let taken = std::iter::from_fn(|| calendar.next_before(SimTime::NEVER, |it| attempts.holds(it)));
+        let expected = [Event::TaskDone(live), Event::AttemptTimesOut(live), Event::RetryDue(live)];
+        assert!(taken.map(|(_, event)| event).eq(expected));
     }
 }

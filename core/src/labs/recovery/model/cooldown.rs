@@ -51,7 +51,9 @@ impl Engine {
         if is_settled || self.progress.idle_events > IDLE_EVENTS + IDLE_EVENTS_PER_TASK * self.tasks.len() {
             return false;
         }
-        let Some((at, event)) = self.calendar.next_before(SimTime::NEVER) else { return false };
+        let Some((at, event)) = self.calendar.next_before(SimTime::NEVER, |it| self.attempts.holds(it)) else {
+            return false;
+        };
         match event {
             Event::Sample | Event::Arrival { .. } | Event::FaultStarts(_) => return true,
             Event::Action(action) if (action as usize) < design.scenario.event.len() => return true,

@@ -100,7 +100,9 @@ impl lab::Engine for Simulation {
                 if !engine.run_on(design) {
                     return Ok(true);
                 }
-            } else if let Some((at, event)) = engine.calendar.next_before(design.duration()) {
+            } else if let Some((at, event)) =
+                engine.calendar.next_before(design.duration(), |it| engine.attempts.holds(it))
+            {
                 engine.run_event(design, at, event)?;
             } else {
                 *snapshot = Some(engine.end(design));
@@ -316,7 +318,7 @@ impl Engine {
         if !kind.is_expected() {
             self.metrics.journal.last_error = Some(self.now);
         }
-        Failure { kind, origin }
+        Failure { kind, origin: origin as u32 }
     }
 
     #[cold]

@@ -68,6 +68,9 @@ pub(super) struct Task {
     pub refill: SimTime,
 }
 
+// A larger task is copied by a call to memcpy, which slows the engine by some percent.
+const _: () = assert!(size_of::<Task>() <= 128);
+
 impl Task {
     /// A task of the component's own endpoint.
     pub fn new(request: Handle, key: WorkKey, component: usize, instance: usize, kind: TaskKind, now: SimTime) -> Self {
@@ -241,6 +244,8 @@ impl LegState {
 pub(super) struct CallState {
     pub standby: StandbyState,
     pub buffer: Buffer<Buffered>,
+    /// The forwarder's failures since its last success.
+    pub failures: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -59,7 +59,12 @@ impl Appendix for RequestTrace {
 
 fn words(run: &Outcome, step: TraceStep) -> Message {
     let error = |Failure { kind, origin }| {
-        say!("{error}, from {name}", "{error}（源自 {name}）", error = kind.choice().label, name = run.name(origin))
+        say!(
+            "{error}, from {name}",
+            "{error}（源自 {name}）",
+            error = kind.choice().label,
+            name = run.name(origin as usize)
+        )
     };
     match step {
         TraceStep::Arrives => say!("The request arrives.", "请求到达。"),

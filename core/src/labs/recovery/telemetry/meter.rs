@@ -7,7 +7,7 @@ use crate::labs::recovery::scenario::ErrorKind;
 #[derive(Clone, Copy)]
 pub(crate) struct Failure {
     pub kind: ErrorKind,
-    pub origin: usize,
+    pub origin: u32,
 }
 
 /// Running totals. Times are in nanoseconds.

@@ -9,6 +9,7 @@ use crate::labs::recovery::trials::{FailureMode, Trials};
 use crate::labs::recovery::{Analysis, edits, findings};
 use crate::scenario::Patch;
 
+const MOST_READINGS: f64 = 5e6;
 const SWITCH_TIME: SimTime = SimTime::SECOND.times(10);
 
 #[derive(Default)]
@@ -58,7 +59,16 @@ pub(super) fn of(trials: &Trials, mode: &FailureMode, unaided: Option<&Analysis>
         remedies.of_capacity(&analysis.run);
     }
     mode.component(design).inspect(|target| remedies.compromise(*target));
+    let affordable = (2.0 * readings(design)).max(MOST_READINGS);
+    remedies.all.retain(|it| trials.changed_design(&it.changes).is_ok_and(|changed| readings(&changed) <= affordable));
     remedies.all
+}
+
+/// How often the detectors and health checks run. In a run of years, a new one would take minutes to simulate.
+fn readings(design: &Design) -> f64 {
+    let checks = design.components.iter().filter_map(|it| Some(it.instances as f64 / it.health()?.every.seconds()));
+    let detectors = design.detectors.iter().map(|detector| 1.0 / detector.every.seconds());
+    checks.chain(detectors).sum::<f64>() * design.duration().seconds()
 }
 
 impl<'a> Remedies<'a> {
