@@ -6,19 +6,32 @@ use xxhash_rust::xxh64::xxh64;
 use super::Texts;
 use crate::labs::join::key::small_number;
 
+/// Once so many texts are hashed, the rest probably will be.
+const MANY: usize = 10_000;
+
 #[derive(Default)]
 pub(crate) struct Dictionary {
     pub texts: Texts,
     /// Indexed by the value of a small whole number, which keeps a tail's million keys out of the hash table.
     /// An entry is the text's number plus 1, or 0 if the text has not appeared.
     by_value: Vec<u32>,
-    by_hash: HashTable<u32>,
+    by_hash: HashTable<Entry>,
+    /// How many texts there will probably be.
+    expected: usize,
+}
+
+/// With a part of its text's hash, so that neither growing the table nor a failed search reads the texts, which lie all
+/// over memory.
+#[derive(Clone, Copy)]
+struct Entry {
+    hash: u32,
+    number: u32,
 }
 
 impl Dictionary {
     /// Whole numbers up to `largest` are looked up without hashing.
     pub fn new(largest: usize) -> Self {
-        Self { by_value: vec![0; largest + 1], ..Self::default() }
+        Self { by_value: vec![0; largest + 1], expected: largest, ..Self::default() }
     }
 
     #[inline(always)]
@@ -29,7 +42,7 @@ impl Dictionary {
     pub fn find(&self, text: &str) -> Option<u32> {
         match self.address(text) {
             Some(address) => self.by_value[address].checked_sub(1),
-            None => self.by_hash.find(hash(text), |number| self.texts.get(*number) == text).copied(),
+            None => self.find_hashed(text, hash(text)),
         }
     }
 
@@ -46,14 +59,28 @@ impl Dictionary {
         }
     }
 
+    fn find_hashed(&self, text: &str, hash: u32) -> Option<u32> {
+        let is_it = |entry: &Entry| entry.hash == hash && self.texts.get(entry.number) == text;
+        self.by_hash.find(spread(hash), is_it).map(|entry| entry.number)
+    }
+
     fn number_by_hash(&mut self, text: &str) -> u32 {
-        self.find(text).unwrap_or_else(|| {
-            let number = self.texts.push(text);
-            *self.by_hash.insert_unique(hash(text), number, |number| hash(self.texts.get(*number))).get()
+        let hash = hash(text);
+        self.find_hashed(text, hash).unwrap_or_else(|| {
+            if self.by_hash.len() == MANY {
+                self.by_hash.reserve(self.expected.saturating_sub(self.texts.len()), |entry| spread(entry.hash));
+            }
+            let entry = Entry { hash, number: self.texts.push(text) };
+            self.by_hash.insert_unique(spread(hash), entry, |entry| spread(entry.hash)).get().number
         })
     }
 }
 
-fn hash(text: &str) -> u64 {
-    xxh64(text.as_bytes(), 0)
+fn hash(text: &str) -> u32 {
+    xxh64(text.as_bytes(), 0) as u32
+}
+
+/// The table reads both ends of a hash, of 32 or 64 bits.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }

@@ -47,16 +47,18 @@ struct KeyRange {
 }
 
 pub(super) fn add(design: &Design, listings: &mut [Listing; 2]) -> Result<(), Problem> {
-    let taken = Side::BOTH.map(|side| {
-        let mut taken = Dictionary::new(listings[side].list.rows.len());
-        listings[side].list.iter().for_each(|(key, _)| _ = taken.number(&design.equality.compared(side, key)));
-        taken
+    let mut taken = listings.each_ref().map(|listing| Dictionary::new(listing.list.rows.len()));
+    let classes = Side::BOTH.map(|side| {
+        let keys = listings[side].list.iter();
+        keys.map(|(key, _)| taken[side].number(&design.equality.compared(side, key))).collect::<Vec<_>>()
     });
     let rests = Side::BOTH.map(|side| UniformKeys::of(design, side));
     let overlap = design.scenario.assumptions.overlap.0;
     let overlapping = rests.map(|rest| ((rest.keys as f64 * overlap).round() as u64).min(rest.keys));
-    let borrowed = Side::BOTH
-        .map(|side| borrow(design, side, &listings[side.other()].list, &taken[side], rests[side], overlapping[side]));
+    let borrowed = Side::BOTH.map(|side| {
+        let theirs = (&listings[side.other()].list, &classes[side.other()][..]);
+        borrow(design, side, theirs, &taken[side], rests[side], overlapping[side])
+    });
     let counts = borrowed.each_ref().map(|list| list.rows.len() as u64);
     for side in Side::BOTH {
         borrowed[side].iter().for_each(|(key, rows)| listings[side].list.push(key, rows));
@@ -66,20 +68,29 @@ pub(super) fn add(design: &Design, listings: &mut [Listing; 2]) -> Result<(), Pr
     add_synthetic(design, &ranges(remaining, shared), &taken, listings)
 }
 
-/// Up to `most` of the other table's keys that this table does not name and whose values fit its key type.
-fn borrow(design: &Design, side: Side, theirs: &KeyList, taken: &Dictionary, rest: UniformKeys, most: u64) -> KeyList {
+/// Up to `most` of the other table's keys that this table does not name and whose values fit its key type. Those keys
+/// come with a number each, which equal keys share.
+fn borrow(
+    design: &Design,
+    side: Side,
+    (theirs, classes): (&KeyList, &[u32]),
+    taken: &Dictionary,
+    rest: UniformKeys,
+    most: u64,
+) -> KeyList {
     let (equality, key_type) = (&design.equality, design.key_type(side));
-    let mut theirs: Vec<_> = theirs.iter().filter(|(key, _)| most > 0 && !key::has_null(key)).collect();
-    theirs.sort_by_key(|(_, rows)| Reverse(*rows));
-    let (mut list, mut seen) = (KeyList::default(), Dictionary::default());
-    for (key, _) in theirs {
+    let mut theirs: Vec<_> =
+        theirs.iter().zip(classes).filter(|((key, _), _)| most > 0 && !key::has_null(key)).collect();
+    theirs.sort_by_key(|((_, rows), _)| Reverse(*rows));
+    let (mut list, mut is_seen) = (KeyList::default(), vec![false; classes.len()]);
+    for ((key, _), class) in theirs {
         let (compared, count) = (equality.compared(side.other(), key), list.rows.len() as u64);
         let written = key_type.write(&compared);
         let Some(stored) = key_type.coerce(&written).ok().filter(|stored| equality.compared(side, stored) == compared)
         else {
             continue;
         };
-        if count < most && taken.find(&compared).is_none() && u64::from(seen.number(&compared)) == count {
+        if count < most && taken.find(&compared).is_none() && !std::mem::replace(&mut is_seen[*class as usize], true) {
             list.push(&stored, rest.rows(count));
         }
     }

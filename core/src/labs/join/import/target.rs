@@ -7,10 +7,10 @@ use super::{ExportedKeys, KeyOptions, run};
 use crate::base::{Counted, Lower, Message, Path, Problem, Setting, excerpt, lang, limits};
 use crate::import::{read_target, table};
 use crate::lab::{Metadata, Model};
-use crate::labs::join::data::Packed;
+use crate::labs::join::data::{Packed, named_keys};
 use crate::labs::join::datasets::ImportedData;
 use crate::labs::join::key::{KeyType, Type};
-use crate::labs::join::scenario::{Dbms, Rest, Scenario, TableFields};
+use crate::labs::join::scenario::{Dbms, Design, Rest, Scenario, TableFields};
 use crate::labs::join::{JoinLab, Side, name};
 use crate::scenario::{Document, Node, Patch, Rows, Section};
 
@@ -312,7 +312,15 @@ pub(super) fn stored_data(document: &Document, scenario: &Scenario) -> Result<Im
 
 /// An import may succeed and yet conflict with other fields. That is left for the user to fix.
 pub(super) fn still_to_correct(document: &Document) -> Option<Message> {
-    let problem = document.parse().and_then(|root| JoinLab::start(JoinLab::design(&root)?)).err()?;
+    const MANY_KEYS: usize = 50_000;
+    let check = |design: Design| match Side::each()
+        .any(|side| design.imported_keys(side).is_some_and(|keys| keys.len() > MANY_KEYS))
+    {
+        // Matching the keys takes longer than reading them, and the first run reports what only that would find.
+        true => Side::each().try_for_each(|side| named_keys(&design, side).map(drop)),
+        false => JoinLab::start(design).map(drop),
+    };
+    let problem = document.parse().and_then(|root| check(JoinLab::design(&root)?)).err()?;
     Some(say!("Still to correct: {problem}", "还需要修正：{problem}", problem = document.place(problem).sentence()))
 }
 
