@@ -1,5 +1,7 @@
 //! A parsed scenario, with TOML's several ways to write one thing made alike.
 
+use std::collections::BTreeMap;
+
 use toml_edit::{DocumentMut, Item, TableLike, TomlError, Value};
 
 use super::Patch;
@@ -134,7 +136,29 @@ impl Node {
 
     /// Makes the changes pick items by key.
     pub(crate) fn key_all<'a>(&self, changes: impl IntoIterator<Item = &'a mut Patch>) {
-        changes.into_iter().for_each(|change| change.path = self.keyed(&change.path));
+        let mut names = BTreeMap::new();
+        for change in changes {
+            change.path = self.keyed_in_long_list(&change.path, &mut names).unwrap_or_else(|| self.keyed(&change.path));
+        }
+    }
+
+    /// `keyed` for an item of a long list at the top, with `names` counting each such list's names only once.
+    fn keyed_in_long_list<'a>(
+        &'a self,
+        path: &Path,
+        names: &mut BTreeMap<String, BTreeMap<&'a str, usize>>,
+    ) -> Option<Path> {
+        let [Segment::Word(list), Segment::Index(index), rest @ ..] = &path.0[..] else { return None };
+        let items = self.get(list)?.items().filter(|items| items.len() > super::patch::MANY)?;
+        let name_of = |item: &'a Self| item.get(NAME)?.scalar();
+        let counts = names.entry(list.clone()).or_insert_with(|| {
+            let mut counts = BTreeMap::new();
+            items.iter().filter_map(name_of).for_each(|name| *counts.entry(name).or_default() += 1);
+            counts
+        });
+        let item = items.get(*index)?;
+        let name = name_of(item).filter(|name| !name.is_empty() && counts[name] == 1)?;
+        Some(item.keyed(&Path(rest.into())).0.into_iter().fold(Path::of(list).join(name), |path, part| path.join(part)))
     }
 
     fn picking(&self, path: &Path, keys: &[&str]) -> Path {

@@ -1,6 +1,8 @@
 //! The one way in which a scenario changes.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +14,8 @@ use crate::base::{Path, Problem, Segment, excerpt};
 
 /// A comment that begins so is about its value, and goes when the value is set.
 const PLACEHOLDER: &str = "# a placeholder";
+/// With more changes and more items than this, searching a list for each name is slower than an index of the names.
+pub(super) const MANY: usize = 32;
 
 /// Sets a field, or removes it. `+`, or the index just past the end of a list, adds an item.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,8 +75,10 @@ pub(super) fn written_at(document: &DocumentMut, path: &Path) -> Option<String> 
 }
 
 pub(super) fn apply(document: &mut DocumentMut, patches: &[Patch], schema: Schema) -> Result<(), Problem> {
+    let places = RefCell::default();
     patches.iter().try_for_each(|patch| {
-        let change = Patcher { value: patch.value.as_deref(), depth: patch.path.0.len() };
+        let places = Some(&places).filter(|_| patches.len() > MANY);
+        let change = Patcher { value: patch.value.as_deref(), depth: patch.path.0.len(), places };
         change.descend(document.as_item_mut(), Kind::Table(schema.fields), &patch.path.0)
     })
 }
@@ -80,6 +86,8 @@ pub(super) fn apply(document: &mut DocumentMut, patches: &[Patch], schema: Schem
 struct Patcher<'a> {
     value: Option<&'a str>,
     depth: usize,
+    /// Where the names in long lists were last seen, if there are many changes.
+    places: Option<&'a RefCell<BTreeMap<String, usize>>>,
 }
 
 impl Patcher<'_> {
@@ -144,6 +152,23 @@ impl Patcher<'_> {
         Ok(())
     }
 
+    fn position<'b>(
+        &self,
+        segment: &Segment,
+        length: usize,
+        read: &dyn Fn(usize, &str) -> Option<Cow<'b, str>>,
+    ) -> Option<usize> {
+        if let (Some(places), Segment::Word(name)) = (self.places.filter(|_| length > MANY), segment) {
+            let known = places.borrow().get(name).copied();
+            if let Some(index) = known.filter(|index| read(*index, NAME).as_deref() == Some(name)) {
+                return Some(index);
+            }
+            let names = (0..length).rev().filter_map(|index| Some((read(index, NAME)?.into_owned(), index)));
+            places.borrow_mut().extend(names);
+        }
+        segment.position(length, read)
+    }
+
     fn in_list(&self, list: &mut Item, segment: &Segment, kind: Kind, rest: &[Segment]) -> Result<(), Problem> {
         let length = list
             .as_array_of_tables()
@@ -153,7 +178,8 @@ impl Patcher<'_> {
             word.as_str().map(Cow::from).or_else(|| Some(word.as_integer()?.to_string().into()))
         };
         let may_add = rest.is_empty() && self.value.is_some();
-        let index = if may_add && segment.word() == NEW_ITEM { Some(length) } else { segment.position(length, read) };
+        let index =
+            if may_add && segment.word() == NEW_ITEM { Some(length) } else { self.position(segment, length, &read) };
         let Some(index) = index.filter(|index| *index < length + usize::from(may_add)) else {
             let cause =
                 say!("The list has no item “{name}”.", "列表中没有“{name}”这一项。", name = excerpt(&segment.word()));

@@ -215,11 +215,13 @@ impl<T: Copy> Channel<T> {
     }
 
     /// The payload of each transfer under way, with the bytes that it has left.
-    pub fn unfinished(&mut self) -> Vec<(T, u64)> {
-        let left = |transfer: &Transfer<T>| (transfer.payload, transfer.left.div_ceil(BYTE) as u64);
-        (0..self.senders.len())
-            .flat_map(|sender| self.change(sender, |sender| sender.transfers.iter().map(left).collect::<Vec<_>>()))
-            .collect()
+    pub fn unfinished(&self) -> Vec<(T, u64)> {
+        let of_sender = |sender: &Sender<T>| {
+            let (served, count) = (self.classes[sender.class].served, sender.transfers.len() as u128);
+            let left = |transfer: &Transfer<T>| transfer.left.saturating_sub((served - sender.settled) / count);
+            sender.transfers.iter().map(|it| (it.payload, left(it).div_ceil(BYTE) as u64)).collect::<Vec<_>>()
+        };
+        self.senders.iter().flat_map(of_sender).collect()
     }
 
     /// Credits a sender with the work served so far, applies `change`, and puts the sender back in its class's heap.
