@@ -170,6 +170,14 @@ pub enum Command {
             )
         )]
         reopenable: bool,
+        #[arg(
+            long,
+            help = tr(
+                "Include the plan even if the study has over 100,000 writes, which can take minutes",
+                "即使写入超过 100,000 次也附带求解结果，可能需要几分钟"
+            )
+        )]
+        plan: bool,
     },
     #[command(
         about = tr(

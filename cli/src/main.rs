@@ -72,9 +72,9 @@ fn execute(command: Command, lang: Lang, threads: Option<u16>) -> Result<ExitCod
             return Ok(status(report.goals_hold()));
         }
         Command::Plan { scenario, json } => return plan::plan(&OpenedFile::new(&scenario)?, json, lang).map(status),
-        Command::Report { scenario, output, reopenable } => {
+        Command::Report { scenario, output, reopenable, plan } => {
             let options = ReviewOptions { lang, is_reopenable: reopenable, failure_time: None };
-            return plan::report(&OpenedFile::new(&scenario)?, output, options).map(status);
+            return plan::report(&OpenedFile::new(&scenario)?, output, options, plan).map(status);
         }
         Command::Sweep { scenario, vary } => explore::sweep(&OpenedFile::new(&scenario)?, &vary, lang, threads)?,
         Command::Compare { first, second, set, json } => {

@@ -26,8 +26,14 @@ pub fn plan(opened: &OpenedFile, json: bool, lang: Lang) -> Result<bool, Command
     Ok(plan.solution == Solution::Found)
 }
 
-pub fn report(opened: &OpenedFile, output: Option<PathBuf>, options: ReviewOptions) -> Result<bool, CommandError> {
-    let review = with_progress(Review::of(&opened.document, None, Vec::new(), options));
+pub fn report(
+    opened: &OpenedFile,
+    output: Option<PathBuf>,
+    options: ReviewOptions,
+    must_plan: bool,
+) -> Result<bool, CommandError> {
+    let plan = must_plan.then(|| with_progress(Plan::of(&opened.document)).map(|(_, plan)| plan)).transpose();
+    let review = plan.and_then(|plan| with_progress(Review::of(&opened.document, plan, Vec::new(), options)));
     let review = review.map_err(|problem| opened.explain(problem))?;
     match output.filter(|path| path.as_os_str() != "-") {
         None => print(&review.html)?,

@@ -11,16 +11,17 @@ use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
 use super::{Experiment, Point, Sensitivity};
-use crate::base::{Lang, Message, Pace, Path, Problem, Script, SimTime};
-use crate::catalog::{Report, Run, VariantTable, Variants};
-use crate::lab::{Plan, Variant, VariantSource};
+use crate::base::{Lang, Message, Pace, Path, Problem, Script, SimTime, Text};
+use crate::catalog::{Lab, Report, Run, VariantTable, Variants};
+use crate::lab::{Plan, Solution, Variant, VariantSource};
 use crate::labs::replication::ReplicationLab;
 use crate::report::html::Writer;
-use crate::report::{Exhibit, Severity, Status};
+use crate::report::{Exhibit, Severity, Status, Summary};
 use crate::scenario::{Document, Patch, Root, embedded};
 
 /// A design that meets the goal is run with this many seeds, its own included.
 const SEEDS: u64 = 5;
+const MOST_PLANNED_WRITES: f64 = 100_000.0;
 
 pub struct Review {
     pub html: String,
@@ -65,15 +66,32 @@ impl Review {
         keys::are_hidden(folded_text)
     }
 
+    /// The scenario's run and its plan. A plan takes hundreds of runs, so that of a large study is left to the user.
+    async fn planned(document: &Document, plan: Option<Plan>, pace: &Pace) -> Result<(Report, Plan), Problem> {
+        if plan.is_some() || document.parse()?.lab() == Lab::Replication {
+            let report = pace.finish(Run::new(document)?).await?;
+            let is_large = || report.overview.summary.get("writes").number() > Some(MOST_PLANNED_WRITES);
+            let unplanned = || {
+                let words = say!(
+                    "This study is large, so its plan was not calculated. To include it, press “Plan for the goal” before you download the report, or use report --plan.",
+                    "这项分析的规模较大，因此没有自动求解。如需在报告中包含求解结果，请先点击“按目标求解”再下载报告，或使用 report --plan。"
+                );
+                let exhibits = vec![Exhibit::new("unplanned", Text("Plan", "求解结果"), words)];
+                Plan { solution: Solution::None, summary: Summary(Vec::new()), exhibits }
+            };
+            if let Some(plan) = plan.or_else(|| is_large().then(unplanned)) {
+                return Ok((report, plan));
+            }
+        }
+        pace.finish(Plan::of(document)).await
+    }
+
     /// A plan that is given must be this scenario's. The other exhibits are added after it.
     pub fn of(document: &Document, plan: Option<Plan>, others: Vec<Exhibit>, options: ReviewOptions) -> Script<Self> {
         let document = document.clone();
         Script::new(move |pace| async move {
             pace.expect(1, if plan.is_some() { 0.2 } else { 0.8 });
-            let (report, plan) = match plan {
-                Some(plan) => (pace.finish(Run::new(&document)?).await?, plan),
-                None => pace.finish(Plan::of(&document)).await?,
-            };
+            let (report, plan) = Self::planned(&document, plan, &pace).await?;
             let (goals_hold, title, seed) = (report.goals_hold(), report.title.clone(), report.seed);
             let Variants { options: mut table, recoveries } = report.variants().cloned().unwrap_or_default();
             if table.rows.is_empty() {
