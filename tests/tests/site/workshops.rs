@@ -77,13 +77,14 @@ async fn a_presenter_goes_through_every_step_and_the_users_work_is_untouched() {
     while site.eval("location.hash").await != "#workshops" {
         site.keys("a").await;
         site.wait_until(
-            "$('.presenting #reason') && $('.result > :not(.tiles)') && !$('#goals li:not([data-met]), .error')",
+            "$('.presenting') && (location.hash.startsWith('#L12') || $('#reason') && $('.result > :not(.tiles)')) && !$('#goals li:not([data-met]), .error')",
         )
         .await;
         site.keys(RIGHT).await;
         steps += 1;
     }
-    assert_eq!(steps, 24);
+    // Lessons 1, 4, 5 and 6, and the recap.
+    assert_eq!(steps, 4 * 3 + 5);
     site.click("[data-lab=replication]").await;
     assert_eq!(site.text(&field("link.bandwidth")).await, "20 Gbit/s");
     assert_eq!(site.eval("Object.keys(localStorage).filter(key => key.includes('draft')).length").await, 1);
