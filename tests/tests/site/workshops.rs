@@ -77,13 +77,14 @@ async fn a_presenter_goes_through_every_step_and_the_users_work_is_untouched() {
     while site.eval("location.hash").await != "#workshops" {
         site.keys("a").await;
         site.wait_until(
-            "$('.presenting #reason') && $('.result > :not(.tiles)') && !$('#goals li:not([data-met]), .error')",
+            "$('.presenting') && (location.hash.startsWith('#L12') || $('#reason') && $('.result > :not(.tiles)')) && !$('#goals li:not([data-met]), .error')",
         )
         .await;
         site.keys(RIGHT).await;
         steps += 1;
     }
-    assert_eq!(steps, 24);
+    // Lessons 1, 4, 5 and 6, and the recap.
+    assert_eq!(steps, 4 * 3 + 5);
     site.click("[data-lab=replication]").await;
     assert_eq!(site.text(&field("link.bandwidth")).await, "20 Gbit/s");
     assert_eq!(site.eval("Object.keys(localStorage).filter(key => key.includes('draft')).length").await, 1);
@@ -133,7 +134,7 @@ async fn a_trainers_lesson_opens_as_text_and_a_broken_one_gets_its_line() {
         drillboard(&["lessons", "ten-rows"], "").out.replace("Ten rows,", MARKUP).replace("The orders table", MARKUP);
     site.drop_file("mine.toml", &file.replace("[\"link\", ", "[\"lnk\", ")).await;
     let line = file.lines().position(|line| line.starts_with("show")).unwrap() + 1;
-    assert!(site.text("#lesson-problem p").await.starts_with(&format!("Line {line}, step.0.show")));
+    assert!(site.text("#lesson-problem p").await.starts_with(&format!("Line {line}: In step 1, show")));
     assert!(site.text("#lesson-problem p").await.ends_with("Did you mean “link”?"));
 
     site.paste(&file.replace("\"1 kB\", \"1 TB\", \"10 TB\"", "\"1 kB\"")).await;
