@@ -1,6 +1,7 @@
 //! The page's speed in Chromium. `cargo xtask bench` runs this with the files to time, and reads its JSON.
 
 use std::path::Path;
+use std::time::Instant;
 
 use drillboard_tests::browser::Site;
 use drillboard_tests::driver::Device;
@@ -37,21 +38,25 @@ async fn open() -> Site {
     site
 }
 
-async fn pick(site: &Site, file: &str) {
+/// Gives the seconds until the file is read, and until its result is shown.
+async fn pick(site: &Site, file: &str) -> [f64; 2] {
+    let start = Instant::now();
     site.pick(file).await;
     site.wait_until("Object.keys(localStorage).some(key => key.includes('draft'))").await;
+    let read = start.elapsed();
     site.settle().await;
+    [read, start.elapsed()].map(|time| time.as_secs_f64())
 }
 
 /// Reruns a scenario with its seed or its nodes changed by one, or for an export, only imports it.
 async fn time(file: &str) -> Value {
     let site = open().await;
-    pick(&site, file).await;
+    let [read, ran] = pick(&site, file).await;
     let mut best = f64::INFINITY;
     for _ in 0..if Path::new(file).extension().is_some_and(|ending| ending == "toml") { RUNS } else { 0 } {
         best = best.min(site.eval(NUDGE).await.as_f64().unwrap());
     }
-    json!({ "seconds": best / 1000.0, "megabytes": site.driver.peak_megabytes(), "longest_ms": site.eval("longest").await })
+    json!({ "read_s": read, "ran_s": ran, "seconds": best / 1000.0, "megabytes": site.driver.peak_megabytes(), "longest_ms": site.eval("longest").await })
 }
 
 /// Moves the first slider of each example to and fro, or changes its seed if it has none.

@@ -20,7 +20,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test [FILTER]  build, then run every test, those in browsers included
   screenshots    take the manual's screenshots again, in both languages
   package        leave the site's archive, the npm package and the crates in target/packages/, and check them
-  bench [PART]   measure against the speed targets: join, logs, traces, worksheet, recovery, sweep, replication, edits, bytes, limits
+  bench [PART]   measure against the speed targets: join, logs, traces, worksheet, recovery, sweep, replication,
+                 keys, projects, report, idle, edits, bytes, limits
   verify [PART]  compare with real systems: postgres, rsync, haproxy, nginx; on Spark: hashes, strategies, keys, splits, exports";
 
 fn main() -> Result<()> {

@@ -8,8 +8,6 @@ use drillboard_core::scenario::Node;
 use drillboard_core::{Document, Lang, Problem};
 use serde_json::{Map, Value, json};
 
-use crate::{changed, report};
-
 pub const SHOP: &[u8] = include_bytes!("../../../public/samples/shop.otlp.jsonl.gz");
 const KINDS: [&str; 5] = ["internal", "server", "client", "producer", "consumer"];
 
@@ -242,7 +240,10 @@ impl Study {
     /// The share of requests that succeed while this component is down.
     pub fn success_without(&self, component: &str) -> f64 {
         let fault = format!("fault.0={{ target = '{component}', kind = 'crash' }}");
-        report(&changed(self.document.clone(), &[&fault]))["summary"]["success_rate"].as_f64().unwrap()
+        let mut document = self.document.clone();
+        document.set(&fault).unwrap();
+        let report: Value = drillboard_core::run(&document).unwrap().to_json(Lang::En).parse().unwrap();
+        report["summary"]["success_rate"].as_f64().unwrap()
     }
 
     /// A field's value, or the values or names of a list's items. It is empty if the field is not there.

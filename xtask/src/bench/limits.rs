@@ -106,7 +106,7 @@ fn system(rate: &str, seconds: u32) -> String {
 pub fn check(shell: &Shell) -> Result<()> {
     let folder = shell.create_temp_dir()?;
     let [input, output, errors] = ["input", "output", "errors"].map(|name| folder.path().join(name));
-    println!("Limits: refused past each in 1 GB of address space, within 2 s; then run at it");
+    println!("Limits: refused past each in 1 GB of address space, within 1 s; then run at it");
     println!("  The first three are a CSV file, the link in a report, and a workbook.");
     for (words, case) in CASES {
         let attempt = |past, cap: &str, status| {
@@ -122,7 +122,7 @@ pub fn check(shell: &Shell) -> Result<()> {
         let (seconds, megabytes) = attempt(0, "unlimited", 0)?;
         println!(
             "  {words:26} refused in {refusal:.2} s: {}; at it {seconds:.1} s, {megabytes:.0} MB",
-            verdict(refusal <= 2.0)
+            verdict(refusal <= 1.0)
         );
     }
     Ok(())

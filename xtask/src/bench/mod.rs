@@ -5,6 +5,7 @@ mod limits;
 mod page;
 mod recovery;
 mod replication;
+mod scale;
 mod traces;
 mod worksheet;
 
@@ -21,7 +22,7 @@ const RUNS: usize = 15;
 
 type Part = (&'static str, fn(&Shell) -> Result<()>);
 
-const PARTS: [Part; 10] = [
+const PARTS: [Part; 14] = [
     ("join", join),
     ("logs", event_log::run),
     ("traces", traces::run),
@@ -29,6 +30,10 @@ const PARTS: [Part; 10] = [
     ("worksheet", worksheet::run),
     ("sweep", sweep),
     ("replication", replication::run),
+    ("keys", scale::keys),
+    ("projects", scale::projects),
+    ("report", scale::report),
+    ("idle", scale::idle),
     ("edits", page::edits),
     ("bytes", page::bytes),
     ("limits", limits::check),
@@ -84,6 +89,10 @@ fn sweep(shell: &Shell) -> Result<()> {
     let ([one, two], gain) = (best, best[0] / best[1]);
     println!("Sweep: 400 runs, best of {ROUNDS}");
     println!("  {one:.2} s on one thread, {two:.2} s on two: {gain:.2} times; target 1.7: {}", verdict(gain >= 1.7));
+    // One run of 400 times the length has the same requests, and none of a sweep's work between runs.
+    let bare = Runs::changed(&xtask::root().join("tests/cases/recovery/erlang-c.toml"), &["duration=48000s"])?.best;
+    let added = one / bare - 1.0;
+    println!("  {:.0}% more than one run of the same length; target 20%: {}", added * 100.0, verdict(added <= 0.2));
     Ok(())
 }
 

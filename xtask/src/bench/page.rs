@@ -23,9 +23,13 @@ pub fn rerun(shell: &Shell, scenario: &Path, most_seconds: Option<f64>) -> Resul
     Ok(seconds)
 }
 
-pub fn import(shell: &Shell, export: &Path) -> Result<()> {
-    println!("  page's import");
-    drive(shell, Some(export)).map(|result| longest_task(&result))
+pub fn import(shell: &Shell, export: &Path, most_seconds: Option<f64>) -> Result<()> {
+    let result = drive(shell, Some(export))?;
+    let [read, ran] = ["read_s", "ran_s"].map(|key| result[key].as_f64().unwrap_or(f64::NAN));
+    let target = most_seconds.map(|most| format!("; target {most} s: {}", verdict(read <= most)));
+    println!("  page's import {read:.2} s{}; its verdict after {ran:.2} s", target.unwrap_or_default());
+    longest_task(&result);
+    Ok(())
 }
 
 /// The browser reports only those over 50 ms.
@@ -38,10 +42,11 @@ fn longest_task(result: &Value) {
 
 pub fn bytes(_: &Shell) -> Result<()> {
     let dist = xtask::root().join("dist");
-    let kilobytes = |lab| xtask::release::bytes_before_a_verdict(lab, &dist).map(|bytes| bytes as f64 / 1e3);
-    let (first, join, recovery) = (kilobytes("replication")?, kilobytes("join")?, kilobytes("recovery")?);
-    println!("First verdict: {first:.0} kB gzipped; target 900: {}", verdict(first <= 900.0));
-    println!("  by a link to a join {join:.0} kB, and to a recovery scenario {recovery:.0} kB");
+    println!("First verdict, gzipped");
+    for lab in ["replication", "join", "recovery"] {
+        let kilobytes = xtask::release::bytes_before_a_verdict(lab, &dist)? as f64 / 1e3;
+        println!("  {lab}: {kilobytes:.0} kB; target 800: {}", verdict(kilobytes <= 800.0));
+    }
     Ok(())
 }
 
@@ -54,7 +59,9 @@ pub fn edits(shell: &Shell) -> Result<()> {
     let all: Vec<_> = times.values().flatten().copied().collect();
     let (count, median, slow) = (all.len(), rank(all.clone(), 0.5), rank(all, 0.95));
     println!("Edits: {count} over all examples, until redrawn");
-    println!("  median {median:.0} ms, 95th percentile {slow:.0} ms; target 100: {}", verdict(slow <= 100.0));
+    println!("  median {median:.0} ms, 95th percentile {slow:.0} ms; target 50: {}", verdict(slow <= 50.0));
+    let shop = rank(times["shop"].clone(), 0.95);
+    println!("  the shop's slowest {shop:.0} ms; target 70: {}", verdict(shop <= 70.0));
     let mut medians: Vec<_> = times.into_iter().map(|(name, times)| (rank(times, 0.5), name)).collect();
     medians.sort_by(|a, b| b.0.total_cmp(&a.0));
     medians.iter().take(3).for_each(|(median, name)| println!("  {name}: median {median:.0} ms"));

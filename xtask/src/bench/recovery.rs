@@ -31,8 +31,8 @@ pub fn run(shell: &Shell) -> Result<()> {
     let judge = |ours: f64, target: f64| {
         println!("          {:.0} times SimPy; target {target}: {}", ours / theirs, verdict(ours >= target * theirs))
     };
-    judge(ours, 60.0);
+    judge(ours, 80.0);
     runs.judge_growth(&Runs::changed(&scenario, &["duration=200000s"])?);
-    judge(runs.figure("succeeded")? / page::rerun(shell, &scenario, None)?, 40.0);
+    judge(runs.figure("succeeded")? / page::rerun(shell, &scenario, None)?, 50.0);
     Ok(())
 }

@@ -30,19 +30,24 @@ pub fn run(shell: &Shell) -> Result<()> {
     runs.judge("run", 1.0, 300.0);
     streams(folder.path(), &scenario, &runs)?;
     page::rerun(shell, &scenario, Some(2.0))?;
-    page::import(shell, &log)?;
+    page::import(shell, &log, None)?;
     // Ten times this log would pass the limit on a file, so it is set against a tenth.
     Runs::of(&imported(shell, folder.path(), 10)?.1)?.judge_growth(&runs);
     plan(folder.path())
 }
 
-/// A log of this fraction of the size, the scenario that holds it, and what importing it took.
-fn imported(shell: &Shell, folder: &Path, divisor: u64) -> Result<(PathBuf, PathBuf, Runs)> {
+/// A log of this fraction of the size, a place for its scenario, and the command that prints that scenario.
+pub(super) fn importing(shell: &Shell, folder: &Path, divisor: u64) -> Result<(PathBuf, PathBuf, Command)> {
     let [log, blank, scenario] = ["writes.csv", "blank.toml", "scenario.toml"].map(|name| folder.join(name));
     write_log(&log, PARTITIONS / divisor, WRITES / divisor)?;
     shell.write_file(&blank, blank_scenario()?)?;
     let mut import = Command::new(xtask::drillboard("release"));
     import.arg("import").arg(&log).arg("--into").arg(&blank).stderr(Stdio::null());
+    Ok((log, scenario, import))
+}
+
+fn imported(shell: &Shell, folder: &Path, divisor: u64) -> Result<(PathBuf, PathBuf, Runs)> {
+    let (log, scenario, mut import) = importing(shell, folder, divisor)?;
     let runs = Runs::of_command(&mut import, &scenario)?;
     Ok((log, scenario, runs))
 }
