@@ -165,7 +165,7 @@ impl Site {
     async fn reach(&self, selector: &str) -> fantoccini::elements::Element {
         let element =
             self.client.find(Locator::Css(selector)).await.unwrap_or_else(|_| panic!("nothing matches {selector}"));
-        let reveal = "(e => { for (let up = e; up = up.parentElement?.closest('details');) up.open = true; e.scrollIntoView({ block: 'center' }) })($(arguments[0]))";
+        let reveal = "(e => { for (let up = e.closest('summary')?.parentElement ?? e; up = up.parentElement?.closest('details');) up.open = true; e.scrollIntoView({ block: 'center' }) })($(arguments[0]))";
         self.eval_with(reveal, selector.into()).await;
         element
     }
