@@ -18,6 +18,9 @@ pub fn Manual() -> impl IntoView {
     let page = Memo::new(move |_| {
         // Links to these pages may have been saved.
         match place.read().split('/').next().unwrap_or_default() {
+            _ if ["/checked-on-", "/what-has-been-checked"].iter().any(|it| place.read().contains(it)) => {
+                "trust".into()
+            }
             "walk-throughs" | "architecture" | "development" => String::new(),
             "real-systems" => "trust".into(),
             page => page.into(),

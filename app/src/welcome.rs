@@ -26,7 +26,7 @@ pub fn Welcome() -> impl IntoView {
         <Show when=move || app.preferences.is_open(WELCOME)>
             <section id="welcome" class="card stack" aria-label=tr!("Welcome", "欢迎")>
                 <p>
-                    <b>{tr!("Drillboard simulates a design before you depend on it.", "Drillboard 帮你在上线之前模拟一套设计。")}</b>
+                    <b>{tr!("Drillboard simulates data replication, skewed joins and service failures.", "Drillboard 可以模拟跨机房复制、关联查询的数据倾斜和服务故障。")}</b>
                     {tr!("Pick a question to see a solved example, and change any setting. Your files stay in this browser.",
                         "选一个问题，查看算好的示例，再随意修改参数。你的文件不会离开浏览器。")}
                 </p>

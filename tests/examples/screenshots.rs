@@ -5,7 +5,7 @@ use drillboard_tests::browser::Site;
 use drillboard_tests::driver::Device;
 use serde_json::json;
 
-const WIDTH: u32 = 1280;
+const WIDTH: u32 = 1366;
 const HEIGHT: u32 = 800;
 /// A longer part of the page is cut off here.
 const TALLEST: u32 = 900;

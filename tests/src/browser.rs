@@ -141,7 +141,12 @@ impl Site {
                        .section[open] > summary:only-child')";
         let closed = "#dismiss-welcome, #more-checks[aria-expanded=false], .section:not([open]) > summary";
         match self.shows_all {
-            true => self.wait_until(&format!("{is_idle} && !($('{closed}') && [$('{closed}').click()])")).await,
+            true => {
+                self.wait_until(&format!(
+                    "{is_idle} && ![...document.querySelectorAll('{closed}')].map(it => it.click()).length"
+                ))
+                .await
+            }
             false => self.wait_until(is_idle).await,
         }
         assert_eq!(self.eval("$('#crashed').hidden").await, true, "the page panicked");

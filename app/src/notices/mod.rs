@@ -152,8 +152,8 @@ fn ImportNotes(imported: Imported) -> impl IntoView {
             "导出数据只包含键；键类型、另一张表和集群设置请自行核实。"
         ),
         false => tr!(
-            "The exports do not include the link, the goal or the failover steps. Check those in the form.",
-            "导出数据不含专线、目标和切换步骤，请在表单中核实。"
+            "Exports never include the link, the goal or the failover steps. Check that those in the form are yours.",
+            "导出数据本身不含专线、目标和切换步骤，请核实表单中的这些设置是否符合实际。"
         ),
     };
     let is_short = imported.notes.len() <= 6;

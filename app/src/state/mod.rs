@@ -136,7 +136,10 @@ impl App {
     }
 
     pub fn simulate(self) {
-        self.runner.run(self.work.lab.get(), self.work.text.get());
+        // The text is read first. Leptos checks an effect's sources in the order of reading, and misses a change of the
+        // text that it comes upon while it checks the lab, which is derived from it.
+        let text = self.work.text.get();
+        self.runner.run(self.work.lab.get(), text);
     }
 
     /// Changes fields. Quick changes from one control are one step of undo.

@@ -31,7 +31,10 @@ pub fn restore(to: f64) {
     let mut quiet = 0;
     let try_again = move || {
         window().scroll_to_with_x_and_y(0.0, to);
-        let is_arriving = matches!(document().query_selector("[data-loading], [data-state=running]"), Ok(Some(_)));
+        let is_arriving = matches!(
+            document().query_selector("[data-loading], [data-state=running], .findings[aria-busy=true]"),
+            Ok(Some(_))
+        );
         quiet = if is_arriving { 0 } else { quiet + 1 };
         if quiet == QUIET_TRIES {
             stop();

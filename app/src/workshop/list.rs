@@ -81,7 +81,7 @@ fn card((fragment, lesson): (String, Heading), all: RwSignal<Vec<(String, Headin
     let facts = say!(
         "{lab} · {minutes} min",
         "{lab} · {minutes} 分钟",
-        lab = lesson.lab.map_or(Text("All three labs", "三个实验室"), Lab::name),
+        lab = lesson.lab.map_or(Text("Several labs", "多个实验室"), Lab::name),
         minutes = lesson.minutes
     );
     let steps = match next {

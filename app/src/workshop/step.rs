@@ -122,9 +122,13 @@ pub fn prose(text: Message) -> AnyView {
     let lang = App::get().preferences.lang;
     let block = |block: Block| match block {
         Block::Paragraph(words) => view! { <p>{sentence(words)}</p> }.into_any(),
-        Block::List { is_numbered, items } => {
+        Block::List { start, items } => {
             let items = items.into_iter().map(|item| view! { <li>{sentence(item)}</li> }).collect_view();
-            if is_numbered { view! { <ol>{items}</ol> }.into_any() } else { view! { <ul>{items}</ul> }.into_any() }
+            if start.is_some() {
+                view! { <ol start=start>{items}</ol> }.into_any()
+            } else {
+                view! { <ul>{items}</ul> }.into_any()
+            }
         }
     };
     view! { <div class="blocks">{move || Block::all(&text, lang.get()).into_iter().map(block).collect_view()}</div> }

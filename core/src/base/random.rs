@@ -18,6 +18,7 @@ static WIDTHS: LazyLock<[f64; 257]> = LazyLock::new(|| {
 });
 
 /// One source of randomness. It is keyed by names, so that changing the rest of a design leaves it alone.
+#[derive(Clone)]
 pub(crate) struct Stream(Xoshiro256PlusPlus);
 
 impl Stream {

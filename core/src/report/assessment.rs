@@ -41,10 +41,12 @@ impl Assessment {
         }
     }
 
-    /// Why the run misses its goal: the verdict, and the first errors that say more.
+    /// Why the run misses its goal: the verdict, and the first errors or doubts that say more.
     pub(crate) fn obstacle(&self) -> Message {
-        let errors =
-            self.findings.iter().filter(|finding| finding.severity == Severity::Error && !finding.is_missed_goal());
+        let errors = self.findings.iter().filter(|finding| {
+            (finding.severity == Severity::Error && !finding.is_missed_goal())
+                || (self.status == Status::NotProven && finding.voids_proof)
+        });
         errors.take(2).fold(self.verdict.clone(), |words, finding| words.then(&finding.message))
     }
 }

@@ -22,7 +22,7 @@ pub(crate) const AT_LEAST: Field = field(
 );
 pub(crate) const EQUALS: Field = field(
     "Exact values",
-    "指标取值",
+    "指标须等于",
     "The goal is missed if a figure differs from its value.",
     "任一指标不等于给定值即为未达标。",
 );

@@ -142,23 +142,28 @@ impl Node {
         }
     }
 
-    /// `keyed` for an item of a long list at the top, with `names` counting each such list's names only once.
+    /// `keyed` for an item of a long list at the top. `names` has the index of each such list's unique names.
     fn keyed_in_long_list<'a>(
         &'a self,
         path: &Path,
-        names: &mut BTreeMap<String, BTreeMap<&'a str, usize>>,
+        names: &mut BTreeMap<String, BTreeMap<&'a str, Option<usize>>>,
     ) -> Option<Path> {
-        let [Segment::Word(list), Segment::Index(index), rest @ ..] = &path.0[..] else { return None };
+        let [Segment::Word(list), picked, rest @ ..] = &path.0[..] else { return None };
         let items = self.get(list)?.items().filter(|items| items.len() > super::patch::MANY)?;
-        let name_of = |item: &'a Self| item.get(NAME)?.scalar();
-        let counts = names.entry(list.clone()).or_insert_with(|| {
-            let mut counts = BTreeMap::new();
-            items.iter().filter_map(name_of).for_each(|name| *counts.entry(name).or_default() += 1);
-            counts
+        let name_of = |item: &'a Self| item.get(NAME)?.scalar().filter(|name| !name.is_empty());
+        let places = names.entry(list.clone()).or_insert_with(|| {
+            let mut places = BTreeMap::new();
+            for (index, name) in items.iter().enumerate().filter_map(|(index, item)| Some((index, name_of(item)?))) {
+                places.entry(name).and_modify(|place| *place = None).or_insert(Some(index));
+            }
+            places
         });
-        let item = items.get(*index)?;
-        let name = name_of(item).filter(|name| !name.is_empty() && counts[name] == 1)?;
-        Some(item.keyed(&Path(rest.into())).0.into_iter().fold(Path::of(list).join(name), |path, part| path.join(part)))
+        let name = match picked {
+            Segment::Word(name) => name,
+            Segment::Index(index) => name_of(items.get(*index)?)?,
+        };
+        let inside = items[(*places.get(name)?)?].keyed(&Path(rest.into()));
+        Some(inside.0.into_iter().fold(Path::of(list).join(name), |path, part| path.join(part)))
     }
 
     fn picking(&self, path: &Path, keys: &[&str]) -> Path {

@@ -188,11 +188,21 @@ fn a_goal_that_only_the_assumed_scan_times_meet_is_not_proven() {
 }
 
 #[test]
+fn the_copy_after_an_unlucky_scan_counts_too() {
+    // A write just after a scan would wait 6 h, and then 100 s for its copy.
+    let is_met = |goal| {
+        let log = b"time,table,bytes\n21000,t,100 GB\n";
+        report(&import_with(log, scenario(&[goal]), &TimeOptions::default()).unwrap().0)["goal_met"].clone()
+    };
+    assert_eq!(["goal.rpo=361min", "goal.rpo=362min"].map(is_met), [false, true]);
+}
+
+#[test]
 fn assumed_scan_times_prove_no_bound_on_rpo_either() {
     // The scan interval is 6 h, so a write could wait 6 h, and RPO would average 3 h while it did.
     let log = b"time,table,bytes\n21000,t,100 GB\n";
     let (document, _) = import_with(log, scenario(&["goal.rpo=8h"]), &TimeOptions::default()).unwrap();
-    for (figure, too_tight, enough) in [("max", "5h", "6h"), ("p95", "5h", "6h"), ("mean", "2h", "3h")] {
+    for (figure, too_tight, enough) in [("max", "6h", "362min"), ("p95", "5h", "6h"), ("mean", "2h", "3h")] {
         let met = |limit| {
             let bound = format!("goal.at_most.rpo_{figure}_s={limit}");
             report(&crate::support::changed(document.clone(), &[&bound]))["goal_met"].clone()

@@ -204,9 +204,17 @@ fn an_error_counts_steps_from_one() {
 fn a_step_keeps_its_paragraphs_and_lists() {
     let text = "text = '''\nOne\nline.\n\nTwo:\n- **a**\n  and more\n- b\n\n1. 第一\n   条\n'''";
     let lessons = [(rehearse(&OWN.replace("text = \"It is **{rpo_max_s}**.\"", text)).unwrap(), None)];
-    let expected = "<p>One line.</p><p>Two:</p><ul><li><b>a</b> and more</li><li>b</li></ul><ol><li>第一条</li></ol>";
+    let expected =
+        "<p>One line.</p><p>Two:</p><ul><li><b>a</b> and more</li><li>b</li></ul><ol start=\"1\"><li>第一条</li></ol>";
     let sheet = Handout::Sheet.html(&lessons, Lang::En);
     assert!(sheet.contains(expected), "{sheet}");
+}
+
+#[test]
+fn a_number_that_ends_a_sentence_starts_no_list() {
+    let text = "text = '''\n{writes}. The link is\n8. That is all.\n'''";
+    let lessons = [(rehearse(&OWN.replace("text = \"It is **{rpo_max_s}**.\"", text)).unwrap(), None)];
+    assert!(Handout::Sheet.html(&lessons, Lang::En).contains("1. The link is 8. That is all.</p>"));
 }
 
 #[test]

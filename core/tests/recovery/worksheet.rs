@@ -101,6 +101,17 @@ fn each_row_has_the_figures_that_arithmetic_gives() {
     check(&with_changes(&document, &errors["changes"]), json!({ "failed": errors["failed"] }));
 }
 
+#[test]
+fn each_row_is_the_run_that_its_changes_give_from_the_start() {
+    let calls = "A.call=[{ to = 'redis', on_miss = 'sql' }, { to = 'orders', timeout = 1, retry = { attempts = 2 } }]";
+    let document = scenario(&[calls, "client.users.arrivals=", "A.instances=2", "A.health.every=2s", "C.timeout=3s"]);
+    for row in rows(&document) {
+        let summary = &crate::report(&with_changes(&document, &row["changes"]))["summary"];
+        let [failed, recover] = ["failed", "recover_s"].map(|key| &summary[key]);
+        assert!(*failed == row["failed"] && (row["recover_s"].is_null() || *recover == row["recover_s"]), "{row}");
+    }
+}
+
 /// A small client that weighs three times as much as the large one, and has a service of its own.
 const LOGIN: [&str; 2] = [
     "client.1={ name = 'login', rate = '1/s', arrivals = 'even', weight = 3, call = [{ to = 'auth', timeout = 1 }] }",
@@ -151,6 +162,16 @@ fn a_database_with_no_copy_outside_a_lost_zone_loses_its_data() {
     };
     assert_eq!(cells(&placed("database.sql.zones=a")), json!(["loses-data", false]));
     assert_eq!(cells(&placed("database.sql.zones=b, a")), json!(["tolerated", true]));
+}
+
+#[test]
+fn a_database_that_is_only_read_is_not_blamed_for_lost_writes() {
+    let databases =
+        "database=[{ name = 'read', zones = ['a', 'b'] }, { name = 'sql', zones = ['a', 'b'], replica_lag = 2 }]";
+    let calls = "A.call=[{ to = 'read' }, { to = 'sql', op = 'write' }]";
+    let zones = ["zone=[{ name = 'a' }, { name = 'b' }]", "A.zones=b", "cache=", "queue=", "consumer="];
+    let report = crate::report(&scenario(&[&zones[..], &[databases, calls, &fault("a", "host-loss")]].concat()));
+    assert!(report["findings"].to_string().contains("The primary of sql lost its disk"), "{report}");
 }
 
 #[test]
@@ -223,7 +244,7 @@ fn a_zone_is_never_backed_up_by_one_that_holds_another_system() {
     let zones = "zone=[{ name = 'ours' }, { name = 'theirs' }]";
     let sheet =
         mitigated(&small(&["detector=", zones, provider, "A.zones=ours", "A.call=[{ to = 'pay' }]"])).to_string();
-    assert!(sheet.contains("zone ours in zone ours 2") && !sheet.contains("zone ours in zone theirs"), "{sheet}");
+    assert!(sheet.contains("of ours in ours 2") && !sheet.contains("of ours in theirs"), "{sheet}");
 }
 
 #[test]

@@ -32,8 +32,8 @@ async fn a_section_has_no_contents_until_it_is_opened_and_then_stays_open() {
     let site = first_visit("").await;
     assert_eq!(site.eval("[$('#failure'), $('#open-sweep').hidden]").await, json!([null, true]));
     site.click("[data-section=site-failure] > summary").await;
-    site.click("#more-checks").await;
     site.reload().await;
+    site.click("#more-checks").await;
     site.wait_until("$('#loss') && !$('#open-sweep').hidden").await;
     site.click("[data-section=site-failure] > summary").await;
     site.wait_until("!$('#failure')").await;

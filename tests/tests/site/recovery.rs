@@ -19,9 +19,10 @@ fn row_of(failure: &str) -> String {
 #[tokio::test]
 async fn traces_are_confirmed_analysed_and_given_timeouts() {
     let site = Site::open("").await;
-    site.press("input[type=file]", xtask::root().join("public/samples/shop.otlp.jsonl.gz").to_str().unwrap()).await;
-    site.wait_until("$('#confirm .open')").await;
-    assert!(site.text("#verdict").await.contains("not proven"));
+    site.pick(xtask::root().join("public/samples/shop.otlp.jsonl.gz").to_str().unwrap()).await;
+    site.wait_until("$('#confirm[open] .open')").await;
+    site.settle().await;
+    assert!(site.text(".verdict").await.to_lowercase().contains("not proven"));
     assert_eq!(site.eval("document.querySelectorAll('#fit tbody tr').length").await, 3);
 
     let answers = [
@@ -37,7 +38,7 @@ async fn traces_are_confirmed_analysed_and_given_timeouts() {
     site.press("#sampling", "100%\u{e007}").await;
     let values = "['storefront', 'pricing'].map(name => $(`[data-answer='${name}:workers']`).value)";
     assert_eq!(site.eval(&format!("[{values}, $('#confirm .open')]")).await, json!([["16", "4"], null]));
-    assert!(!site.text("#verdict").await.contains("not proven"));
+    assert!(!site.text(".verdict").await.to_lowercase().contains("not proven"));
 
     site.click("#plan-timeouts").await;
     site.wait_until("$('#timeouts td')").await;
@@ -161,7 +162,7 @@ async fn ratings_stay_on_their_rows_and_a_change_in_a_rows_run_is_the_scenarios(
         site.press(&format!("{} select", row_of(row)), "\u{e015}").await;
     }
     let rating = |id| format!("$(\"{} select\").value", row_of(id));
-    let ratings = format!("[{}]", ["db:refuse", "db:stall", "db:error"].map(rating).join(", "));
+    let ratings = format!("[{}]", ["db:refuse", "db:stall", "db:lost-ack"].map(rating).join(", "));
     assert_eq!(site.eval(&ratings).await, json!(["high", "high", ""]));
 
     site.click("[data-failure='db:refuse']").await;

@@ -102,7 +102,7 @@ async fn no_request_leaves_the_origin_and_the_policy_would_stop_one() {
 }
 
 #[tokio::test]
-async fn the_first_verdict_needs_at_most_900_kb() {
+async fn the_first_verdict_needs_at_most_850_kb() {
     let copy = copy_of_dist(|name| release::is_needed_for_a_verdict("replication", name));
     let site = Site::serve(copy.path().into(), Device::Laptop).await;
     site.visit(&site.address).await;
@@ -111,7 +111,7 @@ async fn the_first_verdict_needs_at_most_900_kb() {
     assert!(site.text(".details [role=alert]").await.starts_with("This part could not be loaded."));
 
     let bytes = release::bytes_before_a_verdict("replication", copy.path()).unwrap();
-    assert!(bytes <= 900_000, "{bytes}");
+    assert!(bytes <= 850_000, "{bytes}");
 }
 
 #[test]

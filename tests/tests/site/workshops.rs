@@ -46,7 +46,7 @@ async fn a_lesson_is_played_by_keyboard_alone() {
     assert!(site.text(".hint").await.starts_with("Hint: By when"));
     // The slider's stops are 1.5, 2, 2.5, 3, 4, 5, 6, 7 and 8 Gbit/s.
     tab_to(&site, "[data-slider='link.bandwidth']", RIGHT).await;
-    assert!(site.text("#trap").await.contains("sized for the mean"));
+    site.wait_until("$('#trap')?.textContent.includes('sized for the mean')").await;
     assert_eq!(site.eval("$('[data-done]')").await, json!(null));
     site.keys(&RIGHT.repeat(7)).await;
     site.wait_until("document.querySelectorAll('[data-done] [data-met]').length == 2").await;
@@ -204,4 +204,13 @@ async fn progress_outlasts_a_second_tab_and_a_full_storage_is_told() {
     assert!(site.text("#progress-unsaved").await.contains("progress will be lost"));
     site.keys(RIGHT).await;
     assert_eq!(site.eval("location.hash").await, "#L3.2");
+}
+
+#[tokio::test]
+async fn each_change_in_a_fix_step_is_simulated() {
+    let site = Site::open("#L5.3").await;
+    for (key_type, wrong_rows) in [("varchar(8)", 0.0), ("char(8)", 56_000.0)].repeat(2) {
+        site.choose(&field("left.key_type"), key_type).await;
+        site.wait_until(&format!("$('[data-figure=false_null_rows]').dataset.value == {wrong_rows}")).await;
+    }
 }

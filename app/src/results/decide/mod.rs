@@ -21,10 +21,8 @@ use self::sweep::SweepForm;
 use super::comparison::against_baseline;
 use super::parts::status;
 use crate::files;
-use crate::state::{Analyst, App, Foldable, Points, Work};
+use crate::state::{Analyst, App, Points, Work};
 use crate::words::{fixed, plain};
-
-const CHECKS: Foldable = Foldable { id: "checks", starts_open: false };
 
 #[derive(Clone, Copy, PartialEq)]
 enum Tab {
@@ -159,7 +157,7 @@ pub fn Decide() -> impl IntoView {
         seeds: RwSignal::new("20".into()),
     };
     let open = RwSignal::new(None);
-    let is_reopenable = RwSignal::new(false);
+    let (is_reopenable, shows_checks) = (RwSignal::new(false), RwSignal::new(false));
     let holds_keys = Memo::new(move |_| Review::hides_keys(&app.work.text.read()));
     let is_invalid = move || app.runner.state() == "stale";
     Effect::new(move |_| {
@@ -168,6 +166,7 @@ pub fn Decide() -> impl IntoView {
         results.iter().for_each(|results| results.clear());
         open.set(None);
         is_reopenable.set(false);
+        shows_checks.set(false);
     });
     Effect::new(move |_| {
         if open.get().is_some_and(|tab| !panel.offers(tab)) {
@@ -186,7 +185,7 @@ pub fn Decide() -> impl IntoView {
                 panel.start(tab);
             }
         };
-        let is_absent = move || !panel.offers(tab) || (tab != Tab::Plan && !app.preferences.is_open(CHECKS));
+        let is_absent = move || !panel.offers(tab) || (tab != Tab::Plan && !shows_checks.get());
         view! {
             <button id=format!("open-{id}") class:primary=move || open.get().unwrap_or(Tab::Plan) == tab title=fixed(help) hidden=is_absent disabled=is_invalid
                 aria-expanded=move || (open.get() == Some(tab)).to_string() on:click=toggle>{fixed(label)}</button>
@@ -196,8 +195,8 @@ pub fn Decide() -> impl IntoView {
         <section id="decide" class="card stack">
             <div class="chips">
                 {button(Tab::Plan)}
-                <button id="more-checks" aria-expanded=move || app.preferences.is_open(CHECKS).to_string()
-                    on:click=move |_| app.preferences.set_open(CHECKS, !app.preferences.is_open(CHECKS))>{tr!("More checks", "更多检验")}</button>
+                <button id="more-checks" aria-expanded=move || shows_checks.get().to_string()
+                    on:click=move |_| shows_checks.set(!shows_checks.get())>{tr!("More checks", "更多检验")}</button>
                 {[Tab::Sweep, Tab::Seeds, Tab::Assumptions].map(button)}
                 <button id="report" disabled=is_invalid title=tr!("One HTML file for a design review", "用于设计评审的单个 HTML 文件")
                     on:click=move |_| panel.report(is_reopenable.get())>{tr!("Download the report", "下载报告")}</button>

@@ -19,6 +19,12 @@ pub fn ConfirmationCard() -> impl IntoView {
     });
     let (open_count, fit) = (Memo::new(move |_| grid.read().open_count()), part(|scene| scene.fit.clone()));
     let has_rows = Memo::new(move |_| !grid.read().rows.is_empty());
+    // The card opens for each study or import that has questions, and stays open once they are answered.
+    let (card, asks) = (NodeRef::<leptos::html::Details>::new(), Memo::new(move |_| open_count.get() > 0));
+    Effect::new(move |_| {
+        app.work.opened.track();
+        card.get().filter(|_| asks.get()).inspect(|card| card.set_open(true));
+    });
     let state = move || match open_count.get() {
         0 => view! { <span class="badge good">{plain(say!("✓ All confirmed", "✓ 已全部确认"))}</span> },
         count => {
@@ -35,7 +41,7 @@ pub fn ConfirmationCard() -> impl IntoView {
     };
     view! {
         <Show when=move || has_rows.get()>
-            <details id="confirm" class="card" open={open_count.get_untracked() > 0}>
+            <details id="confirm" class="card" open={open_count.get_untracked() > 0} node_ref=card>
                 <summary><h2>{tr!("What traces do not show", "链路数据中没有的设置")}</h2>" "{state}</summary>
                 <div class="stack">
                     <small>{tr!("Results are not proven until you fill in the marked boxes. Type the values, or drop your Kubernetes manifests on the page. A value in the first row fills every empty box in its column.",

@@ -72,7 +72,7 @@ pub fn Picture() -> impl IntoView {
             )}
             <div class="shared">
                 <b>{tr!("MaxCompute's shared metadata and user centre", "MaxCompute 共用的元数据与用户中心")}</b>
-                <span>{view.words(|_, frame| say!("copied synchronously · {share} of tables and partitions in sync", "同步复制 · 表和分区的同步率 {share}", share = Share(1.0 - frame.unsynced_share)))}</span>
+                <span>{view.words(|_, frame| say!("metadata is copied synchronously · {share} of tables and partitions are up to date", "元数据同步复制 · {share} 的表和分区已追平", share = Share(1.0 - frame.unsynced_share)))}</span>
             </div>
             <figcaption id="picture-time">{caption}</figcaption>
         </figure>

@@ -128,7 +128,7 @@ fn head(card: OptionsCard, name: Option<String>, row: Row) -> AnyView {
     let note =
         move || match row.read(|variant| matches!(variant.source, VariantSource::Option { is_complete: false, .. })) {
             _ if is_present() => Some(tr!("the present design", "即当前方案")),
-            Some(true) => Some(tr!("follows the present design", "随当前方案变化")),
+            Some(true) => Some(tr!("the present design, with these changes", "在当前方案基础上修改")),
             _ => None,
         };
     let action = move |id: &'static str, words: Text, help: Text, change: OptionChange, is_off: Signal<bool>| {

@@ -48,7 +48,7 @@ impl Writer {
             @for block in blocks {
                 @match &block {
                     Block::Paragraph(words) => p { (self.sentence(words)) },
-                    Block::List { is_numbered: true, items: all } => ol { (items(all)) },
+                    Block::List { start: Some(start), items: all } => ol start=(start) { (items(all)) },
                     Block::List { items: all, .. } => ul { (items(all)) },
                 }
             }
@@ -56,7 +56,8 @@ impl Writer {
     }
 
     fn agenda(self, lessons: &[(Lesson, Option<String>)]) -> Markup {
-        let start = |index: usize| lessons[..index].iter().map(|lesson| lesson.0.heading.minutes).sum::<u64>();
+        let minutes = |(lesson, _): &(Lesson, _)| if lesson.heading.is_optional { 0 } else { lesson.heading.minutes };
+        let start = |index: usize| lessons[..index].iter().map(minutes).sum::<u64>();
         html! {
             h2 { (self.say("Agenda", "日程")) }
             table.agenda {

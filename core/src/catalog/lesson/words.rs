@@ -53,11 +53,11 @@ impl Words {
     }
 }
 
-/// Whether a line is a numbered item of a list, and its words, if it is an item.
-fn item(line: &str) -> Option<(bool, &str)> {
+/// If a line is an item of a list: its number, if it has one, and its words.
+fn item(line: &str) -> Option<(Option<u8>, &str)> {
     let (marker, words) = line.split_once(' ')?;
-    let is_number = marker.strip_suffix('.').is_some_and(|number| number.parse::<u8>().is_ok());
-    (is_number || ["-", "*"].contains(&marker)).then_some((is_number, words))
+    let number = marker.strip_suffix('.').and_then(|number| number.parse().ok());
+    (number.is_some() || ["-", "*"].contains(&marker)).then_some((number, words))
 }
 
 /// Joins the lines of each paragraph and list item. Chinese has no space between its lines.
@@ -65,9 +65,12 @@ fn unwrapped(text: &str) -> String {
     let (mut joined, mut is_open) = (String::new(), false);
     for line in text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")) {
         let is_wide = |c: char| c >= '\u{3000}';
+        // A wrapped sentence may put a number and its full stop at the start of a line.
+        let is_in_list = joined.lines().last().and_then(item).is_some();
+        let starts_item = item(&line).is_some_and(|(number, _)| is_in_list || number.is_none_or(|number| number == 1));
         joined += match () {
             () if joined.is_empty() || line.is_empty() => "",
-            () if !is_open || item(&line).is_some() => "\n",
+            () if !is_open || starts_item => "\n",
             () if joined.ends_with(is_wide) && line.starts_with(is_wide) => "",
             () => " ",
         };
@@ -80,7 +83,11 @@ fn unwrapped(text: &str) -> String {
 /// A part of a lesson's text, in one language.
 pub enum Block {
     Paragraph(Message),
-    List { is_numbered: bool, items: Vec<Message> },
+    /// A numbered list has its first number.
+    List {
+        start: Option<u8>,
+        items: Vec<Message>,
+    },
 }
 
 impl Block {
@@ -89,10 +96,10 @@ impl Block {
         for line in text.localize(lang).lines() {
             match (item(line), blocks.last_mut()) {
                 (None, _) => blocks.push(Self::Paragraph(own(line))),
-                (Some((kind, words)), Some(Self::List { is_numbered, items })) if kind == *is_numbered => {
+                (Some((number, words)), Some(Self::List { start, items })) if number.is_some() == start.is_some() => {
                     items.push(own(words));
                 }
-                (Some((is_numbered, words)), _) => blocks.push(Self::List { is_numbered, items: vec![own(words)] }),
+                (Some((start, words)), _) => blocks.push(Self::List { start, items: vec![own(words)] }),
             }
         }
         blocks
@@ -111,5 +118,7 @@ fn fill(text: &str, lang: Lang, figure: &dyn Fn(&str) -> Result<Message, Problem
     }
     let run =
         |(index, run): (usize, &str)| if index % 2 == 1 { Stress(run).localize(lang) } else { run.localize(lang) };
-    Ok(filled.split("**").enumerate().map(run).collect())
+    // A figure at the start of a paragraph must not pass for the number of an item.
+    let indent = if item(text).is_none() && item(&filled).is_some() { " " } else { "" };
+    Ok(format!("{indent}{}", filled.split("**").enumerate().map(run).collect::<String>()))
 }

@@ -83,7 +83,7 @@ static READERS: &[FigureReader] = &[
         "Max / mean of input and result rows together. A key that is frequent in both tables raises it.",
         "按输入行数与结果行数之和计算的比值。某个键在两张表中都很多时，该值会升高。"]),
         |run| has_rows(run).then(|| run.chosen().work_imbalance).into()),
-    (Figure::new("busiest_thread_rows", Unit::Count, ["Busiest thread's rows", "最忙线程的行数",
+    (Figure::new("busiest_thread_rows", Unit::Count, ["Rows of the busiest node or thread", "最忙节点或线程的行数",
         "The busiest thread's input rows from both tables. The join ends only when this thread does.", "最忙线程从两张表读入的行数。该线程结束，关联才能结束。"]),
         |run| run.chosen().busiest_thread.into()),
     (Figure::new("moved_rows", Unit::Count, ["Rows moved", "跨节点传输的行数",

@@ -131,17 +131,43 @@ fn balance(run: &Outcome) -> Answer {
         None if run.is_too_optimistic() => {
             skewed(say!("The real run was more skewed than the simulation.", "实际运行比模拟结果更倾斜。"))
         }
-        None => doubtful_split(run).unwrap_or_else(|| Answer {
-            label: say!("Balanced", "均衡"),
-            severity: None,
-            sentence: say!(
-                "The load is balanced: the busiest {node} has {times} the mean.",
-                "负载均衡：最忙的{node}是平均值的 {times}。",
-                node = if executed.plan.splits.is_empty() { run.design().node_word() } else { Text("task", "任务") },
-                times = Stress(Amount(Unit::Times, executed.imbalance)),
-            ),
+        None => doubtful_split(run).unwrap_or_else(|| {
+            if_by_rlbt(
+                run,
+                Answer {
+                    label: say!("Balanced", "均衡"),
+                    severity: None,
+                    sentence: say!(
+                        "The load is balanced: the busiest {node} has {times} the mean.",
+                        "负载均匀：最忙的{node}是平均值的 {times}。",
+                        node = if executed.plan.splits.is_empty() {
+                            run.design().node_word()
+                        } else {
+                            Text("task", "任务")
+                        },
+                        times = Stress(Amount(Unit::Times, executed.imbalance)),
+                    ),
+                },
+            )
         }),
     }
+}
+
+/// Key counts do not show which plan the real cluster runs, and RLBT acts only on hot keys in its statistics.
+fn if_by_rlbt(run: &Outcome, balanced: Answer) -> Answer {
+    let (design, plan, plain) = (run.design(), run.plan(), run.plain());
+    let is_imported = Side::each().any(|side| design.table(side).imported_from.is_some());
+    let spreads = !plan.hot.is_empty() && plan.salts.is_none() && !design.is_spark();
+    if !is_imported || design.observed.is_some() || !spreads || plain.is_balanced() {
+        return balanced;
+    }
+    let caveat = say!(
+        "That holds only if RLBT knows the hot keys: look for PART ROUNDROBIN in your query's plan. Without RLBT, it has {times} the mean.",
+        "前提是 RLBT 识别出了倾斜值：请确认真实的执行计划中有 PART ROUNDROBIN 字样。否则最忙的节点是平均值的 {times}。",
+        times = Stress(Amount(Unit::Times, plain.imbalance))
+    );
+    let label = say!("Balanced by RLBT", "靠 RLBT 均衡");
+    Answer { label, severity: Some(Severity::Warning), sentence: balanced.sentence.then(caveat) }
 }
 
 /// The answer for a split that is balanced as predicted, but skewed in its worst case.

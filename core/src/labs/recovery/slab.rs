@@ -12,6 +12,7 @@ pub(super) struct Handle {
     generation: u32,
 }
 
+#[derive(Clone)]
 pub(super) struct Slab<T> {
     slots: Vec<Slot<T>>,
     /// The first free slot, or `NONE`.
@@ -20,6 +21,7 @@ pub(super) struct Slab<T> {
 }
 
 /// A free slot keeps its old value, which is quicker than marking it empty.
+#[derive(Clone)]
 struct Slot<T> {
     generation: u32,
     /// The next free slot, or `LIVE`.

@@ -55,7 +55,7 @@ fn detected(analysis: &Analysis) -> Option<Answer> {
 }
 
 fn service(analysis: &Analysis) -> Answer {
-    let Answer { label, mut severity, mut sentence } = ending(analysis);
+    let Answer { mut label, mut severity, mut sentence } = ending(analysis);
     let baseline = analysis.availability.services.iter().find_map(|service| {
         let share = service.baseline.filter(|share| *share < UP)?;
         Some(say!(
@@ -71,14 +71,16 @@ fn service(analysis: &Analysis) -> Answer {
         analysis.lack_of_test(),
         frequent_errors(analysis),
         design.lack_of_placement(),
-        Some(design.unconfirmed().len()).filter(|count| *count > 0).map(|count| {
+        (!design.unconfirmed().is_empty()).then(|| {
             say!(
-                "This is not proven until you confirm {count} that traces do not show.",
-                "还有 {count}无法从链路数据中得知，确认之前此结论未经证实。",
-                count = counted(count as u64, ["setting", "settings", "项设置"])
+                "This is not proven until you confirm the settings that traces do not show.",
+                "确认链路数据中没有的设置之前，此结论未经证实。"
             )
         }),
     ];
+    if severity.is_none() && !design.unconfirmed().is_empty() {
+        label = say!("Not proven", "未经证实");
+    }
     for doubt in doubts.into_iter().flatten() {
         (severity, sentence) = (severity.or(Some(Severity::Warning)), sentence.then(doubt));
     }
@@ -244,7 +246,8 @@ pub(super) fn damage(totals: &Totals) -> Vec<Message> {
     let lost = |count, noun| (count, say!("{count} lost", "丢失 {count}", count = counted(count, noun)));
     let repeated = |count, noun| (count, say!("{count} done again", "重复执行 {count}", count = counted(count, noun)));
     let (expired, orphaned, dead) = (totals.expired, totals.writes_orphaned, totals.dead_lettered);
-    let left = say!("{count} left by failed requests", "失败的请求留下 {count}", count = counted(orphaned, WRITES));
+    let left =
+        say!("{count} left by failed requests", "{count}已生效但所属请求失败", count = counted(orphaned, WRITES));
     nonzero([
         lost(totals.lost, MESSAGES),
         lost(totals.writes_lost, WRITES),

@@ -28,8 +28,9 @@ pub(super) fn timeline(outcome: &Outcome) -> Timeline {
     let thrown_away = || say!("thrown away", "到达后丢弃");
     let is_held = frames.iter().any(|frame| !frame.is_down && frame.capacity < frame.bandwidth * (1.0 - 1e-9));
     let link = |other| {
-        let ceiling =
-            is_held.then(|| over_frames(say!("replication limit", "复制上限"), CEILING, |frame| frame.capacity));
+        let ceiling = is_held.then(|| {
+            over_frames(say!("available to replication", "复制可用带宽"), CEILING, |frame| frame.capacity)
+        });
         let bandwidth = over_frames(say!("link bandwidth", "专线带宽"), BANDWIDTH, |frame| frame.bandwidth);
         [if_any(say!("other traffic", "其他流量"), OTHER, other), ceiling, Some(bandwidth)]
     };

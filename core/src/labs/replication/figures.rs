@@ -27,7 +27,7 @@ static OF_EVERY_SCOPE: &[FigureReader] = &[
     (Figure::new("sent_bytes", Unit::Bytes, ["Sent to the standby", "发往备机房",
         "The bytes sent over the link, after compression. Log streams and unfinished copies are included.", "经专线发送的字节数（压缩后），包括日志流和未完成的复制。"]).headline(),
         |scope| scope.stats.sent.into()),
-    (Figure::new("superseded_bytes", Unit::Bytes, ["Storage to reclaim", "待回收数据",
+    (Figure::new("superseded_bytes", Unit::Bytes, ["Old copies to delete", "待清理的旧副本",
         "The size of the copies that reached the standby in this run, and were then replaced by newer copies.", "本次模拟中已复制到备机房、随后又被新副本取代的旧副本总量。"]).headline(),
         |scope| scope.stats.superseded.into()),
     (Figure::new("rpo_p95_s", Unit::Seconds, ["95th-percentile RPO", "RPO 的 95 分位",

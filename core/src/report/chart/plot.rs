@@ -111,7 +111,7 @@ impl Plot {
         let has = |test: fn(&Dot) -> bool| self.dots.iter().any(test);
         let parts = [
             has(|dot| dot.meets_goal.is_some())
-                .then(|| say!("{test}: ■ met, ✕ missed.", "{test}：■ 达到，✕ 未达到。", test = self.test)),
+                .then(|| say!("{test}: ■ met, ✕ missed.", "{test}：■ 达标，✕ 未达标。", test = self.test)),
             self.goal.map(|_| say!("The dashed line is the goal.", "虚线为目标。")),
             has(|dot| dot.y.is_none()).then(|| {
                 say!("A mark at the top of the chart has no finite value.", "画在图表顶端的点表示数值无上限或不存在。")

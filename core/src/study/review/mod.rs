@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Experiment, Point, Sensitivity};
 use crate::base::{Lang, Message, Pace, Path, Problem, Script, SimTime, Text};
 use crate::catalog::{Lab, Report, Run, VariantTable, Variants};
-use crate::lab::{Plan, Solution, Variant, VariantSource};
+use crate::lab::{Example, Plan, Solution, Variant, VariantSource};
 use crate::labs::replication::ReplicationLab;
 use crate::report::html::Writer;
 use crate::report::{Exhibit, Severity, Status, Summary};
@@ -69,6 +69,7 @@ impl Review {
     /// The scenario's run and its plan. A plan takes hundreds of runs, so that of a large study is left to the user.
     async fn planned(document: &Document, plan: Option<Plan>, pace: &Pace) -> Result<(Report, Plan), Problem> {
         if plan.is_some() || document.parse()?.lab() == Lab::Replication {
+            pace.expect(1, 0.1);
             let report = pace.finish(Run::new(document)?).await?;
             let is_large = || report.overview.summary.get("writes").number() > Some(MOST_PLANNED_WRITES);
             let unplanned = || {
@@ -83,6 +84,7 @@ impl Review {
                 return Ok((report, plan));
             }
         }
+        pace.expect(1, 0.8);
         pace.finish(Plan::of(document)).await
     }
 
@@ -90,7 +92,6 @@ impl Review {
     pub fn of(document: &Document, plan: Option<Plan>, others: Vec<Exhibit>, options: ReviewOptions) -> Script<Self> {
         let document = document.clone();
         Script::new(move |pace| async move {
-            pace.expect(1, if plan.is_some() { 0.2 } else { 0.8 });
             let (report, plan) = Self::planned(&document, plan, &pace).await?;
             let (goals_hold, title, seed) = (report.goals_hold(), report.title.clone(), report.seed);
             let Variants { options: mut table, recoveries } = report.variants().cloned().unwrap_or_default();
@@ -105,7 +106,8 @@ impl Review {
             let (writer, lab) = (Writer { lang: options.lang }, subject.root.lab().name());
             let contents =
                 Contents { options: table, recoveries, subject, plan, others, failure_time: options.failure_time };
-            let title = title.as_ref().map_or(say!("{lab} study", "{lab}分析", lab), Message::of).get(writer.lang);
+            let named = |title: &String| Example::titled(title).map_or(Message::of(title), |it| Message::of(&it.title));
+            let title = title.as_ref().map_or(say!("{lab} study", "{lab}分析", lab), named).get(writer.lang);
             let origin = say!(
                 "{lab} lab · Drillboard {version} · seed {seed}. Every figure is simulated from the inputs in the appendix.",
                 "{lab}实验室 · Drillboard {version} · 随机种子 {seed}。所有指标均由附录中的输入模拟得出。",

@@ -80,8 +80,8 @@ impl Writer {
         let opening = match contents.options.is_recommended(contents.subject.row) {
             true => say!("This section is for “{label}”.", "本节针对“{label}”。", label = variant.label),
             false => say!(
-                "No option is recommended, so this section is for “{label}”. The appendix has the plan's advice.",
-                "没有推荐的方案，本节以“{label}”为例。求解给出的建议见附录。",
+                "No option is recommended, so this section is for “{label}”.",
+                "没有推荐的方案，本节以“{label}”为例。",
                 label = variant.label
             ),
         };

@@ -150,7 +150,7 @@ fn estimated(run: &Outcome) -> Option<Finding> {
     let names: Vec<_> = Side::each().filter(is_estimated).map(|side| design.name(side)).collect();
     names.first().filter(|_| design.observed.is_none())?;
     let message = say!(
-        "The keys of {names} are estimates: the imported data does not list every key, so it cannot show how many keys the two tables share. Of the unnamed keys, {share} are assumed to be in the other table too, if it has enough keys. Import key counts for exact results.",
+        "The keys of {names} are estimates: the imported data does not list every key, so it cannot show how many keys the two tables share. Of the unnamed keys, {share} are assumed to be in the other table too, if it has enough keys. For exact results, import the counts of all keys of both tables.",
         "{names} 的键分布是估算的：导入的数据没有列出全部键，无法得知两张表有多少键相同。这里假定未列出的键中有 {share} 也存在于另一张表（以其键数为限）。导入键计数可得到精确结果。",
         names = list(&names),
         share = design.scenario.assumptions.overlap,

@@ -153,7 +153,7 @@ impl Strategy {
         cells.extend([
             cell(Text("Max / mean", "最忙 / 平均"), imbalance, !self.is_balanced || is_unknown || moves_skew),
             cell(Text("Traffic", "流量"), Message::of(&Bytes(self.moved_bytes)), false),
-            cell(Text("Memory per node", "单节点内存"), memory, !self.fits_memory),
+            cell(Text("Memory per node", "每节点内存用量"), memory, !self.fits_memory),
         ]);
         let cost = Message::of(&Amount(Unit::Times, self.relative_cost));
         cells.extend(self.times.is_none().then(|| cell(Text("Relative cost", "相对代价"), cost, false)));

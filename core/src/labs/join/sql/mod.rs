@@ -154,7 +154,8 @@ impl<'a> Sql<'a> {
     }
 
     pub fn query(&self, plan: &QueryPlan) -> String {
-        let note = "-- Carry this over to your query, and keep its own columns, conditions and other tables.\n";
+        let note =
+            "-- Make the same change to this join in your own query, and leave the rest of that query as it is.\n";
         format!("{}{}", if self.design.observed.is_some() { note } else { "" }, self.select(Some(plan), "*"))
     }
 

@@ -23,6 +23,9 @@ const COUNT: u64 = 1 << 41;
 impl Shape {
     /// How often the work with this id makes the call. A retry keeps its id, so it makes the same calls.
     pub fn count_for(&self, key: WorkKey, seed: u64) -> u32 {
+        if let (&[count], true) = (&self.counts[..], self.probability >= 1.0) {
+            return count as u32;
+        }
         let draw = |purpose: u64| key.then(seed).then(purpose + self.branch as u64);
         if draw(IS_MADE).uniform() < self.probability {
             self.counts[draw(COUNT).among(self.counts.len())] as u32

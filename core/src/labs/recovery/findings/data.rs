@@ -93,16 +93,21 @@ pub(super) fn writes_lost(analysis: &Analysis) -> Option<Finding> {
     let count = Some(totals.writes_lost - totals.writes_defaulted).filter(|count| *count > 0)?;
     let design = &analysis.run.design;
     let Some(action) = design.actions.iter().find(|action| action.kind == ActionKind::Failover) else {
-        let mut hosts = design
+        let hosts = design
             .faults
             .iter()
             .filter(|fault| fault.kind == FaultKind::HostLoss)
-            .flat_map(|fault| fault.components.iter().map(|component| &design.components[*component]));
-        let database = hosts.find(|target| target.role == Role::Database)?;
+            .flat_map(|fault| fault.components.iter().copied());
+        let is_written = |index: usize| {
+            design.calls.iter().any(|call| call.is_write && call.legs().any(|leg| design.legs[leg].to == index))
+        };
+        let hosts: Vec<_> =
+            hosts.filter(|index| design.components[*index].role == Role::Database && is_written(*index)).collect();
+        let database = &design.components[*hosts.first()?];
         let message = say!(
             "The primary of {name} lost its disk, and its replica lacks {count} that had been acknowledged.",
             "{name} 的主库磁盘丢失，其中 {count}已向调用方确认，但尚未同步到备库。",
-            name = database.name,
+            name = crate::base::Few(hosts.iter().map(|index| &design.components[*index].name).collect()),
             count = counted(count, WRITES)
         );
         return Some(Finding::new("writes-lost", Severity::Error, database.path.join("replica_lag"), message));

@@ -85,7 +85,7 @@ pub(crate) enum Circuit {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Permit(u32);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Breaker {
     pub circuit: Circuit,
     permit: Permit,
@@ -96,6 +96,7 @@ pub(crate) struct Breaker {
     total: CallCounts,
 }
 
+#[derive(Clone)]
 struct CallBucket {
     start: SimTime,
     counts: CallCounts,

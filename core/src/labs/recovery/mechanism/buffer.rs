@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+#[derive(Clone)]
 pub(crate) struct Buffer<T> {
     kept: VecDeque<T>,
     /// The number of failed attempts to forward the first message.

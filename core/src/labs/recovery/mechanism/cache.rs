@@ -8,7 +8,7 @@ use crate::base::SimTime;
 /// A pause that is this many times the usual gap between reads is idle time, which refills nothing.
 const IDLE: u64 = 10;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct CacheFill {
     /// The warm-up time accumulated since the cache was emptied. `None` means that it was never emptied.
     refilled: Option<SimTime>,

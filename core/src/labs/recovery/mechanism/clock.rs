@@ -2,7 +2,7 @@
 
 use crate::base::SimTime;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Clock {
     stopped_at: Option<SimTime>,
     lost: SimTime,

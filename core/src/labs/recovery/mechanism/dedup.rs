@@ -13,7 +13,7 @@ pub(crate) enum IdState {
     Done(SimTime),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct DedupStore(Chained<IdState>);
 
 impl DedupStore {

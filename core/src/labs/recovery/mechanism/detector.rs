@@ -12,6 +12,7 @@ struct SignalReading {
     count: f64,
 }
 
+#[derive(Clone)]
 pub(crate) struct DetectorWindow {
     readings: VecDeque<SignalReading>,
     length: usize,

@@ -50,7 +50,7 @@ impl EjectionRule {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Ejection {
     failures: u64,
     last_failure: SimTime,

@@ -3,7 +3,7 @@
 use crate::base::SimTime;
 use crate::labs::recovery::scenario::FailoverStep;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct FailoverState {
     /// The remaining steps, in reverse order.
     steps: Vec<FailoverStep>,

@@ -41,7 +41,7 @@ impl HealthRule {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct HealthState {
     /// The consecutive checks that disagree with `is_out`.
     streak: u64,

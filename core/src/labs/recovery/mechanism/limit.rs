@@ -9,6 +9,7 @@ const STEP: f64 = 0.02;
 /// After this many identical intervals the rate is at its minimum or maximum, so earlier ones can be skipped.
 const SETTLED: u64 = 64;
 
+#[derive(Clone)]
 pub(crate) struct AdaptiveLimit {
     queue_delay: SimTime,
     /// In requests per second.

@@ -23,6 +23,7 @@ impl PoolRule {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Pool<T> {
     free: u64,
     waiting: VecDeque<T>,

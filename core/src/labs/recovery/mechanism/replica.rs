@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use crate::base::SimTime;
 
+#[derive(Clone)]
 struct PendingWrite<Request> {
     /// When the write reaches the replica.
     due: SimTime,
@@ -12,7 +13,7 @@ struct PendingWrite<Request> {
     is_acknowledged: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Replica<Request> {
     pending: VecDeque<PendingWrite<Request>>,
     /// When the replica last received a write.

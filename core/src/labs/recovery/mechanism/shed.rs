@@ -5,6 +5,7 @@ use crate::base::SimTime;
 
 const INTERVAL: SimTime = millis(100);
 
+#[derive(Clone)]
 pub(crate) struct Shed {
     queue_delay: SimTime,
     interval_ends: SimTime,

@@ -2,7 +2,7 @@
 
 const SENDS: u32 = 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct StandbyState {
     pub is_swapped: bool,
     /// One bit for each of the last sends to the leading queue, set if it failed.

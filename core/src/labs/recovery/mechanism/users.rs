@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::base::SimTime;
 use crate::labs::recovery::scenario::ErrorKind;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Users {
     users: BTreeMap<u32, User>,
     second: SimTime,
@@ -20,7 +20,7 @@ struct UserCount {
     id: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct User {
     /// Tokens that are spent and not yet earned back.
     debt: f64,

@@ -9,7 +9,7 @@ use crate::labs::recovery::scenario::{ErrorKind, Probe};
 use crate::labs::recovery::slab::Handle;
 use crate::labs::recovery::telemetry::{Failure, LedgerRecord, LogEvent, TraceStep, WriteState};
 
-/// After so many failures in a row, each further one lengthens the wait, so that an outage of years costs few events.
+/// After so many failures of one message, each further one lengthens the wait, so that an outage of years costs few events.
 const STEADY_TRIES: u64 = 3600;
 const BACKOFF_STEP: SimTime = SimTime(10_000_000);
 
@@ -71,7 +71,7 @@ impl Engine {
         };
         let task = Task::new(self.hold(request), key, call.from, sender, TaskKind::Buffer(owner), self.now);
         // Each forwarding is a new try, which meets everyday errors afresh.
-        let (endpoint, tries) = (call.endpoint as u32, self.events as u32);
+        let (endpoint, tries) = (call.endpoint as u32, 1 << 31 | self.calls[index][owner].failures as u32);
         let task = self.tasks.insert(Task { phase: Phase::Calling, call: index, endpoint, tries, ..task });
         self.proceed(design, task);
     }
@@ -98,7 +98,6 @@ impl Engine {
         if !has_succeeded {
             return self.back_off(index, owner);
         }
-        self.calls[index][owner].failures = 0;
         // Each message takes 1 ns, so that draining a long buffer does not hit the limit on events at one instant.
         self.forward_after(SimTime(1), index, owner);
     }
@@ -113,6 +112,7 @@ impl Engine {
     fn unbuffer(&mut self, design: &Design, call: usize, owner: usize, mark: impl Fn(&mut LedgerRecord)) {
         let Some(Buffered { request, key }) = self.calls[call][owner].buffer.pop() else { return };
         self.buffered -= 1;
+        self.calls[call][owner].failures = 0;
         let record = self.record(request, key);
         record.copies -= 1;
         mark(record);

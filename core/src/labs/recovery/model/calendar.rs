@@ -97,6 +97,7 @@ impl PartialOrd for Item {
 const FEW: usize = 24;
 const MOST_UNSORTED: usize = 4096;
 
+#[derive(Clone)]
 pub(super) struct Calendar {
     /// Sorted with the earliest last. An item goes to the heap only when this is full.
     few: Vec<Item>,

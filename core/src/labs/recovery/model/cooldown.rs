@@ -28,7 +28,7 @@ pub(crate) struct Cooldown {
 }
 
 /// Tracks whether requests are still ending during the cooldown.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct CooldownProgress {
     live_requests: usize,
     idle_events: usize,

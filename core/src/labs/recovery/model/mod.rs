@@ -44,6 +44,7 @@ mod health;
 mod network;
 mod outcome;
 mod partitions;
+mod prelude;
 mod signals;
 mod state;
 mod work;
@@ -51,6 +52,7 @@ mod work;
 use std::collections::VecDeque;
 
 pub(crate) use outcome::{Metrics, Outcome, PendingFailover};
+pub(crate) use prelude::Prelude;
 
 use self::calendar::{Calendar, Event};
 use self::cooldown::CooldownProgress;
@@ -77,13 +79,15 @@ pub(crate) struct Simulation {
     engine: Engine,
     /// Taken when the duration is up, and the cooldown begins.
     snapshot: Option<FinalState>,
+    /// The duration, or the end of a prelude.
+    stop: SimTime,
 }
 
 impl Simulation {
     pub fn new(design: Design) -> Self {
         let mut engine = Engine::new(&design);
         engine.schedule(&design);
-        Self { design, engine, snapshot: None }
+        Self { stop: design.duration(), design, engine, snapshot: None }
     }
 }
 
@@ -92,7 +96,7 @@ impl lab::Engine for Simulation {
 
     #[inline(never)]
     fn advance(&mut self, budget: usize) -> Result<bool, Problem> {
-        let Self { design, engine, snapshot } = self;
+        let Self { design, engine, snapshot, stop } = self;
         for _ in 0..budget {
             if let Some(immediate) = engine.immediate.pop_front() {
                 engine.run_immediate(design, immediate);
@@ -100,10 +104,10 @@ impl lab::Engine for Simulation {
                 if !engine.run_on(design) {
                     return Ok(true);
                 }
-            } else if let Some((at, event)) =
-                engine.calendar.next_before(design.duration(), |it| engine.attempts.holds(it))
-            {
+            } else if let Some((at, event)) = engine.calendar.next_before(*stop, |it| engine.attempts.holds(it)) {
                 engine.run_event(design, at, event)?;
+            } else if *stop < design.duration() {
+                return Ok(true);
             } else {
                 *snapshot = Some(engine.end(design));
             }
@@ -116,7 +120,7 @@ impl lab::Engine for Simulation {
     }
 
     fn finish(self) -> Analysis {
-        let Self { design, mut engine, snapshot } = self;
+        let Self { design, mut engine, snapshot, .. } = self;
         let snapshot = snapshot.unwrap_or_else(|| engine.end(&design));
         let cooldown = engine.cooldown(&design);
         Analysis::of(Outcome::new(design, snapshot, cooldown))
@@ -124,6 +128,7 @@ impl lab::Engine for Simulation {
 }
 
 /// An event that follows from another at the same instant. Queueing these keeps a long call chain off the stack.
+#[derive(Clone)]
 enum Immediate {
     Reply(Handle, Result<Reply, Failure>),
     /// A task goes on to its next call.
@@ -136,7 +141,7 @@ enum Immediate {
     Pull(usize),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Engine {
     now: SimTime,
     calendar: Calendar,
@@ -180,7 +185,6 @@ impl Engine {
             pools: design.pools.iter().map(pools).collect(),
             calls: design.calls.iter().map(calls).collect(),
             jitter: design.legs.iter().map(jitter).collect(),
-            faults: (0..design.faults.len()).map(|fault| FaultState::new(design, fault)).collect(),
             detectors: (0..design.detectors.len()).map(|detector| DetectorState::new(design, detector)).collect(),
             metrics: Metrics::new(design),
             trace: design.traced.map(TraceLog::of),
@@ -188,12 +192,18 @@ impl Engine {
         }
     }
 
-    fn schedule(&mut self, design: &Design) {
-        self.calendar.add(self.metrics.step, Event::Sample);
+    fn add_faults(&mut self, design: &Design) {
+        self.faults = (0..design.faults.len()).map(|fault| FaultState::new(design, fault)).collect();
+        self.metrics.fault_ends = vec![None; design.faults.len()];
         for (index, fault) in (0..).zip(&design.faults) {
             self.calendar.add(fault.from, Event::FaultStarts(index));
             self.calendar.add(fault.until.unwrap_or(SimTime::NEVER), Event::FaultEnds(index));
         }
+    }
+
+    fn schedule(&mut self, design: &Design) {
+        self.calendar.add(self.metrics.step, Event::Sample);
+        self.add_faults(design);
         (0..).zip(&design.scenario.event).for_each(|(index, event)| self.calendar.add(event.at, Event::Action(index)));
         for (index, detector) in (0..).zip(&design.detectors) {
             self.calendar.add(detector.every, Event::Detector(index));

@@ -77,7 +77,6 @@ impl Metrics {
             everyday_failures: vec![0; clients],
             cohorts: sending.map(|span| Cohorts::new(span.end - span.start, clients)).collect(),
             prefetch_expiries: vec![0; design.components.len()],
-            fault_ends: vec![None; design.faults.len()],
             legs: vec![LegMetrics::default(); design.legs.len()],
             step: SimTime::SECOND.times(design.duration().0.div_ceil(SimTime::SECOND.0 * steps)),
             samples: vec![Vec::new(); design.components.len()],

@@ -19,7 +19,7 @@ pub(super) struct Reader {
     pub instance: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct PartitionLog {
     /// The reader that read it last, and the one that it is assigned to now.
     holder: Option<Reader>,

@@ -227,6 +227,7 @@ pub(super) struct QueuedMessage {
 }
 
 /// What one instance of a caller keeps for one leg.
+#[derive(Clone)]
 pub(super) struct LegState {
     pub breaker: Breaker,
     pub budget: Option<Budget>,
@@ -240,11 +241,11 @@ impl LegState {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct CallState {
     pub standby: StandbyState,
     pub buffer: Buffer<Buffered>,
-    /// The forwarder's failures since its last success.
+    /// How often the buffer's first message has failed to be forwarded.
     pub failures: u64,
 }
 
@@ -254,6 +255,7 @@ pub(super) struct Buffered {
     pub key: WorkKey,
 }
 
+#[derive(Clone)]
 pub(super) struct DetectorState {
     pub window: DetectorWindow,
     /// The watched component's meter at the last reading.
@@ -268,6 +270,7 @@ impl DetectorState {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct FaultState {
     pub stream: Stream,
     pub is_active: bool,
@@ -283,7 +286,7 @@ impl FaultState {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Instance {
     pub busy: u64,
     /// A cancelled task stays in the queue until it reaches the front, but `waiting` does not count it.
@@ -319,6 +322,7 @@ impl Instance {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct ComponentState {
     pub instances: Vec<Instance>,
     /// The number of instances that receive work.
@@ -355,7 +359,7 @@ pub(super) struct ComponentState {
 }
 
 /// A client's rate since it last changed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct ArrivalRate {
     pub base_rate: f64,
     pub rate: f64,

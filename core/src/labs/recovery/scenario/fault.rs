@@ -30,15 +30,15 @@ choice! {
     #[derive(Serialize, Deserialize)]
     enum FaultKind {
         Crash = "crash", "Crashes", "崩溃";
-        HostLoss = "host-loss", "Loses its host", "宿主机丢失";
+        HostLoss = "host-loss", "Loses its host", "宿主机损毁";
         Partition = "partition", "Is cut off", "网络隔离";
         Refuse = "refuse", "Refuses connections", "拒绝连接";
-        Denied = "denied", "Denies access", "拒绝授权";
+        Denied = "denied", "Denies access", "鉴权失败";
         Missing = "missing", "Is not deployed", "未部署";
         Stall = "stall", "Freezes", "卡死";
         Error = "error", "Returns errors", "返回错误";
         BadRelease = "bad-release", "Gets a bad release", "发布了问题版本";
-        LostAck = "lost-ack", "Loses its answers", "应答丢失";
+        LostAck = "lost-ack", "Replies are lost", "应答丢失";
         Slow = "slow", "Slows down", "变慢";
         Poison = "poison", "Gets poison messages", "收到毒消息";
         ReadError = "read-error", "Fails reads", "读取失败";

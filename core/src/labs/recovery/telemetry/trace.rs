@@ -36,12 +36,14 @@ pub(crate) enum TraceStep {
     Ends(Option<Failure>),
 }
 
+#[derive(Clone)]
 pub(crate) struct TraceEntry {
     pub at: SimTime,
     pub component: usize,
     pub step: TraceStep,
 }
 
+#[derive(Clone)]
 pub(crate) struct TraceLog {
     pub request: u64,
     pub entries: Vec<TraceEntry>,

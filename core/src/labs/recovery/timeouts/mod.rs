@@ -102,16 +102,17 @@ impl TimeoutTrials {
                 tested.run_healthy_day(trials, day).await?;
             }
             for mode in modes {
-                let mut scores = Vec::new();
-                for candidate in &tested.candidates {
-                    scores.push(score(trials, trials.run(&mode, &candidate.changes).await.result));
-                }
                 let weight = match mode.likelihood(&trials.root) {
                     Some(Likelihood::High) => 9.0,
                     Some(Likelihood::Medium) | None => 3.0,
                     Some(Likelihood::Low) => 1.0,
                 };
-                tested.failures.push((mode, weight, scores));
+                tested.failures.push((mode, weight, Vec::new()));
+            }
+            for candidate in &tested.candidates {
+                for (mode, _, scores) in &mut tested.failures {
+                    scores.push(score(trials, trials.run(mode, &candidate.changes).await.result));
+                }
             }
             Ok(tested)
         })
@@ -255,12 +256,21 @@ fn sentence(tested: &TimeoutTrials, chosen: usize, label: Message) -> Message {
         requests = tested.healthy_requests,
         unwell_now = tested.candidates[0].unwell
     );
+    let calls = tested.candidates[0].calls.iter().zip(&tested.candidates[chosen].calls);
+    let result = match calls.filter(|(now, then)| then.retries_connections() && !now.retries_connections()).count() {
+        0 => result,
+        count => result.then(say!(
+            "Calls that will try a second instance if they cannot connect: {count}.",
+            "另有 {count} 个调用改为在建连失败时换一个实例重试。",
+            count
+        )),
+    };
     let worse = tested.failures.iter().filter(|(_, _, scores)| scores[chosen].harm > scores[0].harm + HARM_MARGIN);
     let worse = worse.map(|(mode, _, scores)| {
         let [now, then] = [0, chosen].map(|candidate| Harm::show(scores[candidate].harm));
         say!(
-            "{name} {kind} ({now} → {then})",
-            "{name} {kind}（{now} → {then}）",
+            "{name} ({kind}: {now} → {then})",
+            "{name}（{kind}：{now} → {then}）",
             name = mode.target,
             kind = Lower(mode.label()),
             now,

@@ -79,8 +79,8 @@ impl Policy {
             Layer::Outermost => say!("with one retry in the clients' calls", "客户端的调用重试一次"),
         };
         say!(
-            "Timeouts of {factor} × the p99.9 latency, {retries}",
-            "超时取 p99.9 延迟的 {factor} 倍，{retries}",
+            "Timeouts of about {factor} × the p99.9 latency where they fit, {retries}",
+            "在上游超时允许的范围内，超时约取 p99.9 延迟的 {factor} 倍，{retries}",
             factor = self.factor,
             retries
         )

@@ -83,6 +83,10 @@ impl CallRow {
         ))
     }
 
+    pub fn retries_connections(&self) -> bool {
+        self.retry_on.as_deref() == Some(RetryOn::Connect.choice().word)
+    }
+
     pub fn is_tidy(&self) -> bool {
         self.timeout.is_some() && self.flags().is_none()
     }

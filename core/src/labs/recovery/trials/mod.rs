@@ -4,6 +4,7 @@ mod doubt;
 mod failure;
 mod harm;
 
+use std::cell::Cell;
 use std::ops::Range;
 
 pub use failure::FailureMode;
@@ -12,10 +13,11 @@ pub(super) use harm::{Harm, Impact};
 use serde::{Deserialize, Serialize};
 
 use super::design::{Call, Command, Design, Leg};
+use super::model::Prelude;
 use super::scenario::Role;
 use super::{Analysis, RecoveryLab};
 use crate::base::{Message, Pace, Path, Problem, Script, SimTime};
-use crate::lab::{Evaluator, Metadata};
+use crate::lab::{Evaluator, Metadata, run_engine};
 use crate::scenario::{Document, Patch, Root};
 
 /// A run is extended by at most this many lock durations, because a longer run has coarser samples for the diagnosis.
@@ -48,6 +50,8 @@ pub(super) struct Trials {
     /// The changes that remove the scenario's own faults and events.
     clearing: Vec<Patch>,
     pub healthy: Analysis,
+    /// The settings of the last run, and that run up to its fault.
+    prelude: Cell<Option<(Vec<Patch>, Prelude)>>,
 }
 
 /// A run under one failure.
@@ -95,7 +99,7 @@ impl Trials {
         let mut design = evaluator.design(&clearing)?;
         design.times_legs = true;
         let healthy = evaluator.simulate(design).await?;
-        Ok(Self { evaluator, root, window, clearing, healthy })
+        Ok(Self { evaluator, root, window, clearing, healthy, prelude: Cell::new(None) })
     }
 
     pub fn design(&self) -> &Design {
@@ -143,10 +147,22 @@ impl Trials {
         self.evaluator.simulate(self.changed_design(settings)?).await
     }
 
+    async fn after_prelude(&self, settings: &[Patch], changes: &[Patch]) -> Result<Analysis, Problem> {
+        let (design, pace) = (self.evaluator.design(changes)?, &self.evaluator.pace);
+        let prelude = match self.prelude.take().filter(|(known, _)| known == settings) {
+            Some((_, prelude)) => prelude,
+            None => run_engine(Prelude::new(self.changed_design(settings)?, self.window.start), pace).await?,
+        };
+        let simulation = prelude.followed_by(design);
+        self.prelude.set(Some((settings.to_vec(), prelude)));
+        run_engine(simulation, pace).await
+    }
+
+    /// Runs with the same settings are quicker one after another.
     pub async fn run(&self, failure: &FailureMode, settings: &[Patch]) -> Trial {
         let fault = Patch::set(Path::of("fault").join(0), failure.table(self.window.clone()));
         let mut changes = [&self.clearing, settings, &[fault]].concat();
-        let mut result = self.evaluator.outcome(&changes).await;
+        let mut result = self.after_prelude(settings, &changes).await;
         // If the run ended before the locks on its messages expired, repeat it with a longer duration.
         if let Some(lengthening) = result.as_ref().ok().and_then(|analysis| analysis.longer_run(MOST_LOCKS)) {
             changes.extend(lengthening);

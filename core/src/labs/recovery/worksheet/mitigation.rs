@@ -73,7 +73,7 @@ impl Unaided {
             () => return None,
         };
         let (name, kind) = (&self.mode.target, Lower(self.mode.label()));
-        Some(say!("{name} {kind} ({change})", "{name} {kind}（{change}）", name, kind, change))
+        Some(say!("{name} ({kind}: {change})", "{name}（{kind}：{change}）", name, kind, change))
     }
 }
 

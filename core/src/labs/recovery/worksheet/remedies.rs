@@ -302,7 +302,7 @@ impl<'a> Remedies<'a> {
             }
         }
         let label = say!(
-            "Run the components of zone {name} in zone {other} too, with health checks, a retry and automatic failover",
+            "Also run the components of {name} in {other}, with health checks, a retry and automatic failover",
             "把可用区 {name} 中的组件同时部署到可用区 {other}，并加上健康检查、重试和自动主备切换",
             name,
             other

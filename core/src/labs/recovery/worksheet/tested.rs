@@ -113,7 +113,9 @@ impl TestedFailure {
         if let Some(alarm) = analysis.detection.first_true {
             self.detection = detection::source(run, alarm.component, alarm.trigger);
         }
-        self.recovery = recovery(analysis, healthy, self.verdict);
+        let lasts = trials.window.end - trials.window.start;
+        let outlasts_fault = self.recover.is_some_and(|time| time.times(10) >= lasts.times(9));
+        self.recovery = recovery(analysis, healthy, self.verdict, outlasts_fault);
         let lost_whole = run.design.wholly_lost().map(|(_, sentence)| sentence);
         self.diagnostics = lost_whole.into_iter().fold(analysis.diagnosis.sentence(), Message::then);
         self.harm = Some(harm);
@@ -163,7 +165,7 @@ pub(super) fn rests_on_guesses(mode: &FailureMode, analysis: &Analysis, healthy:
 type Counter = fn(&Outcome) -> u64;
 
 /// The protections that did more than in the healthy run.
-fn recovery(analysis: &Analysis, healthy: &Analysis, verdict: Verdict) -> Message {
+fn recovery(analysis: &Analysis, healthy: &Analysis, verdict: Verdict, outlasts_fault: bool) -> Message {
     let (run, start) = (&analysis.run, analysis.run.design.first_fault());
     let mut means = Vec::new();
     let entries = run.metrics.journal.entries.iter().filter(|entry| Some(entry.at) >= start);
@@ -194,6 +196,11 @@ fn recovery(analysis: &Analysis, healthy: &Analysis, verdict: Verdict) -> Messag
         means.extend(Some(label).filter(|label| !means.contains(label)));
     }
     match verdict {
+        _ if !means.is_empty() && outlasts_fault => say!(
+            "only when the fault ends, despite: {means}",
+            "故障结束后才恢复（{means}未能奏效）",
+            means = list(means.into_iter().map(Lower))
+        ),
         _ if !means.is_empty() => list(means.into_iter().map(Lower)),
         Verdict::Tolerated => say!("none needed", "无需恢复"),
         Verdict::StaysDown | Verdict::NotProven => say!("none", "无"),

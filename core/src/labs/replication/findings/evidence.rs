@@ -24,7 +24,8 @@ pub(super) fn unconfirmed(outcome: &Outcome) -> Option<Finding> {
     Some(finding.unproven().fix(say!("confirm the settings shown", "确认当前配置"), changes))
 }
 
-/// An export does not say when scans fall. With an interval longer than the goal, the goal then rests on that guess.
+/// An export does not say when scans fall. If a whole interval and a copy take longer than the goal, the goal then rests
+/// on that guess.
 pub(super) fn scan_timing(outcome: &Outcome) -> Option<Finding> {
     let design = &outcome.design;
     design.log()?;
@@ -32,7 +33,13 @@ pub(super) fn scan_timing(outcome: &Outcome) -> Option<Finding> {
     let goal = |index: usize| design.rpo_goal(index).into_iter().chain(overall).min();
     let found = projects_where(design, |index, project| {
         let is_replayed = project.imported_as.is_some() && outcome.record.metrics.systems[index].writes > 0;
-        let is_too_long = goal(index).is_some_and(|goal| policies[index].trigger.scan_interval() > Some(goal));
+        let interval = policies[index].trigger.scan_interval();
+        let longest = interval.map(|interval| interval + outcome.record.metrics.systems[index].copying_max);
+        let worst_allowed =
+            design.rpo_goal(index).into_iter().chain(design.upper_limit("rpo_max_s").map(SimTime::from_seconds)).min();
+        // If the goal is missed already, the copies may be late for another reason.
+        let is_tight = !outcome.misses_rpo() && worst_allowed.is_some_and(|goal| longest > Some(goal));
+        let is_too_long = is_tight || goal(index).is_some_and(|goal| interval > Some(goal));
         is_replayed && is_too_long && !project.scan_offset.is_stated
     })?;
     let message = say!(

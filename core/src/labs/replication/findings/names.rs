@@ -36,7 +36,7 @@ pub(super) fn mismatch(outcome: &Outcome) -> Option<Finding> {
     let changes = found.iter().flat_map(|index| design.correct_names(*index));
     let severity = if end.is_some() || storms.is_empty() { Severity::Warning } else { Severity::Error };
     let finding = Finding::new("cluster-name-mismatch", severity, design.path(found[0], wrong.key), message);
-    Some(finding.fix(say!("use the right names from the start", "从一开始就用正确的名称"), changes))
+    Some(finding.fix(say!("correct the cluster names", "改正集群名称"), changes))
 }
 
 pub(super) fn unchecked(outcome: &Outcome) -> Option<Finding> {

@@ -78,7 +78,11 @@ pub(super) async fn order(
         if passes(&rerun) {
             return Ok(Ok((order, rerun)));
         }
-        let missed = say!("But a link of {order}, misses the goal.", "但{order}时仍未达标。", order = order.label());
+        let missed = say!(
+            "But with a link of {order}, the goal is still not met.",
+            "但采用{order} 后仍不能达标。",
+            order = order.label()
+        );
         refusal.get_or_insert(missed.then(rerun.obstacle()));
     }
     Ok(Err(refusal.unwrap_or_default()))

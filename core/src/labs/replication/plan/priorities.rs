@@ -112,7 +112,7 @@ async fn advise(
         let is_needed = trials.planner.now.status == Status::Missed;
         let enough = is_needed.then(|| say!("The present link is then enough.", "现有专线因此够用。"));
         let sentence = enough.into_iter().fold(sentence, Message::then).then(settings::confirmation(&rerun));
-        (sentence, say!("these priorities", "这些优先级"))
+        (sentence, say!("these priorities", "建议的优先级"))
     } else if let Ok((order, rerun)) = link::order(trials, least, &changes).await? {
         changes.extend(order.changes());
         (sentence.then(order.sentence(trials, &rerun)), say!("the priorities and the link", "优先级与专线"))

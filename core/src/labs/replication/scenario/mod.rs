@@ -159,9 +159,9 @@ section! {
         replication_first: bool = field("Replication goes first", "复制优先占用带宽",
             "On: when the link is full, other traffic gets what replication leaves. Off: replication gets what other traffic leaves.",
             "开启：专线跑满时，其他流量只能使用复制剩下的带宽。关闭：复制只能使用其他流量剩下的带宽。").or("true"),
-        storm_interval: Option<SimTime> = field("Storm interval", "风暴间隔",
+        storm_interval: Option<SimTime> = field("Storm interval", "名称风暴的重传间隔",
             "How often a project with wrong cluster names scans, and so copies everything again.",
-            "集群名称有误的项目每隔多久扫描一次并全量重传。").least("1 s").absent("each scan", "同扫描间隔"),
+            "集群名称有误的项目每隔多久扫描一次并全量重传。").least("1 s").absent("each scan", "与同步间隔相同"),
         round_trips: u64 = field("Round trips per copy", "每次复制的往返次数",
             "Network round trips before a copy sends data. Each one adds the link's latency.", "每次复制在传输数据前需要几次网络往返。每次往返增加一个专线时延。")
             .or("0").range("0", "1000000"),
