@@ -67,7 +67,10 @@ pub fn StepView(step: LessonStep, progress: Tracker, room: Room, footer: ViewFn)
         Exercise::Predict(prediction) => (predict(attempt, prediction).into_any(), Vec::new()),
         Exercise::Diagnose { evidence, causes } => (diagnose(attempt, causes).into_any(), evidence),
         Exercise::Fix(repair) => (fix(attempt, repair).into_any(), Vec::new()),
-        Exercise::Read => (progress.update(|progress| progress.is_done = true).into_any(), Vec::new()),
+        Exercise::Read => {
+            progress.update(|progress| progress.is_done = true);
+            (().into_any(), Vec::new())
+        }
     };
     let shown_hints = move || {
         let hint = |hint| view! { <div class="hint">{prose(say!("Hint: {hint}", "提示：{hint}", hint))}</div> };

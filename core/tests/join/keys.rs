@@ -158,8 +158,8 @@ fn the_filters_of_two_tables_are_independent() {
 
 #[test]
 fn key_counts_alone_do_not_show_that_rlbt_balances_the_real_join() {
-    let counts: String = (1..=400).map(|key| format!("{key},{}\n", if key == 1 { 600_000 } else { 1000 })).collect();
-    let (document, _) = import_into(None, &format!("key,count\n{counts}"), into(Side::Left, None)).unwrap();
+    let counts = include_str!("../../../public/samples/nightly_counts.csv");
+    let (document, _) = import_into(None, counts, into(Side::Left, None)).unwrap();
     let verdict = report(&document)["verdict"].to_string();
     assert!(verdict.contains("That holds only if RLBT knows the hot keys"), "{verdict}");
 }

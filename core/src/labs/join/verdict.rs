@@ -156,7 +156,7 @@ fn balance(run: &Outcome) -> Answer {
 /// Key counts do not show which plan the real cluster runs, and RLBT acts only on hot keys in its statistics.
 fn if_by_rlbt(run: &Outcome, balanced: Answer) -> Answer {
     let (design, plan, plain) = (run.design(), run.plan(), run.plain());
-    let is_imported = Side::each().any(|side| design.table(side).imported_from.is_some());
+    let is_imported = Side::each().any(|side| design.table(side).has_imported_keys());
     let spreads = !plan.hot.is_empty() && plan.salts.is_none() && !design.is_spark();
     if !is_imported || design.observed.is_some() || !spreads || plain.is_balanced() {
         return balanced;
