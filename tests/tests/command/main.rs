@@ -23,14 +23,6 @@ fn examples_are_the_files_in_public() {
 }
 
 #[test]
-fn the_readmes_first_result_is_what_the_command_prints() {
-    let readme = std::fs::read_to_string(xtask::root().join("README.md")).unwrap();
-    let shown = readme.split("drillboard run -\n").nth(1).unwrap().split("```").next().unwrap();
-    let printed = drillboard(&["run", "-"], &example("ten-inserts")).out;
-    assert!(shown.split("  …\n").all(|part| printed.contains(part)), "{printed}");
-}
-
-#[test]
 fn the_status_follows_goals_and_not_findings() {
     let run = |change| drillboard(&["run", "-", "--set", change, "--lang", "zh"], &example("ten-inserts"));
     assert_eq!([run("goal.rpo=3h").status, run("goal.rpo=2h").status, run("goal.rpo=soon").status], [0, 1, 2]);
@@ -72,7 +64,7 @@ fn a_log_alone_becomes_a_scenario_that_runs() {
     let imported =
         drillboard(&["import", "-", "--set", "project.0.enable_event=true"], "time,table,bytes\n0,t,1 TB\n,,\n");
     assert!(
-        imported.err.starts_with("Used 1 row and skipped 1:") && imported.err.contains("placeholder"),
+        imported.err.starts_with("Used 1 row and skipped 1.") && imported.err.contains("placeholder"),
         "{}",
         imported.err
     );

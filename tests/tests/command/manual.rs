@@ -1,4 +1,4 @@
-//! Runs the guides. In a console block, each line after `$ ` is a command, and the lines under it must appear in
+//! Runs the guides and the README. In a console block, each line after `$ ` is a command, and the lines under it must appear in
 //! what it prints, in order. `…` stands for anything.
 
 use std::process::Command;
@@ -7,7 +7,8 @@ use std::process::Command;
 fn the_guides_print_what_the_manual_says() {
     let pages = xtask::release::files(&xtask::root().join("docs")).unwrap();
     let guides = pages.iter().filter(|(name, _)| name.starts_with("guide-") || name == "start.md");
-    let manual: String = guides.map(|(_, path)| std::fs::read_to_string(path).unwrap()).collect();
+    let paths = guides.map(|(_, path)| path.clone()).chain([xtask::root().join("README.md")]);
+    let manual: String = paths.map(|path| std::fs::read_to_string(path).unwrap()).collect();
     let folder = tempfile::tempdir().unwrap();
     for sample in xtask::root().join("public/samples").read_dir().unwrap().map(Result::unwrap) {
         std::fs::copy(sample.path(), folder.path().join(sample.file_name())).unwrap();
