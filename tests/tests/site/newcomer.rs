@@ -31,10 +31,14 @@ async fn a_first_visit_shows_the_questions_a_verdict_and_the_picture_without_scr
 async fn a_section_has_no_contents_until_it_is_opened_and_then_stays_open() {
     let site = first_visit("").await;
     assert_eq!(site.eval("[$('#failure'), $('#open-sweep').hidden]").await, json!([null, true]));
-    site.click("[data-section=site-failure] > summary").await;
-    site.reload().await;
     site.click("#more-checks").await;
-    site.wait_until("$('#loss') && !$('#open-sweep').hidden").await;
+    assert_eq!(site.eval("$('#open-sweep').hidden").await, false);
+    site.click("[data-section=site-failure] > summary").await;
+    site.wait_until("$('#loss')").await;
+    site.reload().await;
+    // A key ends the page's return to its scroll position, as any input does.
+    site.keys("\u{e00c}").await;
+    site.wait_until("$('#loss')").await;
     site.click("[data-section=site-failure] > summary").await;
     site.wait_until("!$('#failure')").await;
 }
