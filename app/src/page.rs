@@ -114,7 +114,7 @@ fn lab() -> AnyView {
     let runner = App::get().runner;
     view! {
         <main class="lab" data-state=move || runner.state()>
-            <section class="headline">
+            <section class="headline" data-state=move || runner.headline_state()>
                 <Welcome />
                 <Notices />
                 <Headline />

@@ -52,7 +52,8 @@ pub fn YourWork() -> impl IntoView {
 
 fn card(draft: Draft) -> impl IntoView {
     let app = App::get();
-    let name = scenario_name(Node::parse(&draft.text).ok().as_ref().and_then(title_of));
+    let root = Node::parse(&draft.text).ok();
+    let name = scenario_name(root.as_ref().and_then(|root| title_of(root).or_else(|| first_names(root))));
     let (id, time, draft) = (draft.id.clone(), local_time(draft.saved_at), StoredValue::new(draft));
     let delete = move |click| {
         if !is_repeat(&click) {
@@ -65,6 +66,14 @@ fn card(draft: Draft) -> impl IntoView {
             <button class="quiet" on:click=delete>{tr!("Delete", "删除")}</button>
         </li>
     }
+}
+
+/// Tells studies with no title apart.
+fn first_names(root: &Node) -> Option<String> {
+    let items = ["project", "stream", "service"].into_iter().filter_map(|list| root.get(list)?.items()).flatten();
+    let tables = ["left", "right"].into_iter().filter_map(|side| root.get(side));
+    let names: Vec<_> = items.chain(tables).filter_map(Node::name).take(3).collect();
+    (!names.is_empty()).then(|| names.join(" · "))
 }
 
 fn local_time(milliseconds: f64) -> String {

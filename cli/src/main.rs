@@ -124,7 +124,7 @@ fn execute(command: Command, lang: Lang, threads: Option<u16>) -> Result<ExitCod
             print(&format!(
                 "{}#{}\n",
                 base.split('#').next().unwrap_or_default(),
-                address::fragment(&opened.document)?
+                address::fragment(opened.document.folded_text(), opened.document.rows().map(|rows| rows.packed()))?
             ))?;
         }
     }

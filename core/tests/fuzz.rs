@@ -222,7 +222,7 @@ fn manifests() {
 
 #[test]
 fn links() {
-    let scenarios = Example::all().take(3).map(|example| address::fragment(&Document::new(example.file)).unwrap());
+    let scenarios = Example::all().take(3).map(|example| address::fragment(example.file, None).unwrap());
     let lessons =
         [address::lesson_fragment(Lesson::BUILT_IN[0].1).unwrap() + ".2", "L3.2".into(), "example=shop".into()];
     fuzz(&scenarios.chain(lessons).collect::<Vec<_>>(), 2.0, |fragment, _| match address::lesson_step(fragment) {

@@ -1,7 +1,7 @@
 //! The page's speed in Chromium. `cargo xtask bench` runs this with the files to time, and reads its JSON.
 
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use drillboard_tests::browser::Site;
 use drillboard_tests::driver::Device;
@@ -13,22 +13,27 @@ const EDITS: usize = 10;
 const SLIDER: &str = "[data-slider]:not([data-slider^=goal])";
 const NUDGE: &str = r#"edit('[data-field=seed], [data-field="cluster.nodes"]', input => input.value ^ 1)"#;
 
-/// `edit(selector, change)` gives the milliseconds from an input to the frame that shows its result.
+/// `edit(selector, change)` gives the milliseconds from an input to the frame that shows its verdict and figures, and to
+/// the one that shows the whole result.
 const TOOLS: &str = "
     window.longest = 0;
     new PerformanceObserver(tasks => longest = Math.max(longest, ...tasks.getEntries().map(task => task.duration))).observe({ type: 'longtask' });
-    window.edit = (selector, change) => new Promise(done => {
-        const [input, main, start] = [document.querySelector(selector), document.querySelector('main'), performance.now()];
+    const redrawn = (part, start) => new Promise(done => {
         const watcher = new MutationObserver(() => {
-            if (main.dataset.state != 'running') {
+            if (part.dataset.state != 'running') {
                 watcher.disconnect();
-                requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+                requestAnimationFrame(() => scheduler.postTask(() => done(performance.now() - start), { priority: 'user-blocking' }));
             }
         });
-        watcher.observe(main, { attributeFilter: ['data-state'] });
+        watcher.observe(part, { attributeFilter: ['data-state'] });
+    });
+    window.edit = (selector, change) => {
+        const [input, start] = [document.querySelector(selector), performance.now()];
+        const times = ['.headline', 'main'].map(part => redrawn(document.querySelector(part), start));
         input.value = change(input);
         input.dispatchEvent(new Event('input', { bubbles: true }));
-    })";
+        return Promise.all(times);
+    }";
 
 async fn open() -> Site {
     let site = Site::serve(xtask::root().join("dist"), Device::Laptop).await.as_first_seen();
@@ -54,7 +59,7 @@ async fn time(file: &str) -> Value {
     let [read, ran] = pick(&site, file).await;
     let mut best = f64::INFINITY;
     for _ in 0..if Path::new(file).extension().is_some_and(|ending| ending == "toml") { RUNS } else { 0 } {
-        best = best.min(site.eval(NUDGE).await.as_f64().unwrap());
+        best = best.min(site.eval(NUDGE).await[0].as_f64().unwrap());
     }
     json!({ "read_s": read, "ran_s": ran, "seconds": best / 1000.0, "megabytes": site.driver.peak_megabytes(), "longest_ms": site.eval("longest").await })
 }
@@ -75,11 +80,26 @@ async fn edits() -> Value {
     times.into()
 }
 
+/// Opens a file at or past a limit, and waits for a verdict, a refusal or a crash.
+async fn outcome(file: &str) -> Value {
+    let (site, refusal) = (open().await, "$('#trouble, #mistake, #notice.bad')");
+    let has_verdict =
+        "Object.keys(localStorage).some(key => key.includes('draft')) && $('main').dataset.state == 'current'";
+    let start = Instant::now();
+    site.pick(file).await;
+    while site.eval(&format!("Boolean({refusal} || {has_verdict})")).await != true {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    let (seconds, refusal) = (start.elapsed().as_secs_f64(), site.eval(&format!("{refusal}?.innerText")).await);
+    json!({ "seconds": seconds, "refusal": refusal, "megabytes": site.driver.peak_megabytes() })
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let result = match std::env::args().nth(1) {
-        Some(file) => time(&file).await,
-        None => edits().await,
+    let result = match &std::env::args().collect::<Vec<_>>()[1..] {
+        [work, file] if work == "time" => time(file).await,
+        [work, file] if work == "outcome" => outcome(file).await,
+        _ => edits().await,
     };
     println!("{result}");
 }

@@ -15,10 +15,10 @@ use crate::words::fixed;
 pub fn Bounds(path: Path, field: &'static Field) -> impl IntoView {
     let app = App::get();
     let path = StoredValue::new(path);
-    let figures = app.work.root.with_untracked(|root| Some(root.as_ref()?.lab().figures())).unwrap_or_default();
+    let figures = app.work.root().with_untracked(|root| Some(root.as_ref()?.lab().figures())).unwrap_or_default();
     let client = move || {
         let owner = Some(path.read_value().parent().parent()).filter(|owner| owner.starts_with(&Path::of("client")))?;
-        app.work.root.with_untracked(|root| Some(Message::of(root.as_ref()?.find(&owner)?.name()?)))
+        app.work.root().with_untracked(|root| Some(Message::of(root.as_ref()?.find(&owner)?.name()?)))
     };
     let can_bound = move |figure: &&Figure| field.can_bound(figure) && (client().is_none() || is_of_clients(figure));
     let names = Memo::new(move |_| {

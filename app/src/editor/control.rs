@@ -29,7 +29,9 @@ impl Binding {
         let (app, path) = (App::get(), StoredValue::new(path));
         let name = Memo::new(move |_| app.work.named(&path.read_value()).to_string());
         let is_unconfirmed = Memo::new(move |_| {
-            app.work.root.with(|root| root.as_ref().is_some_and(|root| field.is_unconfirmed(root, &path.read_value())))
+            app.work
+                .root()
+                .with(|root| root.as_ref().is_some_and(|root| field.is_unconfirmed(root, &path.read_value())))
         });
         // The default does not apply to a field that an import has left open.
         let text = Memo::new(move |_| match is_unconfirmed.get() {
@@ -45,7 +47,7 @@ impl Binding {
         let patches: Vec<Patch> = self
             .app
             .work
-            .root
+            .root()
             .with_untracked(|root| root.as_ref().map(|root| self.field.typed(root, &path, text)))
             .unwrap_or_default();
         self.app.change(&patches, continuous.then_some(&path));
@@ -70,7 +72,7 @@ pub fn Control(path: Path, field: &'static Field, #[prop(optional)] label: Optio
         (Kind::Flag, None) => labelled(choose(binding, YES_OR_NO)),
         (Kind::Choice(choices), _) => labelled(choose(binding, choices)),
         _ if field.is_reference() => {
-            let root = binding.app.work.root;
+            let root = binding.app.work.root();
             labelled(select(
                 binding,
                 Memo::new(move |_| {
@@ -85,10 +87,10 @@ pub fn Control(path: Path, field: &'static Field, #[prop(optional)] label: Optio
     };
     let is_main = field.place == Place::Main;
     let ignored = Memo::new(move |_| {
-        binding.app.work.root.with(|root| field.ignored(root.as_ref()?, &binding.path.read_value()))
+        binding.app.work.root().with(|root| field.ignored(root.as_ref()?, &binding.path.read_value()))
     });
     let has_note = Memo::new(move |_| {
-        let root = binding.app.work.root.read();
+        let root = binding.app.work.root().read();
         !root.as_ref().is_some_and(|root| field.is_another_vendors(root, &binding.path.read_value()))
     });
     let note = move || {
@@ -143,7 +145,7 @@ pub fn text_box(binding: Binding) -> impl IntoView {
     };
     let on_change = move |event| {
         let input: web_sys::HtmlInputElement = event_target(&event);
-        let (text, root) = (input.value(), binding.app.work.root.get_untracked());
+        let (text, root) = (input.value(), binding.app.work.root().get_untracked());
         let objection = root.and_then(|root| binding.field.objection(&root, &binding.path.read_value(), text.trim()));
         match objection {
             Some(objection) => binding.app.complain(objection),

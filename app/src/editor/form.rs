@@ -55,7 +55,7 @@ fn entry(table: &Path, field: &'static Field, is_root: bool) -> AnyView {
     }
     let (work, table) = (App::get().work, StoredValue::new(table.clone()));
     let is_shown = Memo::new(move |_| {
-        work.root.with(|root| root.as_ref().is_some_and(|root| field.is_shown(root, &table.read_value())))
+        work.root().with(|root| root.as_ref().is_some_and(|root| field.is_shown(root, &table.read_value())))
     });
     view! { <Show when=move || is_shown.get()>{shown_entry(&table.get_value(), field, is_root)}</Show> }.into_any()
 }
@@ -101,14 +101,14 @@ fn List(path: Path, field: &'static Field, is_prominent: bool) -> impl IntoView 
     });
     let (shown, shows_grid) = (RwSignal::new(SHORT_LIST), RwSignal::new(false));
     let reveal = move |wanted: Path| {
-        let index = app.work.root.with_untracked(|root| root.as_ref()?.item_holding(&path.read_value(), &wanted));
+        let index = app.work.root().with_untracked(|root| root.as_ref()?.item_holding(&path.read_value(), &wanted));
         index.filter(|index| *index >= shown.get_untracked()).inspect(|index| shown.set(index + 1));
     };
     Effect::new(move |_| app.sought.get().map(reveal));
     let has_grid = move || length.get() > if is_prominent && Grid::inner(field).is_some() { 0 } else { 3 };
     let button = NodeRef::<Button>::new();
     let add = move |_| {
-        let patch = app.work.root.with(|root| field.add_item(root.as_ref()?, &path.read_value()));
+        let patch = app.work.root().with(|root| field.add_item(root.as_ref()?, &path.read_value()));
         shown.update(|shown| *shown = (*shown).max(length.get_untracked() + 1));
         app.change(patch.as_slice(), None);
         app.sought.set(patch.map(|patch| app.work.named(&patch.path)));

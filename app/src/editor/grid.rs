@@ -33,7 +33,7 @@ pub fn GridDialog(path: Path, list: &'static Field, is_open: RwSignal<bool>) -> 
     let (app, dialog, inner) = (App::get(), NodeRef::<Dialog>::new(), RwSignal::new(None::<&Field>));
     let (filter, order, selected) = (RwSignal::new(String::new()), RwSignal::new(None), RwSignal::new(HashSet::new()));
     let grid = Memo::new(move |_| {
-        let (root, overview) = (app.work.root.read(), app.runner.overview.get());
+        let (root, overview) = (app.work.root().read(), app.runner.overview.get());
         let (breakdowns, figures) =
             overview.as_deref().map(|run| (&run.breakdowns[..], run.lab.figures())).unwrap_or_default();
         root.as_ref().map(|root| Grid::new(root, &path, list, inner.get(), breakdowns, figures)).unwrap_or_default()
@@ -160,7 +160,7 @@ fn change_form(sheet: GridState, list: &'static Field) -> impl IntoView {
         event.prevent_default();
         let patches = app
             .work
-            .root
+            .root()
             .with(|root| root.as_ref().map(|root| column.get().typed(root, &sheet.chosen(), &text.read())));
         app.change(&patches.unwrap_or_default(), None);
     };

@@ -13,7 +13,7 @@ pub fn Tiles() -> impl IntoView {
 }
 
 fn is_null(app: App, figure: &Figure) -> bool {
-    app.runner.overview.read().as_deref().is_some_and(|overview| *overview.summary.of(figure) == Value::Null)
+    app.runner.headline.read().as_deref().is_some_and(|overview| *overview.summary.of(figure) == Value::Null)
 }
 
 pub fn tile(figure: &'static Figure) -> AnyView {
@@ -56,7 +56,7 @@ fn each_figure<V: IntoView + 'static>(is_headline: bool, show: fn(&'static Figur
 fn Reading(figure: &'static Figure) -> impl IntoView {
     let app = App::get();
     let read = move |overview: &Overview| overview.summary.of(figure).clone();
-    let now = Memo::new(move |_| app.runner.overview.read().as_deref().map_or(Value::Null, read));
+    let now = Memo::new(move |_| app.runner.headline.read().as_deref().map_or(Value::Null, read));
     let before = Memo::new(move |_| app.baseline.read().as_deref().map(read));
     let difference = move || {
         let (now, before) = (now.get(), before.get()?);
@@ -76,7 +76,7 @@ fn Reading(figure: &'static Figure) -> impl IntoView {
     };
     let is_growing = move || {
         app.runner
-            .overview
+            .headline
             .read()
             .as_deref()
             .is_some_and(|overview| overview.growing.iter().any(|name| name == figure.name))

@@ -42,7 +42,7 @@ later!(evidence, decisions, Lab, |lab| {
     let work = App::get().work;
     let leads = Memo::new(move |_| {
         work.opened.track();
-        work.root.read_untracked().as_ref().is_some_and(|root| !root.options().is_empty())
+        work.root().read_untracked().as_ref().is_some_and(|root| !root.options().is_empty())
     });
     let about = Text("Save this design, change it, and compare the two", "保存当前设计，修改之后并排对比");
     view! {

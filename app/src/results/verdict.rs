@@ -14,7 +14,7 @@ pub fn Verdict() -> impl IntoView {
     let app = App::get();
     let (runner, baseline) = (app.runner, app.baseline);
     let verdict = Memo::new(move |_| {
-        runner.overview.with(|overview| {
+        runner.headline.with(|overview| {
             overview.as_ref().map(|overview| (overview.status, overview.verdict.clone(), overview.answers.clone()))
         })
     });
@@ -82,7 +82,7 @@ fn answer_badge(answer: &Answer) -> impl IntoView + use<> {
 /// the first figure.
 #[component]
 pub fn VerdictStrip() -> impl IntoView {
-    let overview = App::get().runner.overview;
+    let overview = App::get().runner.headline;
     move || {
         let overview = overview.get()?;
         if !overview.answers.is_empty() {
@@ -109,7 +109,7 @@ pub fn Mistake() -> impl IntoView {
     let problem = Memo::new(move |_| app.runner.problem.get());
     move || {
         let problem = problem.get()?;
-        let (message, has_result) = (problem.sentence(), app.runner.overview.with_untracked(Option::is_some));
+        let (message, has_result) = (problem.sentence(), app.runner.headline.with_untracked(Option::is_some));
         Some(view! {
             <div id="mistake" class="card notice bad" role="alert">
                 {has_result.then(|| view! { <span class="badge warn">{tr!("Result is out of date", "结果已过期")}</span> })}

@@ -7,6 +7,7 @@ use drillboard_core::base::Message;
 use drillboard_core::scenario::Patch;
 use drillboard_core::study::Point;
 use drillboard_worker::{AnalystTask, FromAnalyst, Product, ToAnalyst};
+use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use serde::de::DeserializeOwned;
@@ -28,6 +29,7 @@ pub struct Analyst {
     work: StoredValue<Option<Assignment>, LocalStorage>,
     /// Counts the times that it has stopped, so that a start which was overtaken can tell.
     turn: StoredValue<u32>,
+    pause_ms: u32,
 }
 
 type Take = Box<dyn FnOnce(Vec<Product>, Vec<JsValue>)>;
@@ -52,7 +54,12 @@ struct Busy {
 impl Analyst {
     pub fn new() -> Self {
         let (progress, problem, turn) = Default::default();
-        Self { progress, problem, turn, work: StoredValue::new_local(None) }
+        Self { progress, problem, turn, work: StoredValue::new_local(None), pause_ms: 0 }
+    }
+
+    /// The same analyst, which waits so long before it starts a worker.
+    pub fn after(self, pause_ms: u32) -> Self {
+        Self { pause_ms, ..self }
     }
 
     /// How many tasks can run at once.
@@ -93,7 +100,7 @@ impl Analyst {
         }
         self.progress.set(Some(0.0));
         let turn = self.turn.get_value();
-        spawn_local(async move {
+        let begin = async move {
             let rows = rows::of(&text).await.map(JsValue::from);
             if self.turn.try_get_value() != Some(turn) {
                 return;
@@ -110,7 +117,8 @@ impl Analyst {
                 workers.push(Busy { worker, task, share: 0.0 });
             }
             self.work.set_value(Some(Assignment { workers, waiting, products, finished: 0, take }));
-        });
+        };
+        Timeout::new(self.pause_ms, move || spawn_local(begin)).forget();
     }
 
     fn take(self, worker: usize, reply: Result<(FromAnalyst, Vec<JsValue>), WorkerError>) {

@@ -1,11 +1,9 @@
 //! The address bar and the browser's history. The fragment holds the scenario, and the entry holds the study's word.
 
 use std::cell::Cell;
-use std::sync::Arc;
 
+use drillboard_core::Problem;
 use drillboard_core::catalog::address;
-use drillboard_core::scenario::Rows;
-use drillboard_core::{Document, Problem};
 use gloo::timers::callback::Timeout;
 use gloo::utils::{history, window};
 use leptos::task::spawn_local;
@@ -89,7 +87,7 @@ pub async fn packed(text: &str) -> Result<String, Problem> {
     if rows.as_ref().is_some_and(|rows| rows.length() as usize > address::LONGEST_ROWS) {
         return Err(address::too_large());
     }
-    address::fragment(&Document::from_folded(text.into(), rows.map(|rows| Arc::new(Rows::new(rows.into())))))
+    address::fragment(text, rows.map(String::from).as_deref())
 }
 
 pub fn site() -> String {

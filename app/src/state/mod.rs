@@ -18,7 +18,6 @@ mod worker;
 use std::sync::Arc;
 
 pub use analyst::{Analyst, Points};
-use drillboard_core::Document;
 use drillboard_core::base::{Message, Path, SimTime};
 use drillboard_core::catalog::{Overview, Scene};
 use drillboard_core::import::Imported;
@@ -197,5 +196,5 @@ impl App {
 }
 
 fn staged(scenario: &str) -> Snapshot {
-    Snapshot::link(&rows::fold(&Document::new(scenario)))
+    Snapshot::link(&rows::fold(scenario))
 }

@@ -4,9 +4,8 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use drillboard_core::Document;
 use drillboard_core::catalog::Lab;
-use drillboard_core::scenario::Folded;
+use drillboard_core::scenario::{Folded, Rows};
 use idb::builder::{DatabaseBuilder, ObjectStoreBuilder};
 use idb::{Error, ObjectStore, Query, Transaction, TransactionMode};
 use js_sys::JsString;
@@ -29,10 +28,11 @@ pub fn hold(text: &str, rows: JsString) {
     HELD.with_borrow_mut(|held| held.extend(Folded::find(text).map(|folded| (folded.id.into(), rows))));
 }
 
-/// Keeps the document's rows, and gives its text.
-pub fn fold(document: &Document) -> String {
-    document.rows().into_iter().for_each(|rows| hold(document.folded_text(), rows.packed().into()));
-    document.folded_text().into()
+/// Keeps a file's rows, and gives its folded text.
+pub fn fold(file: &str) -> String {
+    let (text, rows) = Rows::fold(file);
+    rows.into_iter().for_each(|rows| hold(&text, rows.packed().into()));
+    text
 }
 
 /// The rows that `text` refers to, unless there are none or they are lost.

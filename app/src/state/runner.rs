@@ -1,12 +1,13 @@
 //! Keeps the result in step with the scenario.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use drillboard_core::Problem;
 use drillboard_core::catalog::{Lab, Overview};
 use drillboard_core::lab::Question;
 use drillboard_core::report::Finding;
-use drillboard_worker::{Envelope, FromSimulator, ToSimulator};
+use drillboard_worker::{Envelope, FromSimulator, ToSimulator, Turn};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -18,6 +19,8 @@ use crate::logic::turns::{Questions, RunRequest, Turns};
 #[derive(Clone, Copy)]
 pub struct Runner {
     /// The last good result. It stays while newer input is running or is invalid.
+    pub headline: RwSignal<Option<Arc<Overview>>>,
+    /// The same result one frame later, so that the verdict and the figures do not wait for the charts.
     pub overview: RwSignal<Option<Arc<Overview>>>,
     /// The result's findings, which gain their fixes as the trials pass.
     pub findings: RwSignal<Vec<Finding>>,
@@ -33,11 +36,22 @@ pub struct Runner {
     worker: StoredValue<Option<(Lab, Worker)>, LocalStorage>,
     turns: StoredValue<Turns>,
     questions: StoredValue<Questions<Envelope>>,
+    /// Until that frame, the result and the replies that came after it.
+    held: StoredValue<Vec<Update>>,
+    /// The latest run has given the headline.
+    has_headline: RwSignal<bool>,
+}
+
+enum Update {
+    Result { turn: Turn, text: Option<Arc<str>>, result: Result<Arc<Overview>, Problem>, is_trying_fixes: bool },
+    Findings { findings: Vec<Finding>, is_trying_fixes: bool },
+    Answer(Option<Envelope>),
 }
 
 impl Runner {
     pub fn new() -> Self {
         Self {
+            headline: RwSignal::new(None),
             overview: RwSignal::new(None),
             findings: RwSignal::new(Vec::new()),
             is_trying_fixes: RwSignal::new(false),
@@ -49,6 +63,8 @@ impl Runner {
             worker: StoredValue::new_local(None),
             turns: StoredValue::default(),
             questions: StoredValue::new(Questions::NONE),
+            held: StoredValue::default(),
+            has_headline: RwSignal::new(false),
         }
     }
 
@@ -61,6 +77,12 @@ impl Runner {
         }
     }
 
+    /// The same for the verdict and the figures.
+    pub fn headline_state(self) -> &'static str {
+        let state = self.state();
+        if state == "running" && self.has_headline.get() { "current" } else { state }
+    }
+
     /// Starts the lab's worker too, if it is not running.
     pub fn run(self, lab: Option<Lab>, text: Arc<str>) {
         // Any worker can say what is wrong with a text that names no lab.
@@ -68,7 +90,9 @@ impl Runner {
         let lab = lab.or(running).unwrap_or(Lab::ALL[0]);
         self.turns.write_value().want(text);
         self.running.set(Some(0.0));
+        self.has_headline.set(false);
         if running != Some(lab) {
+            self.release();
             self.trouble.set(None);
             self.questions.set_value(Questions::NONE);
             self.turns.write_value().restart();
@@ -110,6 +134,7 @@ impl Runner {
 
     fn fail(self, trouble: WorkerError) {
         self.worker.set_value(None);
+        self.release();
         self.trouble.set(Some(trouble));
         self.running.set(None);
         self.is_trying_fixes.set(false);
@@ -142,28 +167,63 @@ impl Runner {
                 }
             }),
             FromSimulator::Ran { turn, result, is_trying_fixes } => {
+                let result = result.map(|overview| Arc::new(overview.into_owned()));
+                // Two labs' results must never be on the page together.
+                let shown_lab = self.overview.read_untracked().as_ref().map(|shown| shown.lab);
+                let waits = result.as_ref().is_ok_and(|overview| Some(overview.lab) == shown_lab);
+                if let Ok(overview) = &result {
+                    self.headline.set(Some(overview.clone()));
+                    self.has_headline.set(turn == latest);
+                }
+                let text = self.turns.read_value().text_of(turn);
+                self.held.write_value().push(Update::Result { turn, text, result, is_trying_fixes });
+                // A hidden tab has no frames.
+                if waits && !document().hidden() {
+                    request_animation_frame(move || set_timeout(move || self.release(), Duration::ZERO));
+                } else {
+                    self.release();
+                }
+            }
+            FromSimulator::Tried { findings, is_trying_fixes } => {
+                self.follow(Update::Findings { findings: findings.into_owned(), is_trying_fixes })
+            }
+            FromSimulator::Answer(answer) => self.follow(Update::Answer(answer)),
+            _ => {}
+        }
+    }
+
+    /// Shows an update, unless it is about a result that is still held.
+    fn follow(self, update: Update) {
+        if self.held.read_value().is_empty() { self.show(update) } else { self.held.write_value().push(update) }
+    }
+
+    fn release(self) {
+        // A lesson's step may have been left meanwhile.
+        self.held.try_update_value(std::mem::take).into_iter().flatten().for_each(|update| self.show(update));
+    }
+
+    fn show(self, update: Update) {
+        match update {
+            Update::Result { turn, text, result, is_trying_fixes } => {
                 // An older result is shown too, as the worker now answers from it. It is not marked current.
-                if let (Some(text), Ok(_)) = (self.turns.read_value().text_of(turn), &result) {
+                if let (Some(text), Ok(_)) = (text, &result) {
                     self.ran.set_value(text);
                 }
                 match &result {
                     Ok(overview) => self.show_findings(overview.findings.clone(), is_trying_fixes),
                     Err(_) => self.is_trying_fixes.set(false),
                 }
-                let problem = result.map(|overview| self.overview.set(Some(overview.into_owned().into()))).err();
-                if turn == latest {
+                let problem = result.map(|overview| self.overview.set(Some(overview))).err();
+                if turn == self.turns.read_value().latest.turn {
                     self.problem.set(problem);
                     self.running.set(None);
                 }
             }
-            FromSimulator::Tried { findings, is_trying_fixes } => {
-                self.show_findings(findings.into_owned(), is_trying_fixes)
-            }
-            FromSimulator::Answer(answer) => {
+            Update::Findings { findings, is_trying_fixes } => self.show_findings(findings, is_trying_fixes),
+            Update::Answer(answer) => {
                 self.answer.set(answer);
                 self.put(self.questions.write_value().hear());
             }
-            _ => {}
         }
     }
 }

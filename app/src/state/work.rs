@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use drillboard_core::Problem;
 use drillboard_core::base::Path;
 use drillboard_core::catalog::Lab;
 use drillboard_core::scenario::{Node, Patch, Root};
-use drillboard_core::{Document, Problem};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -22,7 +22,9 @@ pub struct Work {
     pub text: Memo<Arc<str>>,
     pub origin: Memo<Origin>,
     /// `None` while the text is not TOML, or names no lab.
-    pub root: Memo<Option<Root>>,
+    node: Memo<Option<Node>>,
+    /// It is made when it is first needed, by the work's own owner.
+    root: StoredValue<(Option<Memo<Option<Root>>>, Owner)>,
     pub lab: Memo<Option<Lab>>,
     pub title: Memo<Option<String>>,
     /// Changes when another study takes the place of the one before.
@@ -36,15 +38,16 @@ impl Work {
         let studies = RwSignal::new(Studies::new(storage, first));
         let content = Memo::new(move |_| studies.read().present().content.clone());
         let text = Memo::new(move |_| content.read().shown().clone());
-        let root = Memo::new(move |_| Root::parse(&text.get()).ok());
+        let node = Memo::new(move |_| Node::parse(&text.get()).ok().filter(|node| Lab::of(node).is_some()));
         Self {
             studies,
             content,
             text,
             origin: Memo::new(move |_| studies.read().present().origin.clone()),
-            root,
-            lab: Memo::new(move |_| root.with(|root| root.as_ref().map(Root::lab))),
-            title: Memo::new(move |_| root.with(|root| title_of(root.as_ref()?))),
+            node,
+            root: StoredValue::new((None, Owner::new())),
+            lab: Memo::new(move |_| node.with(|node| Lab::of(node.as_ref()?))),
+            title: Memo::new(move |_| node.with(|node| title_of(node.as_ref()?))),
             opened: Memo::new(move |_| studies.read().openings),
             is_unsaved: RwSignal::new(false),
         }
@@ -68,6 +71,16 @@ impl Work {
         });
     }
 
+    /// The scenario with its lab's fields. The first verdict needs none of them, so nothing before it may call this.
+    pub fn root(self) -> Memo<Option<Root>> {
+        let (root, owner) = self.root.get_value();
+        root.unwrap_or_else(|| {
+            let root = owner.with(|| Memo::new(move |_| Root::of(self.node.get()?).ok()));
+            self.root.write_value().0 = Some(root);
+            root
+        })
+    }
+
     pub fn present(self) -> Snapshot {
         self.studies.read_untracked().present().clone()
     }
@@ -79,7 +92,7 @@ impl Work {
 
     /// Takes new text. Packed rows that were pasted into it are folded away.
     pub fn write(self, text: &str, control: Option<&Path>) {
-        self.edit(rows::fold(&Document::new(text)).as_str().into(), control);
+        self.edit(rows::fold(text).as_str().into(), control);
     }
 
     pub fn edit(self, content: Content, control: Option<&Path>) {
@@ -100,11 +113,11 @@ impl Work {
     }
 
     pub fn with_node<T>(self, path: &Path, read: impl FnOnce(Option<&Node>) -> T) -> T {
-        self.root.with(|root| read(root.as_ref().and_then(|root| root.find(path))))
+        self.root().with(|root| read(root.as_ref().and_then(|root| root.find(path))))
     }
 
     /// The path as people know it, with list items by name.
     pub fn named(self, path: &Path) -> Path {
-        self.root.with(|root| root.as_ref().map(|root| root.named(path))).unwrap_or_default()
+        self.root().with(|root| root.as_ref().map(|root| root.named(path))).unwrap_or_default()
     }
 }

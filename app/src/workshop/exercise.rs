@@ -139,7 +139,7 @@ pub fn fix(attempt: StepAttempt, repair: Repair) -> impl IntoView {
     };
     let has_changed = move || app.work.can_undo();
     Effect::new(move |_| {
-        let entries = app.work.root.with(|root| {
+        let entries = app.work.root().with(|root| {
             root.as_ref().map(|root| controls.read_value().iter().map(|control| control.value(root)).collect())
         });
         let is_met = result.get().is_some_and(|overview| overview.status.holds());
@@ -166,7 +166,7 @@ pub fn fix(attempt: StepAttempt, repair: Repair) -> impl IntoView {
     let goals = repair.goals.iter().cloned().map(goal).collect_view();
     let trap = Memo::new(move |before: Option<&Option<Message>>| match result.get() {
         Some(overview) if overview.status.holds() => None,
-        Some(_) => app.work.root.with(|root| repair.trap(&controls.read_value(), root.as_ref()?).cloned()),
+        Some(_) => app.work.root().with(|root| repair.trap(&controls.read_value(), root.as_ref()?).cloned()),
         None => before.cloned().flatten(),
     });
     let stray = Memo::new(move |_| {

@@ -21,7 +21,7 @@ pub fn Facts(controls: Vec<Control>) -> impl IntoView {
 
 #[component]
 pub fn Controls(controls: Vec<Control>) -> impl IntoView {
-    let root = App::get().work.root;
+    let root = App::get().work.root();
     let one = |control: Control| match root.with_untracked(|root| control.field(root.as_ref()?)) {
         Some(field) if control.options.is_empty() => {
             view! { <editor::Control path=control.path field label=control.label /> }.into_any()
@@ -34,7 +34,7 @@ pub fn Controls(controls: Vec<Control>) -> impl IntoView {
 fn options(control: Control) -> impl IntoView {
     let (app, Control { path, label, options, .. }) = (App::get(), control.clone());
     let control = StoredValue::new(control);
-    let now = Memo::new(move |_| app.work.root.with(|root| Some(control.read_value().value(root.as_ref()?))));
+    let now = Memo::new(move |_| app.work.root().with(|root| Some(control.read_value().value(root.as_ref()?))));
     let option = move |(value, label): (String, Message)| {
         let own = Some(value.clone());
         view! { <option value=value prop:selected=move || now.get() == own>{plain(label)}</option> }

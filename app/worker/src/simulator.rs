@@ -16,7 +16,8 @@ use wasm_bindgen::JsValue;
 
 use crate::{Envelope, FromSimulator, ToSimulator, Turn, attached_rows, listen, reply};
 
-const SLICE_MS: f64 = 10.0;
+/// An edit waits for the slice under way. A shorter one would end before the next timer can fire.
+const SLICE_MS: f64 = 4.0;
 /// The page repaints for each progress message, on a core that the run may need.
 const PROGRESS_EVERY_MS: f64 = 100.0;
 
@@ -80,7 +81,8 @@ impl WorkerState {
         let deadline = Date::now() + SLICE_MS;
         loop {
             match run.advance(2000) {
-                Ok(Step::Working(_)) if Date::now() < deadline => {}
+                Ok(Step::Working(_))
+                    if Date::now() < deadline && run.report().is_some() == self.fixes_sent.is_some() => {}
                 Ok(Step::Working(share)) => {
                     if let Some(report) = run.report() {
                         self.send(turn, report, true);

@@ -47,14 +47,15 @@ pub(crate) const INSTANCES: Limit = Limit {
     what: Text("instances, each counted once for each of its calls", "个实例（每个实例按其调用数计）"),
 };
 pub(crate) const ENTRIES: Limit =
-    Limit { most: 1000, what: Text("faults, events and detectors", "个故障、事件和探测器") };
+    Limit { most: 1000, what: Text("faults, events and detectors", "个故障、事件和检测器") };
 pub(crate) const RECOVERIES: Limit = Limit { most: 20, what: Text("named recoveries", "个恢复手段") };
 pub(crate) const OPTIONS: Limit = Limit { most: 20, what: Text("options", "个方案") };
 pub(crate) const READINGS: Limit =
     Limit { most: 10_000, what: Text("readings in a window", "次读数（每个窗口）") };
 pub(crate) const RATE: Limit = Limit { most: 10_000_000, what: Text("requests per second", "个请求/秒") };
+/// So many take about 500 MB, which a browser tab can spare.
 pub(crate) const LIVE: Limit =
-    Limit { most: 10_000_000, what: Text("unfinished requests and messages", "个未结束的请求和消息") };
+    Limit { most: 2_000_000, what: Text("unfinished requests and messages", "个未结束的请求和消息") };
 pub(crate) const EVENTS_AT_ONCE: Limit =
     Limit { most: 1_000_000, what: Text("events at one instant", "个同一时刻的事件") };
 

@@ -23,6 +23,6 @@ pub use lang::{Lang, Localize, Message, Spoken, Text};
 pub use path::{Path, Segment};
 pub(crate) use problem::excerpt;
 pub use problem::{Problem, Setting};
-pub(crate) use sorting::sort_by_rank;
+pub(crate) use sorting::{ranked, sort_by_key, sort_by_rank};
 pub use units::{BitRate, Bytes, Moment, Share, SimTime};
 pub(crate) use units::{Decimal, EventRate, not_a, significant};

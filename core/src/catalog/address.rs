@@ -3,15 +3,15 @@
 pub use super::lesson::address::{is_short, lesson, lesson_fragment, lesson_step, next_lesson, short, step};
 use crate::base::{Problem, packing};
 use crate::lab::Example;
-use crate::scenario::Document;
+use crate::scenario::Folded;
 
 /// Browsers take more, but mail and chat programs cut longer links.
 const LONGEST: usize = 16_000;
 
-/// The fragment, without its `#`, that opens this scenario.
-pub fn fragment(document: &Document) -> Result<String, Problem> {
-    let may_fit = document.rows().is_none_or(|rows| rows.packed().len() <= LONGEST_ROWS);
-    let packed = may_fit.then(|| packing::pack(document.to_file().as_bytes()));
+/// The fragment, without its `#`, that opens a folded text with these packed rows.
+pub fn fragment(text: &str, rows: Option<&str>) -> Result<String, Problem> {
+    let may_fit = rows.is_none_or(|rows| rows.len() <= LONGEST_ROWS);
+    let packed = may_fit.then(|| packing::pack(Folded::unfold(text, rows).as_bytes()));
     packed.filter(|word| word.len() <= LONGEST).map(|word| format!("s1={word}")).ok_or_else(too_large)
 }
 
@@ -27,14 +27,13 @@ pub fn too_large() -> Problem {
     Problem::new(cause).hint(say!("Send it as a file instead.", "请改为发送文件。"))
 }
 
-pub fn open(fragment: &str) -> Result<Document, Problem> {
+/// The file that a fragment holds.
+pub fn open(fragment: &str) -> Result<String, Problem> {
     let is_version = |key: &str| key.strip_prefix('s').is_some_and(|version| version.parse::<u32>().is_ok());
     match fragment.split_once('=') {
         Some(("s1", word)) if word.len() > LONGEST => Err(too_large()),
-        Some(("s1", word)) => {
-            Ok(Document::new(str::from_utf8(&packing::unpack(word, damaged)?).map_err(|_| damaged())?))
-        }
-        Some(("example", name)) => Ok(Document::new(Example::named(name)?.file)),
+        Some(("s1", word)) => String::from_utf8(packing::unpack(word, damaged)?).map_err(|_| damaged()),
+        Some(("example", name)) => Ok(Example::named(name)?.file.into()),
         Some((key, _)) if is_version(key) => {
             Err(problem!("This link was made by a newer Drillboard.", "此链接由更新版本的 Drillboard 生成。")
                 .hint(say!("Open it on the site that made it.", "请在生成它的站点上打开。")))

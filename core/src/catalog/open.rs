@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Lab;
 use crate::base::{Problem, encoding};
-use crate::scenario::{Document, Node, Root, Rows, embedded};
+use crate::scenario::{Document, Node, Root, Rows, Schema, embedded, header};
 
 impl Document {
     /// Takes the text of a scenario file.
@@ -21,11 +21,20 @@ impl Document {
 
     #[doc(hidden)]
     pub fn from_folded(text: String, rows: Option<Arc<Rows>>) -> Self {
-        Self::with_schemas(text, rows, |kind| Lab::named(kind).map(Lab::schema))
+        Self::with_schemas(text, rows, find_schema)
     }
 }
 
+fn find_schema(kind: Option<&str>) -> Result<Schema, Problem> {
+    Lab::named(kind).map(Lab::schema)
+}
+
 impl Lab {
+    /// The lab of a scenario whose format is known. Unlike a [`Root`], this links no lab's fields.
+    pub fn of(scenario: &Node) -> Option<Self> {
+        header::check_format(scenario).and_then(|()| Self::named(scenario.get("kind").and_then(Node::scalar))).ok()
+    }
+
     /// The lab that a text names. Each line is read alone, so a mistake elsewhere in the text does not hide it.
     pub fn named_in(text: &str) -> Option<Self> {
         let mut lines = text.lines().filter(|line| line.contains("kind"));
@@ -36,7 +45,12 @@ impl Lab {
 impl Root {
     /// Parses a folded text, for its settings alone.
     pub fn parse(text: &str) -> Result<Self, Problem> {
-        Document::from_folded(text.into(), None).parse()
+        Self::of(Node::parse(text)?)
+    }
+
+    /// The same, for a text that is parsed already.
+    pub fn of(scenario: Node) -> Result<Self, Problem> {
+        Self::new(scenario, find_schema, None)
     }
 
     pub fn lab(&self) -> Lab {

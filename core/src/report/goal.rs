@@ -149,13 +149,18 @@ impl Bound {
     }
 
     /// Words about the bound, after the name of its part.
-    fn naming_part(&self, words: Message) -> Message {
+    pub fn naming_part(&self, words: Message) -> Message {
         self.part.iter().fold(words, |words, part| say!("{part}: {words}", "{part}：{words}", part, words))
     }
 
     /// The value, if this is an upper bound on that figure.
     pub fn upper_limit(&self, figure: &str) -> Option<f64> {
         self.value.number().filter(|_| self.figure.name == figure && self.allowed.is_lt())
+    }
+
+    /// The value, if this bound keeps that figure from being lower.
+    pub fn lower_limit(&self, figure: &str) -> Option<f64> {
+        self.value.number().filter(|_| self.figure.name == figure && self.allowed.is_ge())
     }
 
     /// Whether a number is within the bound, if the bound is on a number.

@@ -138,7 +138,7 @@ impl Rows {
     }
 
     /// Takes the packed word out of a file, and leaves a reference to it.
-    pub(crate) fn fold(file: &str) -> (String, Option<Arc<Self>>) {
+    pub fn fold(file: &str) -> (String, Option<Arc<Self>>) {
         let has_version = |rest: &str| rest.split_once(':').is_some_and(|(version, _)| version.parse::<u32>().is_ok());
         let Some((before, word, after)) = cut(file, PACKED, has_version) else { return (file.into(), None) };
         let rows = Self::new(word.into());
@@ -157,6 +157,11 @@ impl<'a> Folded<'a> {
     pub fn find(text: &'a str) -> Option<Self> {
         let (before, word, after) = cut(text, FOLDED, |_| true)?;
         Some(Self { before, id: &word[FOLDED.len()..], after })
+    }
+
+    /// The whole file, with the packed rows in place of their reference.
+    pub fn unfold(text: &str, packed: Option<&str>) -> String {
+        Folded::find(text).zip(packed).map_or_else(|| text.into(), |(cut, rows)| [cut.before, rows, cut.after].concat())
     }
 }
 

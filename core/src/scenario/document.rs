@@ -27,10 +27,7 @@ impl Document {
 
     /// The whole file, imported rows included.
     pub fn to_file(&self) -> String {
-        match (Folded::find(&self.text), &self.rows) {
-            (Some(folded), Some(rows)) => [folded.before, rows.packed(), folded.after].concat(),
-            _ => self.text.clone(),
-        }
+        Folded::unfold(&self.text, self.rows.as_deref().map(Rows::packed))
     }
 }
 

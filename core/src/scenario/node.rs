@@ -115,6 +115,15 @@ impl Node {
         }
     }
 
+    /// Whether this node, or any table within it, has the key.
+    pub(crate) fn holds_key(&self, key: &str) -> bool {
+        match &self.body {
+            Body::Scalar(_) => false,
+            Body::List(items) => items.iter().any(|item| item.holds_key(key)),
+            Body::Table(entries) => entries.iter().any(|(own, node)| own == key || node.holds_key(key)),
+        }
+    }
+
     pub fn find(&self, path: &Path) -> Option<&Self> {
         path.0.iter().try_fold(self, Self::child)
     }

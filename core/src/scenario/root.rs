@@ -28,7 +28,7 @@ pub struct Root {
 }
 
 impl Root {
-    pub(super) fn new(node: Node, find_schema: FindSchema, rows: Option<Arc<Rows>>) -> Result<Self, Problem> {
+    pub(crate) fn new(node: Node, find_schema: FindSchema, rows: Option<Arc<Rows>>) -> Result<Self, Problem> {
         header::check_format(&node)?;
         Ok(Self { schema: find_schema(node.get("kind").and_then(Node::scalar))?, node, rows })
     }

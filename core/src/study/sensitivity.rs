@@ -21,6 +21,8 @@ struct Alternative {
     parameter: Parameter,
     own: String,
     other: String,
+    /// The run that tries it. That is the scenario's own if the assumption has nothing to act on.
+    run: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +40,7 @@ impl Sensitivity {
 
     pub fn new(document: &Document) -> Result<Self, Problem> {
         let root = document.parse()?;
-        let (lab, mut alternatives) = (root.lab(), Vec::new());
+        let (lab, mut alternatives, mut runs) = (root.lab(), Vec::new(), 1..);
         for parameter in Parameter::assumptions(&root) {
             let (field, own) = (parameter.field, parameter.text(&root));
             let others = match field.kind {
@@ -46,10 +48,19 @@ impl Sensitivity {
                 _ => field.alternatives(&own, &[0.5, 2.0]),
             };
             let is_other = |other: &String| field.show(other) != field.show(&own);
-            let alternative = |other| Alternative { parameter: parameter.clone(), own: own.clone(), other };
+            let may_matter =
+                field.works_through.is_empty() || field.works_through.iter().any(|key| root.holds_key(key));
+            let alternative = |other| {
+                let run = may_matter.then(|| runs.next()).flatten().unwrap_or(0);
+                Alternative { parameter: parameter.clone(), own: own.clone(), other, run }
+            };
             alternatives.extend(others.into_iter().filter(is_other).map(alternative));
         }
         Ok(Self { lab, alternatives })
+    }
+
+    fn with_points<'a, P>(&'a self, points: &'a [P]) -> impl Iterator<Item = (&'a Alternative, &'a P)> {
+        self.alternatives.iter().filter_map(|alternative| Some((alternative, points.get(alternative.run)?)))
     }
 
     fn effect(&self, own: &Point, other: &Point) -> Effect {
@@ -72,7 +83,7 @@ impl Sensitivity {
     pub fn exhibit(&self, points: &[Result<Point, Problem>]) -> Result<Exhibit, Problem> {
         let exhibit =
             |sentence| Exhibit::new("assumptions", Text("Which assumptions matter", "哪些假设影响结论"), sentence);
-        let Some((own, others)) = points.split_first().filter(|_| !self.alternatives.is_empty()) else {
+        let Some(own) = points.first().filter(|_| !self.alternatives.is_empty()) else {
             return Ok(exhibit(say!(
                 "This lab has no assumptions apart from its inputs. Sweep any input that you are unsure of.",
                 "本实验室没有单列的假设；对没有把握的输入，请用“扫描参数”检验。"
@@ -90,9 +101,7 @@ impl Sensitivity {
             [label, value].into_iter().chain(goal).chain(cells).collect()
         };
         let mut trials: Vec<_> = self
-            .alternatives
-            .iter()
-            .zip(others)
+            .with_points(points)
             .map(|(trial, point)| {
                 (point.as_ref().map_or(Effect::Little, |point| self.effect(own, point)), trial, point)
             })
@@ -105,7 +114,7 @@ impl Sensitivity {
         let mut table = vec![headings.chain(figures.iter().map(|figure| Message::of(&figure.label))).collect()];
         table.push(row(say!("As assumed", "按现有假设"), Message::default(), Ok(own)));
         table.extend(trials.iter().filter(|trial| trial.0 != Effect::None).map(
-            |(_, Alternative { parameter: Parameter { field, .. }, own, other }, point)| {
+            |(_, Alternative { parameter: Parameter { field, .. }, own, other, .. }, point)| {
                 let change =
                     say!("{own} → {other}", "{own} → {other}", own = field.show(own), other = field.show(other));
                 row(Message::of(&field.label), change, point.as_ref())
@@ -161,14 +170,13 @@ impl Appendix for (&Sensitivity, &[Result<Point, Problem>]) {
             summary: Option<Flat<'a>>,
         }
         let (sensitivity, points) = self;
-        let trials =
-            sensitivity.alternatives.iter().zip(points.iter().skip(1)).map(|(alternative, point)| JsonAlternative {
-                path: alternative.parameter.path.to_string(),
-                value: &alternative.other,
-                goal_met: point.as_ref().ok().and_then(Point::meets_goal),
-                verdict: point.as_ref().map_or_else(|problem| problem.describe(lang), |point| point.verdict.get(lang)),
-                summary: point.as_ref().ok().map(|point| Flat(&point.summary)),
-            });
+        let trials = sensitivity.with_points(points).map(|(alternative, point)| JsonAlternative {
+            path: alternative.parameter.path.to_string(),
+            value: &alternative.other,
+            goal_met: point.as_ref().ok().and_then(Point::meets_goal),
+            verdict: point.as_ref().map_or_else(|problem| problem.describe(lang), |point| point.verdict.get(lang)),
+            summary: point.as_ref().ok().map(|point| Flat(&point.summary)),
+        });
         trials.collect::<Vec<_>>()
     }
 }
@@ -183,11 +191,11 @@ impl Parameter {
 
 impl Experiment for Sensitivity {
     fn runs(&self) -> usize {
-        1 + self.alternatives.len()
+        1 + self.alternatives.iter().filter(|alternative| alternative.run > 0).count()
     }
 
     fn changes(&self, run: usize) -> Vec<Patch> {
-        let trial = run.checked_sub(1).map(|index| &self.alternatives[index]);
+        let trial = self.alternatives.iter().find(|alternative| run > 0 && alternative.run == run);
         trial.map(|trial| Patch::set(trial.parameter.path.clone(), &trial.other)).into_iter().collect()
     }
 }

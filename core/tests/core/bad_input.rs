@@ -94,8 +94,8 @@ fn no_value_in_any_field_panics_and_nonsense_is_refused_at_its_field() {
 
 #[test]
 fn a_link_opens_whole_or_not_at_all() {
-    let fragment = address::fragment(&Document::new(BASE)).unwrap();
-    assert_eq!(address::open(&fragment).unwrap().to_file(), BASE);
+    let fragment = address::fragment(BASE, None).unwrap();
+    assert_eq!(address::open(&fragment).unwrap(), BASE);
     for length in 0..fragment.len() {
         assert!(
             address::open(&fragment[..length]).unwrap_err().to_string().starts_with("This link is damaged"),

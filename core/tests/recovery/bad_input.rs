@@ -75,5 +75,5 @@ fn closed_loop_users_are_counted_before_they_are_made() {
         |number| format!("{{ name = 'c{number}', concurrency = 100000, think = 1, call = [{{ to = 'api' }}] }}");
     let clients = format!("client=[{}]", (0..101).map(client).collect::<Vec<_>>().join(", "));
     let refusal = Run::new(&scenario(&[&clients])).err().unwrap().to_string();
-    assert!(refusal.contains("limit of 10,000,000 unfinished requests"), "{refusal}");
+    assert!(refusal.contains("limit of 2,000,000 unfinished requests"), "{refusal}");
 }

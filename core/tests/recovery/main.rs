@@ -23,6 +23,7 @@ mod traces_context;
 mod traces_failures;
 mod traces_files;
 mod traces_load;
+mod traces_spread;
 mod traces_support;
 mod traces_system;
 mod waits;

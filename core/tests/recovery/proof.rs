@@ -115,7 +115,7 @@ fn writes_that_wait_in_a_frozen_database_prove_nothing() {
     ];
     check_not_proven(&frozen, "work-outlasts-run");
     let thawed = check_not_proven(&[&frozen[..], &["fault.0.until=120s"]].concat(), "work-outlasts-run");
-    assert!(thawed["verdict"].as_str().unwrap().contains("100 writes done again"), "{thawed}");
+    assert!(thawed["verdict"].as_str().unwrap().contains("100 writes duplicated"), "{thawed}");
 }
 
 #[test]

@@ -50,6 +50,21 @@ fn an_optional_call_gets_a_timeout_that_lets_its_caller_answer() {
 }
 
 #[test]
+fn a_policy_that_misses_a_goal_which_is_met_now_is_ruled_out() {
+    // While the optional call hangs, a request takes its 10 ms of work and that call's timeout. Every policy
+    // gives it at least 2 × 40 ms.
+    let optional = ["A.call.0.fallback=default", "A.call.0.timeout=50ms", &fault("back", "stall")];
+    let document = changed(chain(&optional), &["goal.at_most.latency_p99_s=65ms"]);
+    let tried = |document: &Document| {
+        let portions = Portion::all(2).into_iter().map(|it| TimeoutTrials::run(document, it).finish(drop).unwrap());
+        let plan = TimeoutPlan::of(portions.collect());
+        Vec::from_iter(plan.candidates[2..].iter().map(|row| row[2].get(Lang::En) == "Misses a goal that is met now"))
+    };
+    assert_eq!(report(&document)["goal_met"], true);
+    assert!(!tried(&document).contains(&false) && !tried(&chain(&optional)).contains(&true));
+}
+
+#[test]
 fn a_plan_leaves_no_flag_and_sends_no_write_twice() {
     let retry = "retry={ attempts = 3 }";
     let document = chain(&[

@@ -57,14 +57,6 @@ fn the_wait_for_a_database_is_not_its_work() {
 }
 
 #[test]
-fn work_with_two_peaks_keeps_its_mean() {
-    let study = study(100, |index| web(if index % 5 < 3 { 5 } else { 200 }, []));
-    let milliseconds = |key| study.get(&format!("{WEB}.work.{key}")).trim_end_matches(" ms").parse::<f64>().unwrap();
-    let sigma = libm::log(milliseconds("p99") / milliseconds("p50")) / 2.326;
-    assert!((milliseconds("p50") * libm::exp(sigma * sigma / 2.0) - 83.0).abs() < 2.0);
-}
-
-#[test]
 fn a_message_counts_once_whatever_spans_describe_it() {
     let step = |step, from, to| message("web", "producer", "orders", from, to).tag("messaging.operation.type", step);
     study(20, |_| web(20, [step("create", 1, 2), step("send", 2, 12)]))

@@ -99,6 +99,11 @@ impl Span {
         Self { is_lost, ..self }
     }
 
+    pub fn delayed(self, by: i64) -> Self {
+        let children = self.children.into_iter().map(|child| child.delayed(by)).collect();
+        Self { from: self.from + by, to: self.to + by, children, ..self }
+    }
+
     /// Moves the clock of one service.
     pub fn skewed(mut self, service: &str, by: i64) -> Self {
         if self.service == service {

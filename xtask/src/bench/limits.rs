@@ -11,6 +11,7 @@ use xshell::Shell;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use super::page::{self, Outcome};
 use super::{measure, verdict};
 
 const FILE_BYTES: usize = 256_000_000;
@@ -18,7 +19,7 @@ const FILE_BYTES: usize = 256_000_000;
 /// The words that name the limit, and the command with its input, given how far past the limit they are to be.
 type Case = (&'static str, fn(usize) -> Result<(Vec<String>, Vec<u8>)>);
 
-const CASES: [Case; 11] = [
+const CASES: [Case; 14] = [
     ("(256 MB) in a file", |past| {
         let (head, row) = ("time,table,bytes\n", format!("0,{},1\n", "t".repeat(95)));
         let rows = row.repeat((FILE_BYTES - head.len()) / row.len() + past);
@@ -40,6 +41,14 @@ const CASES: [Case; 11] = [
     ("10,000,000 writes", |past| run(table("writes.every = 1", &(10_000_000 + past).to_string()))),
     ("65,536 nodes", |past| run(join(&format!("cluster.nodes = {}", 65_536 + past), "1000"))),
     ("10,000,000 distinct keys", |past| run(join("cluster.nodes = 256", &(10_000_000 + past).to_string()))),
+    ("10,000,000 distinct keys", |past| {
+        let rows = (0..10_000_000 + past).map(|number| format!("c{number},2\n"));
+        Ok((vec!["import".into()], ["key,count\n".into(), rows.collect::<String>()].concat().into()))
+    }),
+    ("2,000,000 unfinished", |past| {
+        run(system("100000/s", 9 + 2 * past as u32) + "[[service]]\nname = 's1'\nworkers = 1\nwork.fixed = '1 s'")
+    }),
+    ("2,000,000 unfinished", |past| run(system("100000/s", 19 + 2 * past as u32) + "[[queue]]\nname = 's1'")),
     ("1,000 components", |past| {
         let services = (1..1000 + past).map(|number| format!("[[service]]\nname = 's{number}'\nwork.fixed = 1\n"));
         run(system("1/s", 60) + &services.collect::<String>())
@@ -114,16 +123,34 @@ pub fn check(shell: &Shell) -> Result<()> {
             shell.write_file(&input, file)?;
             let mut command = Command::new("sh");
             command.args(["-c", &format!("ulimit -v {cap}; exec \"$@\""), "sh"]).arg(xtask::drillboard("release"));
-            measure(command.args(arguments).arg(&input).stderr(std::fs::File::create(&errors)?), &output, status)
+            command.args(&arguments).arg(&input).stderr(std::fs::File::create(&errors)?);
+            let native = measure(&mut command, &output, status)?;
+            anyhow::Ok((native, (arguments[0] != "sweep").then(|| page::outcome(shell, &input)).transpose()?))
         };
-        let (refusal, _) = attempt(1, "976562", 2)?;
+        let ((refusal, _), refused) = attempt(1, "976562", 2)?;
         let said = shell.read_file(&errors)?;
         ensure!(said.contains(words), "the refusal does not name {words}: {said}");
-        let (seconds, megabytes) = attempt(0, "unlimited", 0)?;
+        let ((seconds, megabytes), ran) = attempt(0, "unlimited", 0)?;
         println!(
             "  {words:26} refused in {refusal:.2} s: {}; at it {seconds:.1} s, {megabytes:.0} MB",
             verdict(refusal <= 1.0)
         );
+        refused.zip(ran).inspect(|(refused, ran)| judge_page(words, refused, ran));
     }
     Ok(())
+}
+
+fn judge_page(words: &str, refused: &Outcome, ran: &Outcome) {
+    let names_limit = refused.refusal.as_ref().is_some_and(|said| said.contains(words));
+    println!(
+        "  {:26} refused in {:.2} s: {}; at it {:.1} s, {:.0} MB: {}",
+        "  in Chromium",
+        refused.seconds,
+        verdict(names_limit && refused.seconds <= 1.0),
+        ran.seconds,
+        ran.megabytes,
+        verdict(ran.refusal.is_none())
+    );
+    let unexpected = [refused.refusal.as_ref().filter(|_| !names_limit), ran.refusal.as_ref()];
+    unexpected.into_iter().flatten().for_each(|said| println!("    It said: {}", said.replace('\n', " ")));
 }

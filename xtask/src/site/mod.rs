@@ -25,12 +25,12 @@ pub fn build(shell: &Shell) -> Result<()> {
     let dist = root().join("dist");
     let assets = dist.join(ASSETS);
     join_styles(shell, &dist)?;
-    let (first, others) = workers::NAMES.split_at(1);
+    let (small, quick) = workers::NAMES.split_at(2);
     let simulators = |shell: &Shell| {
         both(
             shell,
-            |shell| workers::build(shell, first, "first-worker", &assets),
-            |shell| workers::build(shell, others, "worker", &assets),
+            |shell| workers::build(shell, small, "first-worker", &assets),
+            |shell| workers::build(shell, quick, "worker", &assets),
         )
     };
     both(shell, |shell| page::build(shell, &assets), simulators)?;

@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 
 use super::{WASM, bindings, script};
 
-/// The first is the one that a first visit needs.
+/// The first two are built for size, and the rest for speed.
 pub const NAMES: [&str; 5] = ["replication", "join", "recovery", "importer", "analyst"];
 
 pub fn build(shell: &Shell, names: &[&str], profile: &str, assets: &Path) -> Result<()> {

@@ -21,7 +21,7 @@ use self::sweep::SweepForm;
 use super::comparison::against_baseline;
 use super::parts::status;
 use crate::files;
-use crate::state::{Analyst, App, Points, Work};
+use crate::state::{Analyst, App, Points};
 use crate::words::{fixed, plain};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,7 +77,7 @@ impl DecisionPanel {
     }
 
     fn offers(self, tab: Tab) -> bool {
-        let Work { lab, root, .. } = self.app.work;
+        let (lab, root) = (self.app.work.lab, self.app.work.root());
         match tab {
             Tab::Plan | Tab::Sweep => true,
             Tab::Seeds => lab.get().zip(root.read().as_ref()).is_some_and(|(lab, root)| lab.is_random(root)),

@@ -24,12 +24,12 @@ struct Axis {
 pub(super) fn SweepForm(panel: DecisionPanel, is_shown: Signal<bool>) -> impl IntoView {
     let (work, axes) = (panel.app.work, [Axis::default(), Axis::default()]);
     let parameters = Memo::new(move |_| {
-        is_shown.get().then(|| work.root.read().as_ref().map(Parameter::all)).flatten().unwrap_or_default()
+        is_shown.get().then(|| work.root().read().as_ref().map(Parameter::all)).flatten().unwrap_or_default()
     });
     let pick = move |axis: Axis, parameter: Option<&Parameter>| {
         axis.path.set(parameter.map(|parameter| parameter.path.clone()));
         axis.values
-            .set(work.root.with_untracked(|root| Some(parameter?.suggestion(root.as_ref()?))).unwrap_or_default());
+            .set(work.root().with_untracked(|root| Some(parameter?.suggestion(root.as_ref()?))).unwrap_or_default());
     };
     Effect::new(move |_| {
         let parameters = parameters.read();

@@ -15,7 +15,7 @@ use crate::words::{fixed, plain, sentence};
 pub fn ConfirmationCard() -> impl IntoView {
     let app = App::get();
     let grid = Memo::new(move |_| {
-        app.work.root.with(|root| root.as_ref().map(|root| Confirmation::of(root))).unwrap_or_default()
+        app.work.root().with(|root| root.as_ref().map(|root| Confirmation::of(root))).unwrap_or_default()
     });
     let (open_count, fit) = (Memo::new(move |_| grid.read().open_count()), part(|scene| scene.fit.clone()));
     let has_rows = Memo::new(move |_| !grid.read().rows.is_empty());
@@ -33,7 +33,7 @@ pub fn ConfirmationCard() -> impl IntoView {
     };
     let sample = move |event: Event| {
         let text = event_target_value(&event);
-        match app.work.root.with(|root| root.as_ref().map(|root| Confirmation::sampled(root, &text))) {
+        match app.work.root().with(|root| root.as_ref().map(|root| Confirmation::sampled(root, &text))) {
             Some(Ok(changes)) => app.change(&changes, None),
             Some(Err(problem)) if !text.trim().is_empty() => app.complain(problem.sentence()),
             _ => event_target::<HtmlInputElement>(&event).set_value(&grid.read().sampling.clone().unwrap_or_default()),
@@ -44,12 +44,12 @@ pub fn ConfirmationCard() -> impl IntoView {
             <details id="confirm" class="card" open={open_count.get_untracked() > 0} node_ref=card>
                 <summary><h2>{tr!("What traces do not show", "链路数据中没有的设置")}</h2>" "{state}</summary>
                 <div class="stack">
-                    <small>{tr!("Results are not proven until you fill in the marked boxes. Type the values, or drop your Kubernetes manifests on the page. A value in the first row fills every empty box in its column.",
-                        "填完带标记的输入框之前，结果都未经证实。可以手动填写，也可以把 Kubernetes 清单拖到页面上。在第一行输入的值会填入该列所有空白项。")}</small>
+                    <small>{tr!("A result is proven only when no box here is marked as missing. Type the values, or drop your Kubernetes manifests on the page. A value in the first row fills every empty box in its column.",
+                        "只要还有输入框标为未填写，结果就未经证实。可以手动填写，也可以把 Kubernetes 清单拖到页面上。在第一行输入的值会填入该列所有空白项。")}</small>
                     {questions(grid, Text("Component", "组件"), Question::OF_COMPONENTS)}
                     <label>
                         {tr!("Trace sampling rate", "链路采样率")}" "
-                        <input id="sampling" size=7 placeholder="100%" autocomplete="off" prop:value=move || grid.read().sampling.clone().unwrap_or_default()
+                        <input id="sampling" size=7 placeholder=tr!("e.g. 10%", "如 10%") autocomplete="off" prop:value=move || grid.read().sampling.clone().unwrap_or_default()
                             on:change=while_shown(sample) />
                         " "<small>{tr!("Each request rate below becomes the traced rate divided by this.", "下面的请求速率 = 观测到的速率 ÷ 采样率。")}</small>
                     </label>
@@ -118,7 +118,7 @@ fn answer_box(grid: Memo<Confirmation>, question: Question, name: Option<String>
     let on_change = move |event: Event| {
         let input: HtmlInputElement = event_target(&event);
         let typed = |root: &_| grid.read().typed(root, question, name.read_value().as_deref(), &input.value());
-        let changes = app.work.root.with(|root| root.as_ref().map(|root| typed(root)));
+        let changes = app.work.root().with(|root| root.as_ref().map(|root| typed(root)));
         app.change(&changes.unwrap_or_default(), None);
         input.set_value(&text.get_untracked());
     };

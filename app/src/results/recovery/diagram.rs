@@ -19,7 +19,7 @@ const MOST_FULL_STATIONS: usize = 14;
 pub fn System(picked: RwSignal<Option<String>>, selected: Memo<Option<String>>) -> impl IntoView {
     let app = App::get();
     let additions =
-        Memo::new(move |_| app.work.root.with(|root| root.as_ref().map(Edits::additions)).unwrap_or_default());
+        Memo::new(move |_| app.work.root().with(|root| root.as_ref().map(Edits::additions)).unwrap_or_default());
     let addition = move |index: usize| {
         let (id, label) =
             additions.with_untracked(|all| all.get(index).map(|(edit, _)| (edit.id.clone(), edit.label.clone())))?;

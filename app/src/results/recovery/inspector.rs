@@ -24,7 +24,7 @@ pub fn Inspector(selected: Memo<Option<String>>) -> impl IntoView {
     let app = App::get();
     let open = RwSignal::new(None::<usize>);
     fn with<T>(app: App, selected: Memo<Option<String>>, read: impl FnOnce(&Edits) -> T) -> Option<T> {
-        app.work.root.with(|root| Some(read(&Edits::of(root.as_ref()?, selected.read().as_ref()?)?)))
+        app.work.root().with(|root| Some(read(&Edits::of(root.as_ref()?, selected.read().as_ref()?)?)))
     }
     let choices = Memo::new(move |_| with(app, selected, MENUS[open.get()?].2));
     let belongings = Memo::new(move |_| with(app, selected, |part| part.belongings()).unwrap_or_default());

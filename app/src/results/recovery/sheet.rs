@@ -30,7 +30,7 @@ impl Sheet {
         let (app, made_from) = (App::get(), RwSignal::new(None::<Root>));
         let root = Memo::new(move |_| match &*app.work.content.read() {
             content if content.visit.is_some() => Root::parse(&content.text).ok(),
-            _ => app.work.root.get(),
+            _ => app.work.root().get(),
         });
         let is_current = Memo::new(move |_| {
             made_from.read().as_ref().zip(root.read().as_ref()).is_some_and(|(then, now)| holds_for(then, now))

@@ -126,7 +126,8 @@ fn row(sheet: Sheet, rated: Memo<Option<Worksheet>>, index: usize, row: Workshee
     let chosen = Memo::new(move |_| rated.with(|rated| Some(rated.as_ref()?.rows.get(index)?.likelihood())));
     let option = move |choice: &'static Choice| view! { <option value=choice.word prop:selected=move || chosen.get() == Some(choice.word)>{fixed(choice.label)}</option> };
     let rate = move |event| {
-        let changes = app.work.root.with(|root| root.as_ref().map(|root| row.rated(root, &event_target_value(&event))));
+        let changes =
+            app.work.root().with(|root| root.as_ref().map(|root| row.rated(root, &event_target_value(&event))));
         app.change(&changes.unwrap_or_default(), None);
     };
     let is_open = move || app.work.visited_row().is_some_and(|id| ids.contains(&id));

@@ -16,6 +16,9 @@ pub use self::options::{OPTIONS, Options};
 pub use self::recoveries::Recoveries;
 use crate::state::{Analyst, App};
 
+/// Starting a worker takes a core from the next edit, so after an edit the runs wait this long.
+const PAUSE_MS: u32 = 200;
+
 /// Keeps the variants' results in step with the scenario. They are run after its verdict, in a worker of their own.
 #[derive(Clone, Copy)]
 pub struct VariantRuns {
@@ -40,15 +43,16 @@ impl VariantRuns {
                 runs.variants.set(Variants::default());
                 runs.basis.set(None);
             }
+            let may_be_dragging = opened_before == Some(opened) && runs.basis.read_untracked().is_some();
             if has_verdict.get() {
-                untrack(|| runs.run());
+                untrack(|| runs.run(if may_be_dragging { PAUSE_MS } else { 0 }));
             }
             opened
         });
         runs
     }
 
-    fn run(self) {
+    fn run(self, pause_ms: u32) {
         let Self { app, .. } = self;
         let text = app.work.text.get();
         // Just after an edit, the runner has not yet heard of it, and its result is that of the text before.
@@ -62,12 +66,16 @@ impl VariantRuns {
             self.variants.set(Variants::default());
             return self.basis.set(Some(text));
         }
-        self.analyst.ask(text.clone(), AnalystTask::Variants(overview.assessment.clone()), move |product, _| {
-            if let Product::Variants(variants) = product {
-                self.variants.set(*variants);
-                self.basis.set(Some(text));
-            }
-        });
+        self.analyst.after(pause_ms).ask(
+            text.clone(),
+            AnalystTask::Variants(overview.assessment.clone()),
+            move |product, _| {
+                if let Product::Variants(variants) = product {
+                    self.variants.set(*variants);
+                    self.basis.set(Some(text));
+                }
+            },
+        );
     }
 
     fn is_current(self) -> bool {

@@ -60,7 +60,7 @@ impl OptionsCard {
 #[component]
 pub fn Options() -> impl IntoView {
     let (app, runs) = (App::get(), expect_context::<VariantRuns>());
-    let saved = Memo::new(move |_| app.work.root.read().as_ref().map(Root::options).unwrap_or_default());
+    let saved = Memo::new(move |_| app.work.root().read().as_ref().map(Root::options).unwrap_or_default());
     let card = OptionsCard { app, runs, saved, refusal: RwSignal::new(None) };
     Effect::new(move |_| {
         app.work.text.track();

@@ -99,7 +99,7 @@ pub fn freshness(runs: VariantRuns) -> impl IntoView {
         _ => view! {
             {stale()}
             {move || runs.analyst.problem.get().map(|problem| view! { <span class="error" role="alert">{plain(problem)}</span> })}
-            <button class="link" on:click=move |_| runs.run()>{tr!("Recalculate", "重新计算")}</button>
+            <button class="link" on:click=move |_| runs.run(0)>{tr!("Recalculate", "重新计算")}</button>
         }
         .into_any(),
     }

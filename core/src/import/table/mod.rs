@@ -253,6 +253,14 @@ impl<const N: usize> Table<N> {
         }
     }
 
+    /// Whether over so many lines with text are left. It is far quicker than reading them.
+    pub fn has_more_lines_than(&self, most: usize) -> bool {
+        let left = self.reader.get_ref().get_ref().as_bytes().get(self.reader.position().byte() as usize..);
+        let Some(left) = left.filter(|left| left.len() > most) else { return false };
+        let ends_line = |(before, byte): &(&u8, &u8)| (**before > b' ') & matches!(**byte, b'\n' | b'\r');
+        left.iter().zip(&left[1..]).filter(ends_line).count() > most
+    }
+
     pub fn progress(&self) -> f64 {
         self.offset as f64 / self.reader.get_ref().get_ref().len().max(1) as f64
     }

@@ -43,7 +43,7 @@ fn predicted(run: &Outcome, times: Times) -> Answer {
     let took = took.or(run.design().observed.as_ref().map(|observed| observed.query().seconds()));
     let sentence = say!(
         "The query would take about {query} ({range}), of which the join takes {join}. The real run took {took}.",
-        "查询约需 {query}（{range}），其中关联占 {join}。导入或填写的实际耗时为 {took}。",
+        "查询约需 {query}（{range}），其中关联占 {join}。实测耗时为 {took}。",
         query = Stress(roughly(times.query.likely)),
         range = range(times.query),
         join = roughly(times.join.likely),

@@ -3,7 +3,7 @@
 use super::model::{Aggregation, Comparison, MOST_IMBALANCE, Outcome, QueryPlan, Route, Thread};
 use super::scenario::JoinType;
 use super::{Side, key, timing};
-use crate::base::{Counted, Message, Stress, Text, list, rows};
+use crate::base::{Counted, Message, Stress, Text, list, rows, sort_by_key};
 use crate::report::{Amount, Answer, Severity, Unit};
 
 pub(super) fn answers(run: &Outcome) -> Vec<Answer> {
@@ -272,6 +272,6 @@ pub(super) fn hot_spots(run: &Outcome) -> Vec<HotSpot<'_>> {
     };
     let of_side = |side: Side| run.input.heavy[side].iter().filter_map(move |key| spot(side, key));
     let mut hot_spots: Vec<_> = Side::each().flat_map(of_side).collect();
-    hot_spots.sort_by_key(|spot| std::cmp::Reverse(spot.rows));
+    sort_by_key(&mut hot_spots, |spot| std::cmp::Reverse(spot.rows));
     hot_spots
 }

@@ -4,7 +4,7 @@ use super::Analysis;
 use super::model::Outcome;
 use super::scenario::Role;
 use super::telemetry::{LogEvent, StepSample, to_seconds};
-use crate::base::{Message, Moment, SimTime};
+use crate::base::{Message, Moment, SimTime, sort_by_key};
 use crate::report::chart::{Chart, Curve, Dash, Ink, Mark, Scale, Series, Timeline, Tone};
 
 const GOOD: Ink = Ink { tone: Tone::Good, dash: Dash::Solid, is_filled: true };
@@ -84,6 +84,6 @@ fn marks(analysis: &Analysis) -> Vec<Mark> {
     let alarm = analysis.detection.first_true.map(|alarm| Mark { at: alarm.at, label: say!("alarm", "告警") });
     let mut marks: Vec<_> =
         alarm.into_iter().chain(entries.filter(|mark| mark.at > SimTime::ZERO)).take(MOST_MARKS).collect();
-    marks.sort_by_key(|mark| mark.at);
+    sort_by_key(&mut marks, |mark| mark.at);
     marks
 }

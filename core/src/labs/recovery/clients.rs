@@ -6,7 +6,7 @@ use super::figures::{FIGURES, Until, count, ratio};
 use super::scenario::Role;
 use super::scene::fault_name;
 use super::telemetry::Meter;
-use crate::base::{Message, Path, Problem, SimTime, Stress, list};
+use crate::base::{Message, Path, Problem, SimTime, Stress, list, sort_by_key};
 use crate::report::{Bound, Breakdown, Figure, Finding, Severity, Summary, Value};
 use crate::scenario::Node;
 
@@ -105,7 +105,7 @@ pub(super) fn weighted_success(analysis: &Analysis, meters: &[Meter]) -> Option<
 pub(super) fn breakdown(analysis: &Analysis) -> Option<Breakdown> {
     let row = |client| (Message::of(analysis.run.name(client)), summary(analysis, client, Until::End));
     let mut rows: Vec<_> = analysis.run.design.with_role(Role::Client).map(row).collect();
-    rows.sort_by_key(|(_, summary)| summary.get("success_rate").number().map(f64::to_bits));
+    sort_by_key(&mut rows, |(_, summary)| summary.get("success_rate").number().map(f64::to_bits));
     (rows.len() > 1).then(|| Breakdown {
         title: say!("By client", "按客户端"),
         list: Path::of("client"),

@@ -93,7 +93,7 @@ pub(super) fn source(run: &Outcome, component: usize, trigger: AlarmSource) -> M
     let name = run.name(component);
     match trigger {
         AlarmSource::Detector(index) => {
-            say!("the detector “{name}”", "探测器“{name}”", name = run.design.scenario.detector[index].name.0)
+            say!("the detector “{name}”", "检测器“{name}”", name = run.design.scenario.detector[index].name.0)
         }
         AlarmSource::Breaker(_) => say!("the breaker on calls to {name}", "调用 {name} 的熔断器", name),
         AlarmSource::Shed => say!("load shedding in {name}", "{name} 的丢弃策略", name),

@@ -127,6 +127,8 @@ fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
     let (samples, role) = (&run.metrics.samples[component], run.design.components[component].role);
     let works = run.design.components[component].endpoints.iter().map(|own| run.design.endpoints[*own].work);
     let variation = works.map(|work| work.variation()).fold(1.0, f64::max);
+    let bursts = run.design.components[component].client().and_then(|client| client.bursts);
+    let burst_factor = bursts.map_or(1.0, |bursts| bursts.factor());
     let mut past = SignalTotals::default();
     for (step, sample) in samples.iter().enumerate() {
         let flow = |step: usize| SignalTotals::of(&samples[step].meter, run.seconds_in(step));
@@ -150,7 +152,8 @@ fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
             }
         };
         let has_work_grown = now.work() > RISE * past.work() && onward.work() > (RISE + work_margin) * past.work();
-        let has_rate_risen = now.rate() > RISE * past.rate() && onward.rate() > (RISE + rate_margin) * past.rate();
+        let usual_peak = past.rate() * burst_factor;
+        let has_rate_risen = now.rate() > RISE * usual_peak && onward.rate() > (RISE + rate_margin) * usual_peak;
         let found = |cause, before, after| Some(Anomaly { step, cause, component, before, after });
         if meter.errors_where(ErrorKind::is_direct) > 0 {
             return found(RootCause::Errors, 0.0, 0.0);

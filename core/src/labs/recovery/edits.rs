@@ -259,7 +259,7 @@ impl<'a> Edits<'a> {
             belonging(protection.key, Message::of(&protection.label), paths)
         };
         let detector = |path: Path| {
-            let label = say!("Detector: {name}", "探测器：{name}", name = self.root.find(&path)?.name()?);
+            let label = say!("Detector: {name}", "检测器：{name}", name = self.root.find(&path)?.name()?);
             belonging("detector", label, vec![path])
         };
         let targets = [self.name].into_iter().chain(self.zones());

@@ -25,7 +25,7 @@ pub(crate) const EXAMPLES: &[Example] = &[
         "请求同样在排队，但流量没有变：新版本使处理耗时变成了三倍。"),
     example!("app-crash", "1. The app crashes", "1. 应用崩溃",
         "A detector sees that the process is down. With no automatic restart, the app stays down.",
-        "探测到进程已退出；没有自动重启，它就一直停着。"),
+        "检测到进程已退出；没有自动重启，它就一直停着。"),
     example!("abusive-user", "2. One user floods the API", "2. 单个用户滥用接口",
         "One user goes from 2 to 300 requests per second, and all other users queue behind those requests.",
         "一个用户的请求从每秒 2 个涨到 300 个，所有人都得排在后面。"),

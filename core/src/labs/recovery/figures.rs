@@ -29,7 +29,7 @@ static READERS: &[FigureReader] = &[
     (Figure::new("success_rate", Unit::Share, ["Success rate", "请求成功率",
         "The share of the clients' finished requests that succeeded.", "客户端已结束的请求中，成功的比例。"]).headline(),
         |at| ratio(at.succeeded, at.succeeded + at.failed)),
-    (Figure::new("detect_s", Unit::Seconds, ["Time to detect", "探测耗时",
+    (Figure::new("detect_s", Unit::Seconds, ["Time to detect", "检测耗时",
         "From the start of the first fault to the first alarm that is not false. Null if no alarm comes.", "从第一个故障开始到第一次有效告警；从未告警则为空。"]).headline(),
         |at| at.analysis.detection.delay(&at.analysis.run).into()),
     (Figure::new("recover_s", Unit::Seconds, ["Time to recover", "恢复耗时",

@@ -52,11 +52,11 @@ impl<T: Copy> Slab<T> {
     }
 
     #[inline(always)]
-    pub fn remove(&mut self, handle: Handle) -> T {
+    pub fn remove(&mut self, handle: Handle) -> &T {
         self.renew(handle);
         let slot = &mut self.slots[handle.index as usize];
         (slot.next, self.free, self.len) = (self.free, handle.index, self.len - 1);
-        slot.value
+        &slot.value
     }
 
     /// Keeps the value, under a new handle.

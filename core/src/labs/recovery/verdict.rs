@@ -32,7 +32,7 @@ fn detected(analysis: &Analysis) -> Option<Answer> {
     run.design.first_fault()?;
     let Some((alarm, delay)) = analysis.detection.first_true.zip(analysis.detection.delay(run)) else {
         let sentence = say!("No alarm is raised.", "没有任何告警。");
-        return Some(Answer { label: say!("Undetected", "未探测到"), severity: Some(Severity::Warning), sentence });
+        return Some(Answer { label: say!("Undetected", "未检测到"), severity: Some(Severity::Warning), sentence });
     };
     let source = detection::source(run, alarm.component, alarm.trigger);
     let sentence = say!(
@@ -48,10 +48,10 @@ fn detected(analysis: &Analysis) -> Option<Answer> {
             "以下故障没有告警：{faults}。",
             faults = Few(missed)
         ));
-        let label = say!("Partly detected", "部分探测到");
+        let label = say!("Partly detected", "部分检测到");
         return Some(Answer { label, severity: Some(Severity::Warning), sentence });
     }
-    Some(Answer { label: say!("Detected", "已探测到"), severity: None, sentence })
+    Some(Answer { label: say!("Detected", "已检测到"), severity: None, sentence })
 }
 
 fn service(analysis: &Analysis) -> Answer {
@@ -216,8 +216,9 @@ fn last_requests(analysis: &Analysis, service: &ServiceLevel) -> Message {
 
 fn outages(analysis: &Analysis) -> Message {
     let availability = &analysis.availability;
-    let clients: BTreeSet<_> = availability.outages.iter().flat_map(|outage| &outage.clients).collect();
-    let names: Vec<_> = clients.into_iter().map(|client| analysis.run.name(*client)).collect();
+    let mut clients = BTreeSet::new();
+    clients.extend(availability.outages.iter().flat_map(|outage| outage.clients.iter().copied()));
+    let names: Vec<_> = clients.into_iter().map(|client: usize| analysis.run.name(client)).collect();
     let service = match names.len() < analysis.run.design.scenario.client.len() {
         true => say!("Service to {names}", "对 {names} 的服务", names = Few(names)),
         false => say!("Service", "服务"),
@@ -244,10 +245,13 @@ fn outages(analysis: &Analysis) -> Message {
 /// Phrases for the harm to data, such as "3 messages lost".
 pub(super) fn damage(totals: &Totals) -> Vec<Message> {
     let lost = |count, noun| (count, say!("{count} lost", "丢失 {count}", count = counted(count, noun)));
-    let repeated = |count, noun| (count, say!("{count} done again", "重复执行 {count}", count = counted(count, noun)));
+    let repeated = |count, noun| (count, say!("{count} duplicated", "{count}被重复执行", count = counted(count, noun)));
     let (expired, orphaned, dead) = (totals.expired, totals.writes_orphaned, totals.dead_lettered);
-    let left =
-        say!("{count} left by failed requests", "{count}已生效但所属请求失败", count = counted(orphaned, WRITES));
+    let left = say!(
+        "{count} in effect although the request failed",
+        "{count}在请求失败后仍然生效",
+        count = counted(orphaned, WRITES)
+    );
     nonzero([
         lost(totals.lost, MESSAGES),
         lost(totals.writes_lost, WRITES),

@@ -20,7 +20,7 @@ pub(crate) const EXAMPLES: &[Example] = &[
     example!("nightly-batch", "A nightly batch on a busy primary", "夜间批处理与繁忙的主集群",
         "The batch that writes the data also slows its copies. A backfill comes on the second night.",
         "产生数据的批处理同时拖慢了复制；第二晚还有一次补数据。"),
-    example!("link-outage", "A link outage and its catch-up", "链路中断与追平",
+    example!("link-outage", "A link outage and its catch-up", "专线中断与追平",
         "A half-used link goes down for two hours, and needs almost as long again to catch up.",
         "利用率一半的专线中断两小时，恢复后几乎还要两小时才能追平。"),
     example!("first-seeding", "Seeding an empty standby", "向空的备机房首次全量同步",

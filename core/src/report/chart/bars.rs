@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pen::{Drawn, Palette, Pen};
 use super::{Dash, Drawing, Ink, Scale, Tone, axis};
-use crate::base::{Lang, Localize, Message};
+use crate::base::{Lang, Localize, Message, sort_by_key};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bars {
@@ -53,7 +53,7 @@ impl Bars {
 
     pub fn by_load(&self) -> Vec<usize> {
         let mut nodes: Vec<_> = (0..self.nodes).collect();
-        nodes.sort_by_cached_key(|node| std::cmp::Reverse(self.total(*node)));
+        sort_by_key(&mut nodes, |node| std::cmp::Reverse(self.total(*node)));
         nodes
     }
 

@@ -15,7 +15,7 @@ pub(crate) use plot::{Across, goal_mark};
 pub use plot::{Cell, Dot, HeatMap, Plot};
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Message, Moment, Problem, SimTime};
+use crate::base::{Message, Moment, Problem, SimTime, sort_by_rank};
 use crate::report::{Amount, Unit};
 
 /// A run's charts over time, if its lab has time. They share one axis and its marks.
@@ -199,7 +199,7 @@ impl Chart {
                 }
             }
         }
-        instants.sort_unstable();
+        sort_by_rank(&mut instants, |at| at.0);
         instants.dedup_by_key(|at| at.floor(SimTime::SECOND));
         instants
     }

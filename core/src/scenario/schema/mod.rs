@@ -121,6 +121,8 @@ pub struct Field {
     pub is_identity: bool,
     /// Leaving it out means that it is not known yet, so an option that lacks it takes the present design's value.
     pub is_measured: bool,
+    /// The field has no effect unless the scenario gives one of these fields, anywhere.
+    pub(crate) works_through: &'static [&'static str],
     /// A note for each choice, which the form shows under the field.
     notes: &'static [Text],
 }
@@ -163,6 +165,7 @@ pub(crate) const fn field(
         holds_changes: false,
         is_identity: false,
         is_measured: false,
+        works_through: &[],
         notes: &[],
     }
 }
@@ -241,6 +244,10 @@ impl Field {
 
     pub(crate) const fn measured(self) -> Self {
         Self { is_measured: true, ..self }
+    }
+
+    pub(crate) const fn works_through(self, keys: &'static [&'static str]) -> Self {
+        Self { works_through: keys, ..self }
     }
 
     pub(crate) const fn identity(self) -> Self {

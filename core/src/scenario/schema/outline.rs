@@ -1,7 +1,7 @@
 //! A scenario's fields by their labels, and their values as numbers: what sweeps, grids and reports need of any field.
 
 use super::{Field, Kind, Place, Scalar};
-use crate::base::{BitRate, Bytes, EventRate, Lang, Message, Moment, Path, Share, SimTime};
+use crate::base::{BitRate, Bytes, EventRate, Lang, Message, Moment, Path, Share, SimTime, sort_by_key};
 use crate::scenario::{Node, Root};
 
 /// A sweep offers the fields of this many items of each list.
@@ -127,7 +127,7 @@ impl Parameter {
     pub fn all(root: &Root) -> Vec<Self> {
         let mut paths = Vec::new();
         collect(root, root.schema.fields, &Path::default(), &mut paths);
-        paths.sort_by_key(|(is_lesser, _)| *is_lesser);
+        sort_by_key(&mut paths, |(is_lesser, _)| *is_lesser);
         paths.iter().filter_map(|(_, path)| Self::at(root, &root.named(path))).collect()
     }
 

@@ -1,5 +1,8 @@
 //! Dictionary encoding: each distinct text gets a number, in order of first appearance.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use hashbrown::HashTable;
 use xxhash_rust::xxh64::xxh64;
 
@@ -8,6 +11,9 @@ use crate::labs::join::key::small_number;
 
 /// Once so many texts are hashed, the rest probably will be.
 const MANY: usize = 10_000;
+/// A table with more entries than this does not stay in the cache.
+const UNCACHED: usize = 100_000;
+const LOOKAHEAD: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Dictionary {
@@ -57,6 +63,23 @@ impl Dictionary {
             }
             None => self.number_by_hash(text),
         }
+    }
+
+    /// Call it before each of a list's texts is looked up, with the indices that are left. Now and then it fetches the
+    /// entries of the next few together, so that their cache misses overlap.
+    #[inline(always)]
+    pub fn read_ahead<'a>(&self, left: Range<u32>, text: impl Fn(u32) -> Cow<'a, str>) {
+        if self.by_hash.len() > UNCACHED && (left.start as usize).is_multiple_of(LOOKAHEAD) {
+            self.fetch(left, &text);
+        }
+    }
+
+    #[inline(never)]
+    fn fetch<'a>(&self, indices: Range<u32>, text: &dyn Fn(u32) -> Cow<'a, str>) {
+        let hashes: Vec<_> = indices.take(LOOKAHEAD).map(|index| hash(&text(index))).collect();
+        // An entry that only resembles the hash will do, and saves a branch that would wait for memory.
+        let entries = hashes.into_iter().filter_map(|hash| self.by_hash.find(spread(hash), |_| true));
+        std::hint::black_box(entries.fold(0, |seen, entry| seen | entry.number));
     }
 
     fn find_hashed(&self, text: &str, hash: u32) -> Option<u32> {

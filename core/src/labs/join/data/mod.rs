@@ -21,7 +21,7 @@ use self::listing::Listing;
 use super::model::{NodeCounts, RowPlacement};
 use super::scenario::{Design, Distribution};
 use super::{Side, key};
-use crate::base::{Message, Problem};
+use crate::base::{Message, Problem, ranked, sort_by_key};
 
 /// The rows of one listed key that pass the filters.
 #[derive(Clone, Copy)]
@@ -175,6 +175,7 @@ impl Relation {
             let each = if keys == 1 { all_rows } else { all_rows / keys };
             let kept_keys = if inferred.is_some() { 1 } else { keys };
             let rows = filter.keep(each) * kept_keys;
+            spellings.read_ahead(index..stored_keys, |coming| equality.compared(side, list.keys.get(coming)));
             let compared = equality.compared(side, key);
             let passes = match side {
                 Side::Left => design.where_key.as_ref().is_none_or(|wanted| wanted == key && !key::has_null(key)),
@@ -224,7 +225,9 @@ impl Relation {
                 groups.push(Group { rows, class, index, hash, node: node as u16, is_round_robin, is_dropped });
             }
         }
-        groups.sort_by_key(|group| group.class);
+        if !groups.is_sorted_by_key(|group| group.class) {
+            groups = ranked(groups.iter().map(|group| group.class.into())).map(|index| groups[index]).collect();
+        }
         stored_rows.add(RowPlacement::round_robin(0, round_robin_rows, nodes));
         let mut stored_rows = stored_rows.finish();
         if design.is_replicated(side) {
@@ -280,7 +283,7 @@ impl Relation {
                 continue;
             }
             let mut groups = class.to_vec();
-            groups.sort_by_key(|group| self.key(group));
+            sort_by_key(&mut groups, |group| self.key(group));
             groups.chunk_by(|a, b| self.key(a) == self.key(b)).for_each(&mut visit);
         }
     }

@@ -1,12 +1,11 @@
 //! The keys that an export left unnamed. They get values so that the table with fewer keys is contained in the other:
 //! first the values that only the other table has, hottest first, and then synthetic values.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::listing::Listing;
 use super::{Dictionary, KeyList};
-use crate::base::Problem;
+use crate::base::{Problem, ranked, sort_by_key};
 use crate::labs::join::{Design, Side, key};
 
 /// A longer range of keys with equal row counts is simulated as this many synthetic keys, each of which represents
@@ -49,8 +48,13 @@ struct KeyRange {
 pub(super) fn add(design: &Design, listings: &mut [Listing; 2]) -> Result<(), Problem> {
     let mut taken = listings.each_ref().map(|listing| Dictionary::new(listing.list.rows.len()));
     let classes = Side::BOTH.map(|side| {
-        let keys = listings[side].list.iter();
-        keys.map(|(key, _)| taken[side].number(&design.equality.compared(side, key))).collect::<Vec<_>>()
+        let (keys, taken) = (&listings[side].list.keys, &mut taken[side]);
+        let compared = |index| design.equality.compared(side, keys.get(index));
+        let number = |index| {
+            taken.read_ahead(index..keys.len() as u32, compared);
+            taken.number(&compared(index))
+        };
+        (0..keys.len() as u32).map(number).collect::<Vec<_>>()
     });
     let rests = Side::BOTH.map(|side| UniformKeys::of(design, side));
     let overlap = design.scenario.assumptions.overlap.0;
@@ -79,11 +83,10 @@ fn borrow(
     most: u64,
 ) -> KeyList {
     let (equality, key_type) = (&design.equality, design.key_type(side));
-    let mut theirs: Vec<_> =
-        theirs.iter().zip(classes).filter(|((key, _), _)| most > 0 && !key::has_null(key)).collect();
-    theirs.sort_by_key(|((_, rows), _)| Reverse(*rows));
+    let most_rows_first = ranked(theirs.rows.iter().filter(|_| most > 0).map(|rows| u64::MAX - rows));
     let (mut list, mut is_seen) = (KeyList::default(), vec![false; classes.len()]);
-    for ((key, _), class) in theirs {
+    let theirs = most_rows_first.map(|index| (theirs.keys.get(index as u32), &classes[index]));
+    for (key, class) in theirs.filter(|(key, _)| !key::has_null(key)) {
         let (compared, count) = (equality.compared(side.other(), key), list.rows.len() as u64);
         let written = key_type.write(&compared);
         let Some(stored) = key_type.coerce(&written).ok().filter(|stored| equality.compared(side, stored) == compared)
@@ -121,7 +124,7 @@ fn add_synthetic(
     listings: &mut [Listing; 2],
 ) -> Result<(), Problem> {
     let mut ends: Vec<_> = ranges.iter().flat_map(|range| [range.keys.start, range.keys.end]).collect();
-    ends.sort_unstable();
+    sort_by_key(&mut ends, |end| *end);
     let intervals = || ends.windows(2).map(|ends| (ends[0], (ends[1] - ends[0]) as u64));
     let names = intervals().map(|(_, keys)| keys.min(most_stand_ins(design))).sum::<u64>()
         + (taken[0].texts.len() + taken[1].texts.len()) as u64;

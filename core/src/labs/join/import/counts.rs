@@ -47,7 +47,14 @@ impl KeyCounts {
         self.column = Some(headings.join(", ")).filter(|name| !KEY.is_headed(name));
         (self.is_quoted, self.sum) = (None, CountSum::default());
         self.order.open(shape == Shape::Rows, sheet.is_cut_short());
-        Table::open(sheet, &columns)
+        let table = Table::open(sheet, &columns)?;
+        if shape == Shape::Counts && table.has_more_lines_than(limits::KEYS.most) {
+            return Err(limits::KEYS.passed().hint(say!(
+                "Export only the most common keys, with the table's totals.",
+                "请只导出行数最多的那些键，并附上全表的总数。"
+            )));
+        }
+        Ok(table)
     }
 
     /// Reads up to `budget` rows, and says whether the file has more.

@@ -42,7 +42,7 @@ pub enum Family {
 
 impl Type {
     pub(super) fn parse(text: &str) -> Result<Self, Problem> {
-        let lower = text.trim().to_lowercase();
+        let lower = text.trim().to_ascii_lowercase();
         let lower = lower.strip_suffix(" without time zone").unwrap_or(&lower);
         let (name, sizes) = match lower.strip_suffix(')').and_then(|rest| rest.split_once('(')) {
             Some((name, sizes)) => (name.trim(), sizes.split(',').map(|size| size.trim().parse().ok()).collect()),

@@ -6,6 +6,7 @@
 
 use super::plan::{QueryPlan, Route};
 use super::router::Traffic;
+use crate::base::sort_by_rank;
 use crate::labs::join::{Design, Side};
 
 /// A shuffle's size over its rows' size, unless the scenario gives the former. 4 million rows of 100 B measured 154 MB.
@@ -125,7 +126,7 @@ impl ShuffleSizes {
         report_sizes(design, &mut partitions);
 
         let mut sizes: Vec<_> = partitions.iter().map(Blocks::bytes).collect();
-        sizes.sort_unstable_by(f64::total_cmp);
+        sort_by_rank(&mut sizes, |size| size.to_bits());
         let median = ((sizes[(sizes.len() - 1) / 2] + sizes[sizes.len() / 2]) / 2.0).max(1.0);
         let limit = (settings.threshold.0 as f64).max(median * settings.factor);
         let others = &sizes[..sizes.partition_point(|size| *size <= limit)];

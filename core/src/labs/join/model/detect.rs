@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::JoinInput;
 use super::reference::JoinOutput;
+use crate::base::sort_by_key;
 use crate::labs::join::data::{Data, Relation};
 use crate::labs::join::scenario::{Design, MOST_HOT_KEYS, SkewOption, StatsState};
 use crate::labs::join::{Side, key};
@@ -194,7 +195,7 @@ impl SkewDetector<'_> {
             }),
             None => seen.retain(|value| value.share >= Self::threshold(design)),
         }
-        seen.sort_by_key(|value| Reverse(value.share.to_bits()));
+        sort_by_key(&mut seen, |value| Reverse(value.share.to_bits()));
         seen.into_iter().take(MOST_HOT_KEYS).map(|value| value.key.clone()).collect()
     }
 }

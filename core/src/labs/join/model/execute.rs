@@ -9,6 +9,7 @@ use super::placement::{Span, flatten};
 use super::plan::{QueryPlan, Route};
 use super::reference::{Comparison, JoinOutput, KeyResult};
 use super::router::{RoutedGroup, Router, Traffic};
+use crate::base::sort_by_key;
 use crate::labs::join::Side;
 use crate::labs::join::scenario::{Design, JoinType};
 
@@ -39,12 +40,12 @@ impl Executor {
             Some(router) => (ordinary.ranges.iter().rev().copied().collect(), router, ordinary.comparison.clone()),
             None => (Vec::new(), Router::new(&input.design), Comparison::default()),
         };
-        let mut early: BTreeMap<_, _> =
-            plan.exceptional_classes(&input.data).map(|class| (class, Places::default())).collect();
+        let mut early = BTreeMap::new();
+        early.extend(plan.exceptional_classes(&input.data).map(|class| (class, Places::default())));
         for side in Side::BOTH {
             let relation = &input.data.relations[side];
             let mut order: Vec<_> = early.keys().flat_map(|class| relation.range(*class)).collect();
-            order.sort_by_key(|position| relation.groups[*position].index);
+            sort_by_key(&mut order, |position| relation.groups[*position].index);
             for (position, group) in order.into_iter().map(|position| (position, &relation.groups[position])) {
                 let places = &mut early.entry(group.class).or_default()[side];
                 let routed = RoutedGroup { side, is_hot: true, group, route: plan.route(side, position) };

@@ -1,5 +1,7 @@
 //! Which nodes hold a group's rows, in a form whose size depends on neither the rows nor the nodes.
 
+use crate::base::sort_by_rank;
+
 /// In `RoundRobin`, every node has `each` rows, and `extra` nodes have one more. These start at `first` and wrap round.
 #[derive(Clone, Copy)]
 pub(crate) enum RowPlacement {
@@ -95,7 +97,7 @@ impl RowPlacement {
 pub(super) fn flatten(spans: &mut Vec<Span>) {
     let mut steps: Vec<_> =
         spans.drain(..).flat_map(|span| [(span.from, span.rows), (span.to, span.rows.wrapping_neg())]).collect();
-    steps.sort_unstable();
+    sort_by_rank(&mut steps, |step| step.0);
     let mut rows = 0u64;
     for (&(from, change), &(to, _)) in steps.iter().zip(steps.iter().skip(1)) {
         rows = rows.wrapping_add(change);

@@ -3,6 +3,7 @@
 use super::Outcome;
 use super::measure::ExecutedPlan;
 use super::remedies::Remedy;
+use crate::base::sort_by_key;
 use crate::scenario::Patch;
 
 /// A change must save this share of the join's time to be worth making, and a rewrite more.
@@ -75,7 +76,7 @@ impl Outcome {
             remedy: Some(remedy),
         });
         let mut all: Vec<_> = plans.chain(remedies).collect();
-        all.sort_by_key(|it| {
+        sort_by_key(&mut all, |it| {
             (!it.executed.is_correct(), !it.executed.fits_memory(), it.is_gamble(), it.burden().to_bits())
         });
         all

@@ -3,7 +3,7 @@
 use super::adaptive::{MOST_ACCURATE_PARTITIONS, ShuffleSizes};
 use super::plan::Route;
 use super::{MOST_IMBALANCE, Outcome};
-use crate::base::Bytes;
+use crate::base::{Bytes, sort_by_rank};
 use crate::labs::join::scenario::{Distribution, JoinStrategy};
 use crate::labs::join::{Side, key};
 use crate::scenario::Patch;
@@ -94,7 +94,7 @@ fn split(run: &Outcome) -> Option<Proposal> {
 fn partitions(run: &Outcome, task_bytes: Option<f64>) -> Option<Proposal> {
     let (design, plain) = (run.design(), Some(run.plain()).filter(|plain| plain.plan.routes == [Route::Hashed; 2])?);
     let mut sizes: Vec<_> = plain.tasks.iter().map(|task| task.bytes(design)).collect();
-    sizes.sort_by(f64::total_cmp);
+    sort_by_rank(&mut sizes, |size| size.to_bits());
     let too_large = task_bytes.map_or(0.0, |capacity| sizes[(sizes.len() - 1) / 2] / capacity);
     let for_memory = if too_large > 1.0 { design.nodes.saturating_mul((2.0 * too_large).ceil() as u32) } else { 0 };
     let for_cores = design.cores().filter(|cores| *cores > design.nodes).map_or(0, |cores| 2 * cores);

@@ -3,6 +3,7 @@
 //! Neither says which keys are on which node. Rows that stay in place are therefore joined as they were simulated, and
 //! their counts are then divided among the nodes in the known proportions.
 
+use crate::base::sort_by_key;
 use crate::labs::join::Side;
 use crate::labs::join::scenario::{Design, Distribution};
 
@@ -92,7 +93,7 @@ fn of_tasks(mut tasks: Vec<u128>, partitions: usize) -> Vec<u128> {
         tasks.resize(partitions, 0);
         return tasks;
     }
-    tasks.sort_unstable_by(|a, b| b.cmp(a));
+    sort_by_key(&mut tasks, |rows| u128::MAX - rows);
     let (mut large, mut rest) = (0, tasks.iter().sum::<u128>());
     while tasks[large] * (partitions - large) as u128 > rest {
         rest -= tasks[large];

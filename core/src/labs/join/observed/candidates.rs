@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::ObservedInput;
-use crate::base::Problem;
+use crate::base::{Problem, sort_by_key};
 use crate::labs::join::data::named_keys;
 use crate::labs::join::{Design, Side, key};
 
@@ -30,7 +30,7 @@ impl Candidate {
         let all = keys.iter().map(|(_, rows)| *rows as f64).sum::<f64>() + unnamed;
         let growth =
             (input.rows as f64 / all).min(if input.is_after_join { MOST_GROWTH_AFTER_JOIN } else { MOST_GROWTH });
-        keys.sort_by_key(|(_, rows)| Reverse(*rows));
+        sort_by_key(&mut keys, |(_, rows)| Reverse(*rows));
         let candidate = |(key, counted): (&str, u64)| Self {
             key: key.into(),
             counted,

@@ -1,7 +1,7 @@
 //! What follows from the record of one join.
 
 use super::{JoinKind, KeyColumn, Movement, ObservedJoin, Partition, Task};
-use crate::base::{Message, excerpt, limits};
+use crate::base::{Message, excerpt, limits, sort_by_key};
 use crate::labs::join::key::MOST_COLUMNS;
 use crate::labs::join::scenario::JoinType;
 use crate::labs::join::{Design, Side};
@@ -75,7 +75,7 @@ impl ObservedJoin {
 
     pub fn median_work(&self) -> u64 {
         let mut works: Vec<_> = self.tasks.iter().map(Task::work).collect();
-        works.sort_unstable();
+        sort_by_key(&mut works, |work| *work);
         works.get(works.len().saturating_sub(1) / 2).copied().unwrap_or(0)
     }
 

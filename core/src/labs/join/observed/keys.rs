@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use super::candidates::Candidate;
 use super::{JoinKind, Observation, ObservedJoin, Partition, defined};
-use crate::base::Problem;
+use crate::base::{Problem, sort_by_key, sort_by_rank};
 use crate::labs::join::key::hash::spark_null_partition;
 use crate::labs::join::model::SkewDetector;
 use crate::labs::join::scenario::Design;
@@ -110,7 +110,7 @@ impl ObservedKeys {
             Side::each().for_each(|side| inference.take_hidden(side));
             inference.take_hot_partitions();
         }
-        inference.keys.hot.sort_by_key(|hot| Reverse(hot.rows[hot.side]));
+        sort_by_key(&mut inference.keys.hot, |hot| Reverse(hot.rows[hot.side]));
         Ok(inference.keys)
     }
 
@@ -136,7 +136,10 @@ struct Level {
 
 impl Level {
     fn of(partitions: &[Partition], figure: impl Fn(&Partition) -> u64) -> Self {
-        let median = |mut values: Vec<u64>| *values.select_nth_unstable((partitions.len() - 1) / 2).1;
+        let median = |mut values: Vec<u64>| {
+            sort_by_rank(&mut values, |value| *value);
+            values[(partitions.len() - 1) / 2]
+        };
         let level = median(partitions.iter().map(&figure).collect());
         // Five standard deviations are about seven median deviations.
         let deviation = median(partitions.iter().map(|partition| figure(partition).abs_diff(level)).collect());
@@ -238,11 +241,11 @@ impl Inference<'_> {
             excess(partition, Side::Left) + excess(partition, Side::Right) + output.excess(partition.output_rows)
         };
         let mut nodes: Vec<_> = (0..partitions.len()).filter(|node| weight(&partitions[*node]) > 0).collect();
-        nodes.sort_by_key(|node| Reverse(weight(&partitions[*node])));
+        sort_by_key(&mut nodes, |node| Reverse(weight(&partitions[*node])));
 
         for node in nodes.into_iter().take(MOST_HOT_PARTITIONS) {
             let mut sides: Vec<_> = Side::each().filter(|side| !self.is_unique(*side)).collect();
-            sides.sort_by_key(|side| Reverse((excess(&self.keys.ordinary[node], *side), self.has_counts[*side])));
+            sort_by_key(&mut sides, |side| Reverse((excess(&self.keys.ordinary[node], *side), self.has_counts[*side])));
             for side in sides {
                 let partition = self.keys.ordinary[node];
                 let extra_output = partition.output_rows.saturating_sub(output.median);

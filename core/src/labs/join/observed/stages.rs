@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{ObservedJoin, ObservedQuery, Partition, Stage, Task};
+use crate::base::sort_by_key;
 use crate::labs::join::model::MOST_IMBALANCE;
 
 impl Stage {
@@ -108,7 +109,7 @@ impl ObservedQuery {
     /// The time during which at least one stage ran.
     fn covered_seconds(&self) -> f64 {
         let mut stages: Vec<_> = self.stages.iter().collect();
-        stages.sort_by_key(|stage| stage.start_ms);
+        sort_by_key(&mut stages, |stage| stage.start_ms);
         let (mut covered, mut reached) = (0, 0);
         for stage in stages {
             let end = stage.start_ms.saturating_add(stage.wall_ms).max(reached);

@@ -1,6 +1,6 @@
 //! The charts of rows on each node.
 
-use crate::base::Message;
+use crate::base::{Message, sort_by_key};
 use crate::labs::join::Side;
 use crate::labs::join::model::{MOST_IMBALANCE, Outcome, Split};
 use crate::labs::join::scenario::{Design, Distribution};
@@ -49,7 +49,7 @@ fn join(run: &Outcome) -> Bars {
             executed.run.traffic.received[side].each_ref().map(largest)
         };
         let mut stacks: Vec<_> = Side::each().flat_map(|side| stacks(design, side, rows(side))).collect();
-        stacks.sort_by_key(|stack| stack.is_hot);
+        sort_by_key(&mut stacks, |stack| stack.is_hot);
         chart(design, "join", title, stacks)
     };
     let mut bars = build(say!("Input rows per {node}", "各{node}的输入行数", node = design.node_word()), false);

@@ -1,10 +1,8 @@
 //! The plan in the shape of EXPLAIN, with each operator's rows.
 
-use std::collections::BTreeSet;
-
 use unicode_width::UnicodeWidthStr;
 
-use crate::base::{Lang, Localize};
+use crate::base::{Lang, Localize, sort_by_key};
 use crate::labs::join::Side;
 use crate::labs::join::model::{Aggregation, Outcome, SkewSource, StreamType};
 use crate::labs::join::scenario::{Design, StepType};
@@ -124,7 +122,9 @@ fn join(run: &Outcome, sql: &Sql) -> Operator {
     };
     let mut inputs = Vec::from(Side::BOTH.map(input));
     inputs.rotate_left(is_swapped.into());
-    let sources: BTreeSet<_> = plan.hot.iter().filter(|_| plan.salts.is_none()).map(|hot| hot.source).collect();
+    let mut sources: Vec<_> = plan.hot.iter().filter(|_| plan.salts.is_none()).map(|hot| hot.source).collect();
+    sort_by_key(&mut sources, |source| *source);
+    sources.dedup();
     let condition =
         format!("{}: ({})", if design.is_spark() { "Keys" } else { "Hash Cond" }, sql.condition(Some(plan)));
     let details = [condition].into_iter().chain(sources.into_iter().map(|source| optimized("Join", source))).collect();

@@ -24,7 +24,7 @@ use super::model::{KeyResult, Outcome};
 use super::scenario::JoinType;
 use super::sql::{self, Sql};
 use super::{Side, key};
-use crate::base::{Message, Stress, lang};
+use crate::base::{Message, Stress, lang, sort_by_key};
 use crate::import::Query;
 use crate::report::chart::Bars;
 use crate::report::{Amount, Unit};
@@ -82,7 +82,7 @@ impl JoinScene {
             notable.extend(run.input.heavy[side].iter().map(|key| (side, key.as_str())));
         }
         notable.extend(result.first_right.iter().filter_map(spelling));
-        notable.sort_by_key(|(side, key)| {
+        sort_by_key(&mut notable, |(side, key)| {
             key::is_null(key) && result.is_correct() && design.table(*side).outer_join_nulls == 0
         });
         let mut notable_keys = Vec::new();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::Message;
+use crate::base::{Message, sort_by_key};
 use crate::labs::join::Side;
 use crate::labs::join::model::{KeyResult, Outcome};
 use crate::labs::join::scenario::JoinType;
@@ -85,6 +85,6 @@ fn lines(run: &Outcome, sides: &[Side], sample: &KeyResult) -> Vec<Line> {
     (1..3).for_each(|kind| pair(Some(kind), Some(0)));
     (0..3).for_each(|kind| pair(Some(kind), None));
     (0..3).for_each(|kind| pair(None, Some(kind)));
-    lines.sort_by_key(|line| line.actual == line.expected);
+    sort_by_key(&mut lines, |line| line.actual == line.expected);
     lines
 }

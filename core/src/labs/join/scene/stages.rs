@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Bytes, Counted, Message, SimTime, list};
+use crate::base::{Bytes, Counted, Message, SimTime, list, sort_by_key};
 use crate::labs::join::observed::{Observation, ObservedJoin, Stage};
 use crate::labs::join::{Design, timing};
 use crate::scenario::Patch;
@@ -49,9 +49,10 @@ impl QueryStages {
     pub(super) fn new(design: &Design, observed: &Observation) -> Self {
         let query = observed.query();
         let mut by_time: Vec<_> = query.stages.iter().collect();
-        by_time.sort_by_key(|stage| (stage.id != observed.stage().id, std::cmp::Reverse(stage.wall_ms)));
-        let shown: BTreeSet<_> = by_time.iter().take(MOST_STAGES).map(|stage| stage.id).collect();
-        let inputs: BTreeSet<_> = query.stages.iter().flat_map(|stage| &stage.inputs).collect();
+        sort_by_key(&mut by_time, |stage| (stage.id != observed.stage().id, std::cmp::Reverse(stage.wall_ms)));
+        let shown: Vec<_> = by_time.iter().take(MOST_STAGES).map(|stage| stage.id).collect();
+        let mut inputs = BTreeSet::new();
+        inputs.extend(query.stages.iter().flat_map(|stage| stage.inputs.iter().copied()));
         let mut waiting: Vec<_> =
             query.stages.iter().filter(|stage| !inputs.contains(&stage.id)).map(|stage| (stage, 0)).collect();
         let (mut rows, mut seen) = (Vec::new(), BTreeSet::new());

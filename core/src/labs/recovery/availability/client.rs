@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::segments::{Baseline, UP};
 use super::waits::Waits;
 use super::{Outage, RequestCounts};
-use crate::base::SimTime;
+use crate::base::{SimTime, sort_by_key};
 use crate::labs::recovery::design::Reach;
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::telemetry::{Cohort, LogEvent};
@@ -27,7 +27,7 @@ impl Changes {
                 _ => {}
             }
         }
-        starts.sort();
+        sort_by_key(&mut starts, |start| *start);
         Self { starts, ends }
     }
 

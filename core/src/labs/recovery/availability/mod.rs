@@ -22,7 +22,7 @@ use super::design::Reach;
 use super::model::Outcome;
 use super::scenario::Role;
 use super::telemetry::Cohort;
-use crate::base::SimTime;
+use crate::base::{SimTime, sort_by_key, sort_by_rank};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct RequestCounts {
@@ -164,7 +164,7 @@ impl Availability {
 }
 
 fn merged(mut outages: Vec<Outage>) -> Vec<Outage> {
-    outages.sort_by_key(|outage| outage.from);
+    sort_by_key(&mut outages, |outage| outage.from);
     outages.dedup_by(|next, kept| {
         let overlaps = next.from <= kept.until;
         if overlaps {
@@ -172,7 +172,7 @@ fn merged(mut outages: Vec<Outage>) -> Vec<Outage> {
             kept.is_over &= next.is_over;
             kept.failed += next.failed;
             kept.clients.append(&mut next.clients);
-            kept.clients.sort_unstable();
+            sort_by_rank(&mut kept.clients, |client| *client as u64);
             kept.clients.dedup();
         }
         overlaps

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::SimTime;
+use crate::base::{SimTime, sort_by_rank};
 use crate::labs::recovery::design::Reach;
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::telemetry::{Cohort, LATEST_COHORTS};
@@ -141,7 +141,7 @@ fn add_unsent(cohorts: &mut Vec<Cohort>, held: &[Held], width: SimTime, cycle_se
         }
     }
     // The sort is stable, so a cohort of real requests comes before the unsent ones that join it.
-    cohorts.sort_by_key(|cohort| cohort.start);
+    sort_by_rank(cohorts, |cohort| cohort.start.0);
     cohorts.dedup_by(|unsent, kept| {
         let is_alike = unsent.start == kept.start;
         if is_alike {

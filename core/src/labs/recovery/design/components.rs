@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Names, check_order, zones};
 use crate::base::{Path, Problem, SimTime, limits};
-use crate::labs::recovery::mechanism::{EjectionRule, HealthRule};
+use crate::labs::recovery::mechanism::{Bursts, EjectionRule, HealthRule};
 use crate::labs::recovery::scenario::{
     Arrivals, Balance, Broker, ClientFields, DEAD_LETTERS, DatabaseFields, EjectPreset, ObservedComponent, QueueFields,
     Role, Scenario, ServiceFields,
@@ -77,10 +77,21 @@ pub(crate) struct ClientSettings {
     /// Requests per second, or 0 in a closed loop.
     pub rate: f64,
     pub is_even: bool,
+    pub bursts: Option<Bursts>,
     pub closed_loop: Option<ClosedLoop>,
     pub users: Range<u32>,
     pub from: SimTime,
     pub until: SimTime,
+}
+
+impl ClientSettings {
+    /// The rate between two times, as a multiple of the mean rate.
+    pub fn intensity(&self, times: Range<SimTime>) -> f64 {
+        self.bursts.filter(|_| !times.is_empty()).map_or(1.0, |bursts| {
+            let [start, end] = [times.start, times.end].map(|time| bursts.even_time(time - self.from));
+            (end - start).seconds() / (times.end - times.start).seconds()
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -115,7 +126,7 @@ pub(crate) struct DatabaseSettings {
 }
 
 pub(crate) struct QueueSettings {
-    pub fields: QueueFields,
+    pub fields: Box<QueueFields>,
     pub is_ordered: bool,
     pub lock: SimTime,
     pub max_deliveries: Option<u64>,
@@ -178,7 +189,7 @@ impl Component {
         self
     }
 
-    fn with_instances(mut self, instances: &Stated<u64>, observed: Option<ObservedComponent>) -> Self {
+    fn with_instances(mut self, instances: &Stated<u64>, observed: Option<&ObservedComponent>) -> Self {
         let seen = observed.and_then(|observed| observed.instances);
         let seen = seen.filter(|_| !instances.is_stated).unwrap_or(instances.value);
         self.lacks(Setting::Instances, instances.is_stated);
@@ -256,7 +267,7 @@ pub(super) fn read(scenario: &Scenario) -> Result<Vec<Component>, Problem> {
         components.push(component);
     }
     for (index, fields) in service.iter().enumerate() {
-        let ServiceFields { queue_limit, cancel: cancels, observed, .. } = *fields;
+        let ServiceFields { queue_limit, cancel: cancels, ref observed, .. } = *fields;
         let (shed, limit) = (fields.shed.queue_delay, fields.limit.queue_delay);
         let component = Component {
             overload: OverloadRules { queue_limit, shed, limit, cancels },
@@ -265,7 +276,7 @@ pub(super) fn read(scenario: &Scenario) -> Result<Vec<Component>, Problem> {
             ..Component::new(Role::Service, index, &fields.name, 1, RoleSettings::Service(balancer(fields)))
         };
         let component = component.placed(scenario, fields.zones.as_ref(), observed.is_some())?;
-        components.push(component.with_workers(&fields.workers).with_instances(&fields.instances, observed));
+        components.push(component.with_workers(&fields.workers).with_instances(&fields.instances, observed.as_ref()));
     }
     for (index, cache) in cache.iter().enumerate() {
         let settings = CacheSettings { hit_rate: cache.hit_rate.0, warm_up: cache.warm_up };
@@ -296,7 +307,7 @@ pub(super) fn read(scenario: &Scenario) -> Result<Vec<Component>, Problem> {
     for (index, queue) in queue.iter().enumerate() {
         let is_ordered = queue.broker == Broker::Kafka;
         let settings = RoleSettings::Queue(QueueSettings {
-            fields: queue.clone(),
+            fields: Box::new(queue.clone()),
             is_ordered,
             lock: queue.lock.unwrap_or(SimTime::MINUTE.times(if is_ordered { 5 } else { 1 })),
             max_deliveries: queue.max_deliveries.or((!is_ordered).then_some(10)),
@@ -317,7 +328,8 @@ pub(super) fn read(scenario: &Scenario) -> Result<Vec<Component>, Problem> {
         let component = Component::new(Role::Consumer, index, &fields.name, 1, settings);
         let component = Component { deduplicates: fields.deduplicate, compensates: fields.compensate, ..component };
         let component = component.placed(scenario, fields.zones.as_ref(), fields.observed.is_some())?;
-        components.push(component.with_workers(&fields.workers).with_instances(&fields.instances, fields.observed));
+        components
+            .push(component.with_workers(&fields.workers).with_instances(&fields.instances, fields.observed.as_ref()));
     }
     Ok(components)
 }
@@ -350,7 +362,13 @@ fn load(client: &ClientFields, first_user: u32) -> Result<ClientSettings, Proble
         );
         return Err(Problem::new(cause).hint(say!("For example: 100/s.", "例如：100/s。")).within("rate"));
     }
+    let bursts = client.bursts.as_ref().map(|it| Bursts { share: it.share.0, lasts: it.lasts, every: it.every });
+    if bursts.is_some_and(|bursts| bursts.lasts >= bursts.every) {
+        let cause = problem!("A burst must end before the next one starts.", "突发的持续时间必须短于间隔。");
+        return Err(cause.at(Path::of("bursts.lasts")));
+    }
     Ok(ClientSettings {
+        bursts,
         rate: rate.map_or(0.0, |rate| rate.0),
         is_even: client.arrivals == Arrivals::Even,
         closed_loop: client.concurrency.map(|users| ClosedLoop { users, think: client.think }),

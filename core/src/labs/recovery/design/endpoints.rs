@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::work::WorkTime;
 use super::{Component, Design};
-use crate::base::{Path, Problem, Share, excerpt};
+use crate::base::{Path, Problem, Share, SimTime, excerpt};
 use crate::labs::recovery::scenario::{CallFields, Role, Scenario, WorkFields};
 use crate::scenario::Name;
 
@@ -46,15 +46,18 @@ pub(super) struct Endpoints<'a> {
 impl<'a> Endpoints<'a> {
     pub fn read(scenario: &'a Scenario, components: &mut [Component]) -> Result<Self, Problem> {
         let (mut found, none) = (Self::default(), Share(0.0));
-        scenario.client.iter().for_each(|client| found.add(components, WorkTime::None, none, &client.call));
+        scenario
+            .client
+            .iter()
+            .for_each(|client| found.add(components, WorkTime::fixed(SimTime::ZERO), none, &client.call));
         for fields in &scenario.service {
             found.add_working(components, &fields.work, fields.error_rate, &fields.call)?;
         }
-        scenario.cache.iter().for_each(|cache| found.add(components, WorkTime::Fixed(cache.latency), none, &[]));
+        scenario.cache.iter().for_each(|cache| found.add(components, WorkTime::fixed(cache.latency), none, &[]));
         for fields in &scenario.database {
             found.add_working(components, &fields.work, fields.error_rate, &[])?;
         }
-        scenario.queue.iter().for_each(|queue| found.add(components, WorkTime::Fixed(queue.latency), none, &[]));
+        scenario.queue.iter().for_each(|queue| found.add(components, WorkTime::fixed(queue.latency), none, &[]));
         for fields in &scenario.consumer {
             found.add_working(components, &fields.work, fields.error_rate, &fields.call)?;
         }

@@ -1,6 +1,6 @@
 //! The shape of a call within its request: whether it is made, how often, and beside which others.
 
-use crate::base::Problem;
+use crate::base::{Problem, sort_by_key};
 use crate::labs::recovery::scenario::CallFields;
 use crate::labs::recovery::slab::WorkKey;
 
@@ -58,7 +58,7 @@ pub(super) fn arrange(calls: &[CallFields], start: usize) -> Result<Vec<(usize, 
     };
     let place = |index: usize| first_alike(index, |call| &call.group);
     let mut order: Vec<_> = (0..calls.len()).collect();
-    order.sort_by_key(|index| place(*index));
+    sort_by_key(&mut order, |index| place(*index));
     let shape = |index: &usize| {
         let call = &calls[*index];
         if call.count.is_empty() {

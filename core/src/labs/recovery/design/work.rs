@@ -4,69 +4,110 @@ use crate::base::random::Stream;
 use crate::base::{Problem, SimTime};
 use crate::labs::recovery::scenario::WorkFields;
 
+/// The standard normal distribution's 99th percentile.
+const Z99: f64 = 2.326_347_874_040_841;
+
 /// The distribution of a component's own processing time for one request.
 #[derive(Clone, Copy)]
-pub(crate) enum WorkTime {
-    None,
+pub(crate) struct WorkTime {
+    usual: Peak,
+    /// This share of the requests takes the slow time instead.
+    pub slow_share: f64,
+    slow: Peak,
+}
+
+#[derive(Clone, Copy)]
+enum Peak {
     Fixed(SimTime),
     Exponential(SimTime),
     LogNormal { median: SimTime, sigma: f64 },
 }
 
-/// The standard normal distribution's 99th percentile.
-const Z99: f64 = 2.326_347_874_040_841;
-
 impl WorkTime {
+    pub(super) fn fixed(time: SimTime) -> Self {
+        Self { usual: Peak::Fixed(time), slow_share: 0.0, slow: Peak::Fixed(time) }
+    }
+
     pub(super) fn read(fields: &WorkFields) -> Result<Self, Problem> {
-        let cause = match (fields.fixed, fields.exponential, fields.p50, fields.p99) {
-            (None, None, None, None) => return Ok(Self::None),
-            (Some(time), None, None, None) => return Ok(Self::Fixed(time)),
-            (None, Some(mean), None, None) => return Ok(Self::Exponential(mean)),
-            (None, None, Some(median), Some(p99)) if p99 >= median => {
-                return Ok(Self::LogNormal { median, sigma: libm::log(p99.seconds() / median.seconds()) / Z99 });
-            }
-            (None, None, Some(_), Some(_)) => {
-                say!("The 99th percentile cannot be under the median.", "99 分位不能小于中位数。")
-            }
-            _ => say!(
-                "Give one of: fixed, exponential, or both p50 and p99.",
-                "请三选一：fixed、exponential，或同时填写 p50 和 p99。"
-            ),
-        };
-        Err(Problem::new(cause).within("work"))
+        let usual = Peak::read(fields).map_err(|problem| problem.within("work"))?;
+        let Some(fields) = &fields.slow else { return Ok(Self { usual, slow_share: 0.0, slow: usual }) };
+        let slow = Peak::log_normal(fields.p50, fields.p99.unwrap_or(fields.p50));
+        Ok(Self { usual, slow_share: fields.share.0, slow: slow.map_err(|it| it.within("slow").within("work"))? })
     }
 
     /// Draws a processing time, in nanoseconds.
     #[inline(always)]
-    pub fn draw(self, stream: &mut Stream) -> f64 {
-        match self {
-            Self::None => 0.0,
-            Self::Fixed(time) => time.0 as f64,
-            Self::Exponential(mean) => stream.quick_exponential() * mean.0 as i64 as f64,
-            Self::LogNormal { median, sigma } => median.0 as f64 * libm::exp(sigma * stream.normal()),
+    pub fn draw(&self, stream: &mut Stream) -> f64 {
+        let is_slow = self.slow_share > 0.0 && stream.uniform() < self.slow_share;
+        match *if is_slow { &self.slow } else { &self.usual } {
+            Peak::Fixed(time) => time.0 as i64 as f64,
+            Peak::Exponential(mean) => stream.quick_exponential() * mean.0 as i64 as f64,
+            Peak::LogNormal { median, sigma } => median.0 as f64 * libm::exp(sigma * stream.normal()),
         }
     }
 
-    pub fn p99(self) -> SimTime {
+    /// The 99th percentile of the slower peak.
+    pub fn p99(&self) -> SimTime {
+        self.usual.p99().max(if self.slow_share > 0.0 { self.slow.p99() } else { SimTime::ZERO })
+    }
+
+    /// The standard deviation over the mean.
+    pub fn variation(&self) -> f64 {
+        if self.slow_share == 0.0 {
+            return self.usual.variation();
+        }
+        let square = |number: f64| number * number;
+        let second_moment = self.mixed(|peak| square(peak.mean_seconds()) * (1.0 + square(peak.variation())));
+        (second_moment / square(self.mean_seconds()) - 1.0).max(0.0).sqrt()
+    }
+
+    pub fn mean_seconds(&self) -> f64 {
+        self.mixed(Peak::mean_seconds)
+    }
+
+    fn mixed(&self, value: impl Fn(Peak) -> f64) -> f64 {
+        (1.0 - self.slow_share) * value(self.usual) + self.slow_share * value(self.slow)
+    }
+}
+
+impl Peak {
+    fn read(fields: &WorkFields) -> Result<Self, Problem> {
+        match (fields.fixed, fields.exponential, fields.p50, fields.p99) {
+            (time, None, None, None) => Ok(Self::Fixed(time.unwrap_or_default())),
+            (None, Some(mean), None, None) => Ok(Self::Exponential(mean)),
+            (None, None, Some(median), Some(p99)) => Self::log_normal(median, p99),
+            _ => Err(problem!(
+                "Give one of: fixed, exponential, or both p50 and p99.",
+                "请三选一：fixed、exponential，或同时填写 p50 和 p99。"
+            )),
+        }
+    }
+
+    fn log_normal(median: SimTime, p99: SimTime) -> Result<Self, Problem> {
+        if p99 < median {
+            return Err(problem!("The 99th percentile cannot be under the median.", "99 分位不能小于中位数。"));
+        }
+        Ok(Self::LogNormal { median, sigma: libm::log(p99.seconds() / median.seconds()) / Z99 })
+    }
+
+    fn p99(self) -> SimTime {
         SimTime::from_seconds(match self {
-            Self::None | Self::Fixed(_) => self.mean_seconds(),
+            Self::Fixed(time) => time.seconds(),
             Self::Exponential(mean) => mean.seconds() * libm::log(100.0),
             Self::LogNormal { median, sigma } => median.seconds() * libm::exp(sigma * Z99),
         })
     }
 
-    /// The standard deviation over the mean.
-    pub fn variation(self) -> f64 {
+    fn variation(self) -> f64 {
         match self {
-            Self::None | Self::Fixed(_) => 0.0,
+            Self::Fixed(_) => 0.0,
             Self::Exponential(_) => 1.0,
             Self::LogNormal { sigma, .. } => (libm::exp(sigma * sigma) - 1.0).sqrt(),
         }
     }
 
-    pub fn mean_seconds(self) -> f64 {
+    fn mean_seconds(self) -> f64 {
         match self {
-            Self::None => 0.0,
             Self::Fixed(time) | Self::Exponential(time) => time.seconds(),
             Self::LogNormal { median, sigma } => median.seconds() * libm::exp(sigma * sigma / 2.0),
         }

@@ -42,7 +42,9 @@ impl Component {
     }
 
     pub fn zone_of(&self, instance: usize) -> Option<usize> {
-        (!self.zones.is_empty() && !self.is_replicated()).then(|| self.zones[instance % self.zones.len()])
+        // Division is slow, and most instances need none.
+        let zone = self.zones.get(instance).or_else(|| self.zones.get(instance.checked_rem(self.zones.len())?));
+        zone.copied().filter(|_| !self.is_replicated())
     }
 }
 

@@ -48,7 +48,7 @@ pub(super) fn undetected(analysis: &Analysis) -> Option<Finding> {
     };
     let taken: Vec<_> = design.scenario.detector.iter().map(|detector| detector.name.0.as_str()).collect();
     let change = edits::new_detector(&taken, run.name(watched), signal, threshold, "");
-    let label = say!("add a detector on {name}", "为 {name} 添加探测器", name = run.name(watched));
+    let label = say!("add a detector on {name}", "为 {name} 添加检测器", name = run.name(watched));
     let finding = Finding::new("undetected-fault", Severity::Warning, Path::of("fault").join(missed[0]), message);
     Some(finding.fix(label, [change]))
 }

@@ -1,6 +1,7 @@
 //! The findings on a run. Each proposed fix is simulated before it is offered.
 
 mod alarms;
+mod chance;
 mod data;
 mod load;
 mod pending;
@@ -38,6 +39,7 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
         proof::unfinished_outage,
         data::orphans,
         proof::latency_of_survivors,
+        chance::too_few_requests,
         alarms::undetected,
         alarms::detection_goal,
         alarms::false_alarm,

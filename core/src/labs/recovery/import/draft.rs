@@ -1,6 +1,7 @@
 //! Components as TOML, before they are in a scenario.
 
 use toml_edit::{InlineTable, Value};
+use xxhash_rust::xxh32::xxh32;
 
 use crate::base::{Path, significant};
 use crate::labs::recovery::scenario::Role;
@@ -8,6 +9,8 @@ use crate::scenario::Patch;
 
 pub(super) struct Draft {
     pub duration_seconds: u64,
+    /// The traces cover enough time to give request rates.
+    pub has_rates: bool,
     pub components: Vec<(Role, Item)>,
 }
 
@@ -30,6 +33,18 @@ impl Item {
 
     pub fn set(&mut self, key: &str, value: Option<impl Into<Value>>) {
         set(&mut self.fields, key, value);
+    }
+
+    pub fn observed(&self, key: &str) -> Option<&Value> {
+        self.fields.get("observed")?.as_inline_table()?.get(key)
+    }
+
+    /// Records a hash of the name. The name itself would stay in a scenario that was renamed in order to share it.
+    pub fn note_traced_name(&mut self) {
+        let id = format!("{:08x}", xxh32(self.name().as_bytes(), 0));
+        if let Some(observed) = self.fields.get_mut("observed").and_then(Value::as_inline_table_mut) {
+            observed.insert("id", id.into());
+        }
     }
 
     /// Adds the item at this path, which is just past the end of its list.

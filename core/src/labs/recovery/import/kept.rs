@@ -47,7 +47,7 @@ fn observed(call: &InlineTable) -> InlineTable {
 }
 
 /// A value without its quotes and comments.
-fn plain(value: Option<&Value>) -> Option<String> {
+pub(super) fn plain(value: Option<&Value>) -> Option<String> {
     value.map(|value| value.as_str().map_or_else(|| value.clone().decorated("", "").to_string(), str::to_owned))
 }
 

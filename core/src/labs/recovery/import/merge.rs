@@ -1,16 +1,20 @@
 //! Puts what traces showed into a scenario. In one that came from traces of the same system, the user's settings stay.
 
+use std::collections::BTreeSet;
+
 use toml_edit::{DocumentMut, InlineTable, Value};
 
 use super::draft::{Draft, Item, text};
 use super::kept::{self, Changes};
-use crate::base::{Few, Path, Problem, excerpt};
+use crate::base::{EventRate, Few, Path, Problem, excerpt, list};
 use crate::import::Imported;
 use crate::labs::recovery::scenario::Role;
 use crate::scenario::{Document, Patch};
 
 /// The fields that newer traces replace or remove.
-const TRACED: [&str; 5] = ["work", "error_rate", "latency", "queues", "observed"];
+const TRACED: [&str; 6] = ["bursts", "work", "error_rate", "latency", "queues", "observed"];
+/// A client's rate is asked for again if newer traces show over this many times the traced rate that it was given for.
+const MOST_RISE: f64 = 1.2;
 
 /// A component that the scenario has already.
 struct Existing {
@@ -41,6 +45,29 @@ impl Existing {
     fn successor<'a>(&self, draft: &'a Draft) -> Option<&'a Item> {
         draft.components.iter().find(|(role, new)| *role == self.role && new.name() == self.item.name()).map(|it| &it.1)
     }
+
+    /// Only services and consumers count, because unrelated systems may well both have a `redis` or a `GET /`.
+    fn is_shared_with(&self, draft: &Draft) -> bool {
+        matches!(self.role, Role::Service | Role::Consumer) && self.is_traced() && self.successor(draft).is_some()
+    }
+
+    /// Its name in the traces, if the user has given it another.
+    fn traced_name<'a>(&self, draft: &'a Draft) -> Option<&'a str> {
+        let id = self.item.observed("id")?.as_str();
+        let is_it =
+            |(role, new): &&(Role, Item)| *role == self.role && new.observed("id").and_then(Value::as_str) == id;
+        Some(draft.components.iter().find(is_it)?.1.name()).filter(|name| *name != self.item.name())
+    }
+
+    /// Whether a client's rate was given for clearly less traffic than the newer traces show.
+    fn is_outgrown_by(&self, new: &Item) -> bool {
+        let rate = |item: &Item| Some(EventRate::parse(item.observed("rate")?.as_str()?).ok()?.0);
+        let requests = |item: &Item| item.observed("requests").and_then(Value::as_integer).unwrap_or(0).max(1) as f64;
+        let chance = 3.0 * (1.0 / requests(&self.item) + 1.0 / requests(new)).sqrt();
+        let has_risen =
+            rate(&self.item).zip(rate(new)).is_some_and(|(old, new)| new > old * MOST_RISE.max(1.0 + chance));
+        has_risen && self.item.fields.contains_key("rate") && !new.fields.contains_key("rate")
+    }
 }
 
 fn tables(list: Option<Value>) -> Vec<InlineTable> {
@@ -53,19 +80,49 @@ fn item(mut fields: InlineTable) -> Item {
     Item { fields, calls, endpoints: endpoints.into_iter().map(item).collect() }
 }
 
+/// Components that the user has renamed take their traced names for the length of the merge.
 pub(super) fn apply(
     draft: Draft,
+    mut into: Document,
+    blank: Document,
+    imported: &mut Imported,
+) -> Result<Document, Problem> {
+    let (existing, has_rates) = (Existing::all(&into), draft.has_rates);
+    let (mut there, mut back) = (Vec::new(), Vec::new());
+    let mut taken: BTreeSet<_> = existing.iter().map(|old| old.item.name()).collect();
+    for old in &existing {
+        let is_own_name_free = draft.components.iter().all(|(_, new)| new.name() != old.item.name());
+        if let Some(traced) = old.traced_name(&draft).filter(|name| is_own_name_free && taken.insert(name)) {
+            there.push(Patch::set_text(old.path().join("name"), traced));
+            back.push(Patch::set_text(Path::of(old.role.choice().word).join(traced).join("name"), old.item.name()));
+        }
+    }
+    into.edit(&there)?;
+    let existing = Existing::all(&into);
+    let is_same_system = existing.iter().any(|old| old.is_shared_with(&draft));
+    let mut merged = merge(draft, &existing, into, blank, imported)?;
+    if is_same_system {
+        merged.edit(&back)?;
+    }
+    let lacks_rate = |it: &Existing| ["rate", "concurrency"].iter().all(|key| !it.item.fields.contains_key(key));
+    if has_rates && Existing::all(&merged).iter().any(|it| it.role == Role::Client && lacks_rate(it)) {
+        imported.questions.insert(0, say!(
+            "What share of requests was traced? The spans do not say. Give the sampling rate, or each client's rate. Until then, only the traced requests are counted.",
+            "链路数据的采样率是多少？span 中没有注明。请提供采样率，或填写各客户端的请求速率；在此之前只按采样到的请求量计算。"
+        ));
+    }
+    Ok(merged)
+}
+
+fn merge(
+    draft: Draft,
+    existing: &[Existing],
     into: Document,
     blank: Document,
     imported: &mut Imported,
 ) -> Result<Document, Problem> {
-    let existing = Existing::all(&into);
     imported.replaces_work = !existing.is_empty();
-    // Unrelated systems may well both have a `redis` or a `GET /`.
-    let is_shared = |old: &Existing| {
-        matches!(old.role, Role::Service | Role::Consumer) && old.is_traced() && old.successor(&draft).is_some()
-    };
-    if !existing.iter().any(is_shared) {
+    if !existing.iter().any(|old| old.is_shared_with(&draft)) {
         let duration = Patch::set_text(Path::of("duration"), &format!("{} s", draft.duration_seconds));
         if existing.is_empty() {
             return update(draft, &into.changed(&[duration])?, imported);
@@ -80,7 +137,7 @@ pub(super) fn apply(
         "Times, error rates and calls now come from these traces. The settings that you confirmed or added are kept.",
         "耗时、错误率和调用关系已按这批链路更新；你确认或添加的设置保持不变。"
     ));
-    let pruned = prune(&draft, &existing, into, imported)?;
+    let pruned = prune(&draft, existing, into, imported)?;
     update(draft, &pruned, imported)
 }
 
@@ -128,7 +185,7 @@ fn all_calls(item: &Item) -> impl Iterator<Item = &InlineTable> {
 }
 
 fn update(draft: Draft, document: &Document, imported: &mut Imported) -> Result<Document, Problem> {
-    let (existing, mut patches) = (Existing::all(document), Vec::new());
+    let (existing, mut patches, mut outgrown) = (Existing::all(document), Vec::new(), Vec::new());
     let queues = draft.components.iter().filter(|(role, _)| *role == Role::Queue);
     let (queues, mut changes) = (Vec::from_iter(queues.map(|(_, queue)| queue.name().to_owned())), Changes::default());
     let mut lengths =
@@ -141,6 +198,11 @@ fn update(draft: Draft, document: &Document, imported: &mut Imported) -> Result<
             continue;
         };
         let path = old.path();
+        if old.is_outgrown_by(&new) {
+            patches.push(Patch::remove(path.join("rate")));
+            let (name, rate) = (excerpt(new.name()), kept::plain(old.item.fields.get("rate")).unwrap_or_default());
+            outgrown.push(say!("{name} ({rate})", "{name}（{rate}）", name, rate));
+        }
         kept::queues(&old.item, &mut new, &queues);
         for key in TRACED.into_iter().filter(|key| old.item.fields.contains_key(key) && !new.fields.contains_key(key)) {
             patches.push(Patch::remove(path.join(key)));
@@ -157,5 +219,12 @@ fn update(draft: Draft, document: &Document, imported: &mut Imported) -> Result<
         new.add_parts(&path, &mut patches);
     }
     imported.notes.extend(changes.notes());
+    imported.questions.extend((!outgrown.is_empty()).then(|| {
+        say!(
+            "These traces show more requests than the earlier ones, so these rates were removed. Confirm them again: {names}.",
+            "这批链路中的请求比之前多，因此以下请求速率已清除，请重新确认：{names}。",
+            names = list(&outgrown)
+        )
+    }));
     document.changed(&patches)
 }

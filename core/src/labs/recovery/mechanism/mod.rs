@@ -3,6 +3,7 @@
 mod breaker;
 mod budget;
 mod buffer;
+mod bursts;
 mod cache;
 mod clock;
 mod dedup;
@@ -22,6 +23,7 @@ mod users;
 pub(super) use breaker::{Breaker, BreakerRule, CallResult, Circuit, Permit};
 pub(super) use budget::Budget;
 pub(super) use buffer::Buffer;
+pub(super) use bursts::Bursts;
 pub(super) use cache::CacheFill;
 pub(super) use clock::Clock;
 pub(super) use dedup::{DedupStore, IdState};

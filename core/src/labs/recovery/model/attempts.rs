@@ -199,7 +199,7 @@ impl Engine {
 
     #[inline(always)]
     fn close_leg(&mut self, design: &Design, handle: Handle, reply: Result<Reply, Failure>) {
-        let Attempt { request, caller, leg: index, .. } = self.remove_attempt(handle);
+        let Attempt { request, caller, leg: index, .. } = *self.remove_attempt(handle);
         self.end_leg(design, caller, index, reply);
         self.release(design, request);
     }
@@ -275,7 +275,7 @@ impl Engine {
     }
 
     #[inline(always)]
-    fn remove_attempt(&mut self, handle: Handle) -> Attempt {
+    fn remove_attempt(&mut self, handle: Handle) -> &Attempt {
         let attempt = self.attempts.remove(handle);
         if attempt.is_retrying {
             self.legs[attempt.leg][attempt.instance].retrying -= 1;

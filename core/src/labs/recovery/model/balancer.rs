@@ -41,7 +41,9 @@ impl Engine {
             }
             _ if last.is_some() && retried_at == RetryInstance::Same => return last,
             (_, Balance::Random) => (state.chance.uniform() * count as f64) as usize,
-            _ => state.next_instance,
+            _ if state.next_instance == count => 0,
+            _ if state.next_instance < count => state.next_instance,
+            _ => state.next_instance % count,
         };
         let is_in_service = |instance: &Instance| match component.role {
             Role::Queue => Self::is_reachable(design, instance),
@@ -56,14 +58,14 @@ impl Engine {
             RetryInstance::Untried => attempt.tried >> (index % 64) & 1 == 0,
             RetryInstance::Same | RetryInstance::Any => true,
         };
-        let mut usable = (start..start + count).map(|index| index % count).filter(is_usable).filter(is_new);
+        let mut usable = (start..count).chain(0..start).filter(is_usable).filter(is_new);
         let load = |index: &usize| {
             let instance = &state.instances[*index];
             instance.busy + instance.waiting + instance.held.len() as u64
         };
         let chosen = if balance == Balance::LeastBusy { usable.min_by_key(load) } else { usable.next() };
         let chosen = chosen.or(last.filter(|last| retried_at != RetryInstance::Untried && is_usable(last)));
-        let chosen = chosen.or(panic_below.is_none().then_some(start % count))?;
+        let chosen = chosen.or(panic_below.is_none().then_some(start))?;
         // A retry that takes a turn sends more first tries to the failing instance: with two instances, all of them.
         if attempt.tries == 1 || retry.is_some_and(|retry| retry.takes_turn) {
             state.next_instance = chosen + 1;

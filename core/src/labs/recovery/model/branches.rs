@@ -100,7 +100,7 @@ impl Engine {
         if let Some(&Task { kind: TaskKind::Branch(parent), .. }) = self.tasks.get(handle)
             && !self.tasks.holds(parent)
         {
-            let branch = self.tasks.remove(handle);
+            let branch = *self.tasks.remove(handle);
             self.leave(design, &branch, false);
         }
         !self.tasks.holds(handle)

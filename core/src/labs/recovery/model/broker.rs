@@ -182,7 +182,7 @@ impl Engine {
     }
 
     pub(super) fn delete(&mut self, design: &Design, handle: Handle) {
-        let QueuedMessage { request, key, source, .. } = self.messages.remove(handle);
+        let QueuedMessage { request, key, source, .. } = *self.messages.remove(handle);
         let state = &mut self.components[source.queue];
         if source.is_dead_letters {
             state.dead_letters = state.dead_letters.saturating_sub(1);

@@ -113,7 +113,7 @@ pub(super) struct Calendar {
 
 impl Default for Calendar {
     fn default() -> Self {
-        let (few, heap, timeouts) = (Vec::with_capacity(FEW), BinaryHeap::new(), Vec::new());
+        let (few, heap, timeouts) = (Vec::with_capacity(FEW + 1), BinaryHeap::new(), Vec::new());
         Self { few, heap, scheduled: 0, timeouts, first_timeout: SimTime::NEVER, sweep_at: FEW }
     }
 }
@@ -148,10 +148,10 @@ impl Calendar {
 
     #[inline(always)]
     fn insert(&mut self, item: Item) {
-        if self.few.len() == FEW {
-            return self.overflow(item);
-        }
         self.few.push(item);
+        if self.few.len() > FEW {
+            return self.overflow();
+        }
         let few = &mut self.few[..];
         let mut place = few.len() - 1;
         while place > 0 && few[place - 1].key() < item.key() {
@@ -161,9 +161,10 @@ impl Calendar {
         few[place] = item;
     }
 
+    /// Taking the item as an argument would make every caller write it to the stack, and wait to read it back.
     #[inline(never)]
-    fn overflow(&mut self, item: Item) {
-        self.heap.push(item);
+    fn overflow(&mut self) {
+        self.heap.extend(self.few.pop());
     }
 
     #[inline(always)]

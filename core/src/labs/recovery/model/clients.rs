@@ -33,9 +33,16 @@ impl Engine {
     fn await_arrival(&mut self, design: &Design, client: usize) {
         let (state, Some(load)) = (&mut self.components[client], design.components[client].client()) else { return };
         let arrivals = &state.arrivals;
-        let at = match load.is_even {
-            true => arrivals.since + nanoseconds(arrivals.sent as f64 * 1e9 / arrivals.rate),
-            false => self.now.max(arrivals.since) + nanoseconds(state.timing.quick_exponential() * arrivals.gap),
+        let (start, gap) = match load.is_even {
+            true => (arrivals.since, arrivals.sent as f64 * 1e9 / arrivals.rate),
+            false => (self.now.max(arrivals.since), state.timing.quick_exponential() * arrivals.gap),
+        };
+        let at = match load.bursts {
+            None => start + nanoseconds(gap),
+            Some(bursts) => {
+                std::hint::cold_path();
+                load.from + bursts.real_time(bursts.even_time(start - load.from) + nanoseconds(gap))
+            }
         };
         if arrivals.rate > 0.0 && at < load.until {
             self.calendar.add(at, Event::Arrival { client: client as u32, epoch: arrivals.epoch });
@@ -121,7 +128,7 @@ impl Engine {
         let holders = &mut self.requests[request].holders;
         *holders -= 1;
         if *holders == 0 {
-            let request = self.requests.remove(request);
+            let request = *self.requests.remove(request);
             if [request.records, request.dedup] != [WorkKey::default(); 2] {
                 self.close_records(&request);
                 self.dedup.forget(request.dedup);

@@ -2,7 +2,7 @@
 
 use super::state::{FaultEffect, Instance, LegState, Phase, TaskKind};
 use super::{Engine, Event, Immediate};
-use crate::base::SimTime;
+use crate::base::{SimTime, sort_by_key};
 use crate::labs::recovery::design::{Design, Store, Subscription};
 use crate::labs::recovery::mechanism::{Pool, StandbyState};
 use crate::labs::recovery::scenario::{ErrorKind, FaultKind, Probe, Role};
@@ -23,7 +23,7 @@ impl Engine {
         for &component in &fault.components {
             for (number, instance) in self.components[component].instances.iter_mut().enumerate() {
                 instance.faults.extend(fault.covers(&design.components[component], number).then_some(index));
-                instance.faults.sort_by_key(|fault| design.faults[*fault].kind);
+                sort_by_key(&mut instance.faults, |fault| design.faults[*fault].kind);
             }
             self.follow_zones(design, component);
         }
@@ -86,7 +86,7 @@ impl Engine {
         for instance in &mut self.components[component].instances {
             instance.faults.retain(|fault| zone(fault).is_none());
             instance.faults.extend(active.iter().filter(|_| are_all_hit));
-            instance.faults.sort_by_key(|fault| design.faults[*fault].kind);
+            sort_by_key(&mut instance.faults, |fault| design.faults[*fault].kind);
         }
     }
 
@@ -143,7 +143,7 @@ impl Engine {
         let tasks = self.tasks.find_all(|task| is_lost(task.component, task.instance));
         attempts.into_iter().for_each(|attempt| self.drop_attempt(design, attempt));
         for handle in tasks {
-            let task = self.tasks.remove(handle);
+            let task = *self.tasks.remove(handle);
             self.trace(task.request, component, TraceStep::Destroyed);
             match task.kind {
                 TaskKind::Attempt(attempt) if self.attempts.holds(attempt) => {

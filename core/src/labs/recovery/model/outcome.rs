@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Engine;
 use super::cooldown::Cooldown;
 use super::state::{ComponentState, TaskKind};
-use crate::base::SimTime;
+use crate::base::{SimTime, sort_by_rank};
 use crate::labs::recovery::design::{Design, Fault, Leg};
 use crate::labs::recovery::mechanism::Circuit;
 use crate::labs::recovery::scenario::{FailoverStep, Role};
@@ -141,7 +141,7 @@ impl Engine {
         self.close(&mut metrics);
 
         let mut unanswered = self.tasks.find_all(|task| matches!(task.kind, TaskKind::Client));
-        unanswered.sort_by_key(|task| self.requests[self.tasks[*task].request].id.number);
+        sort_by_rank(&mut unanswered, |task| self.requests[self.tasks[*task].request].id.number);
         let last_tenth = self.now - SimTime(self.now.0 / 10);
         for task in unanswered.iter().map(|task| &self.tasks[*task]).filter(|task| task.since < last_tenth) {
             metrics.ledger.totals.note(ExampleKind::Unanswered, self.requests[task.request].id);

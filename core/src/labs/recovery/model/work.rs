@@ -139,7 +139,7 @@ impl Engine {
     }
 
     pub(super) fn end_task(&mut self, design: &Design, handle: Handle, reply: Result<Reply, Failure>) {
-        let task = self.tasks.remove(handle);
+        let task = *self.tasks.remove(handle);
         match task.kind {
             TaskKind::Client => self.end_request(design, &task, reply.err()),
             TaskKind::Buffer(instance) => self.end_forwarding(design, &task, instance, reply.is_ok()),
@@ -164,7 +164,7 @@ impl Engine {
 
     /// Cancels a task whose caller has timed out.
     pub(super) fn cancel(&mut self, design: &Design, handle: Handle) {
-        let task = self.tasks.remove(handle);
+        let task = *self.tasks.remove(handle);
         self.trace(task.request, task.component, TraceStep::Cancelled);
         self.leave(design, &task, false);
         let instance = &mut self.components[task.component].instances[task.instance];

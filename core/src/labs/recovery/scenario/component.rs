@@ -97,6 +97,9 @@ section! {
             "How much this client counts against the others when failures are ranked, whatever its rate.", "给故障排序时，该客户端相对于其他客户端的重要程度，与请求量无关。")
             .or("1").range("0", "1000000").brief("weight {}", "权重 {}").shared(),
         arrivals: Arrivals = field("Arrivals", "到达方式", "How requests are spaced in time. If evenly, the first is sent at once.", "请求在时间上如何分布。均匀到达时，第一个请求立即发出。").or("poisson").shared(),
+        bursts: Option<BurstFields> = field("Bursts", "突发流量",
+            "Some requests arrive in regular bursts, the first at the start. The mean rate stays the same. This has no effect in a closed loop.",
+            "部分请求集中在周期性的突发中到达，第一次突发从一开始就出现。平均速率不变；对闭环模式无效。").shared(),
         concurrency: Option<u64> = field("Concurrent users (closed loop)", "并发用户数（闭环）",
             "Use this instead of a rate. Each user waits for an answer, pauses for the think time, and sends again.", "与请求速率二选一。每个用户收到应答、经过思考时间后，才发下一个请求。")
             .range("1", "100000").excludes(&["rate"]).brief("{} at once", "{} 并发").shared(),
@@ -108,6 +111,13 @@ section! {
         call: Vec<CallFields> = CALLS,
         _goal: GoalFields = field("Goal", "目标", "Limits on this client's own figures.", "针对该客户端自身指标的目标。").shared(),
         observed: Option<ObservedClient> = OBSERVED.shared(),
+    }
+
+    struct BurstFields {
+        share: Share = field("Share of requests", "请求占比", "The share of requests that arrive during the bursts.", "在突发期间到达的请求所占的比例。")
+            .or("50%").brief("{} in bursts", "突发占 {}"),
+        lasts: SimTime = field("Length", "持续时间", "How long each burst lasts.", "每次突发持续多久。").or("1 s").least("1 ms"),
+        every: SimTime = field("Every", "间隔", "The time from the start of one burst to the start of the next.", "相邻两次突发开始的时间间隔。").or("1 min"),
     }
 
     struct ServiceFields {

@@ -59,5 +59,15 @@ section! {
             .least("1 ns").excludes(&["fixed", "exponential"]).brief("median {}", "中位数 {}"),
         p99: Option<SimTime> = field("99th percentile", "99 分位", "Give the median too.", "须同时给出中位数。")
             .excludes(&["fixed", "exponential"]),
+        slow: Option<SlowFields> = field("Slow requests", "慢请求",
+            "A second peak, as from garbage collection or cache misses. These requests take this time instead of the usual one.",
+            "耗时的第二个峰，例如由 GC 停顿或缓存未命中造成。这部分请求改用这里的耗时。"),
+    }
+
+    struct SlowFields {
+        share: Share = field("Share of requests", "请求占比", "The share of requests that are slow.", "慢请求所占的比例。").or("0%").brief("{} slow", "慢请求 {}"),
+        p50: SimTime = field("Median", "中位数", "The median time of the slow requests.", "慢请求耗时的中位数。").or("1 s").least("1 ns"),
+        p99: Option<SimTime> = field("99th percentile", "99 分位", "The times of the slow requests are log-normal.", "慢请求的耗时服从对数正态分布。")
+            .absent("the median", "同中位数"),
     }
 }

@@ -59,9 +59,9 @@ section! {
         zone: Vec<ZoneFields> = field("Zones", "可用区", "Places that can fail as a whole.", "可能整体故障的部署位置。")
             .fresh("Add zone", "添加可用区", r#"{ name = "zone_#" }"#),
         fault: Vec<FaultFields> = field("Fault", "故障", "Which component fails, how and when.", "哪个组件在何时发生何种故障。").drawn().shared(),
-        detector: Vec<DetectorFields> = field("Detectors", "探测器",
+        detector: Vec<DetectorFields> = field("Detectors", "检测器",
             "Alarm rules. Each watches one signal, and can start recovery actions when it fires.", "即告警规则：监视一个信号，触发后可执行恢复动作。")
-            .fresh("Add detector", "添加探测器",
+            .fresh("Add detector", "添加检测器",
                 r#"{ name = "detector_#", target = @, signal = "error-rate", threshold = "10%" }"#),
         event: Vec<EventFields> = field("Events", "事件", "Actions at a set time, such as a restart or a failover.", "在指定时刻执行的动作，如重启或主备切换。")
             .fresh("Add event", "添加事件", r#"{ at = "30s", action = "restart", target = @ }"#).shared_actions(&["set-rate"]),

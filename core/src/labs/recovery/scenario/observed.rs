@@ -19,6 +19,13 @@ pub(super) const OBSERVED_CALL: Field = field(
 )
 .hidden();
 
+const ID: Field = field(
+    "Identity",
+    "标识",
+    "A hash of the traced name. The next import uses it to find a component that you have renamed.",
+    "链路数据中名称的哈希值。组件改名后，再次导入时据此找到它。",
+);
+
 section! {
     struct ObservedCall {
         _failures: Option<u64> = field("Failed calls", "失败的调用数", "The traced calls whose last attempt failed.", "链路数据中最后一次尝试仍然失败的调用数。"),
@@ -36,13 +43,15 @@ section! {
         p50: Option<SimTime> = field("Median", "中位数", "The latency of successful requests.", "成功请求的延迟。"),
         p99: Option<SimTime> = field("99th percentile", "99 分位", "The latency of successful requests.", "成功请求的延迟。"),
         error_rate: Option<Share> = field("Error rate", "错误率", "The share of the client's requests that failed.", "失败请求的比例。"),
+        _id: Option<String> = ID,
     }
 
-    #[derive(Clone, Copy)]
+    #[derive(Clone)]
     struct ObservedComponent {
         _concurrency: Option<u64> = field("Peak concurrency", "最大并发", "Traced requests in progress in one instance.", "单个实例中同时处理的请求数（仅含被采样的）。"),
         instances: Option<u64> = field("Instances", "实例数",
             "The instances that reported spans. This number is used until you give one.", "上报过链路数据的实例数；组件未填写实例数时使用。").range("1", "1000"),
         _slowest: Option<SimTime> = field("Slowest answer", "最慢的应答", "As measured by the callers.", "调用方看到的耗时。"),
+        _id: Option<String> = ID,
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Message, SimTime, Text};
+use crate::base::{Message, SimTime, Text, sort_by_key};
 use crate::labs::recovery::design::{Fault, Store};
 use crate::labs::recovery::mechanism::Circuit;
 use crate::labs::recovery::model::Outcome;
@@ -55,7 +55,7 @@ impl Diagram {
                 let sum: f64 = before.clone().map(|edge| lanes[edge.from]).sum();
                 (sum / before.count().max(1) as f64 * 1000.0) as u64
             };
-            row.sort_by_cached_key(pull);
+            sort_by_key(row, pull);
             let margin = (width - row.len()) as f64 / 2.0;
             row.iter().enumerate().for_each(|(lane, component)| lanes[*component] = lane as f64 + margin);
         }

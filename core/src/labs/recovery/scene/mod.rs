@@ -17,7 +17,7 @@ use super::scenario::ErrorKind;
 use super::telemetry::{Meter, Totals, to_seconds};
 use super::verdict::nonzero;
 use super::{Analysis, fit};
-use crate::base::{Few, Message, Stress, Text, list};
+use crate::base::{Few, Message, Stress, Text, list, sort_by_key};
 use crate::report::{Amount, Unit};
 
 const MOST_ERRORS: usize = 20;
@@ -88,7 +88,7 @@ fn error_counts(run: &Outcome) -> Vec<ErrorCount> {
         ErrorKind::ALL.iter().zip(meter.errors).map(move |(&kind, count)| ErrorCount { origin, kind, count })
     });
     let mut errors: Vec<_> = counts.filter(|error| error.count > 0).collect();
-    errors.sort_by_key(|error| std::cmp::Reverse(error.count));
+    sort_by_key(&mut errors, |error| std::cmp::Reverse(error.count));
     errors
 }
 
@@ -105,9 +105,9 @@ fn errors(analysis: &Analysis) -> Vec<Vec<Message>> {
 fn outages(analysis: &Analysis) -> Vec<Vec<Message>> {
     let mut shown: Vec<_> = analysis.availability.outages.iter().collect();
     let left_off = shown.len().saturating_sub(MOST_OUTAGES);
-    shown.sort_by_key(|outage| std::cmp::Reverse(outage.length()));
+    sort_by_key(&mut shown, |outage| std::cmp::Reverse(outage.length()));
     shown.truncate(MOST_OUTAGES);
-    shown.sort_by_key(|outage| outage.from);
+    sort_by_key(&mut shown, |outage| outage.from);
     let row = |outage: &Outage| {
         vec![
             Message::of(&Few(outage.clients.iter().map(|client| analysis.run.name(*client)).collect())),

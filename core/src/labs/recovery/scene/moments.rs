@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::MOST_OUTAGES;
-use crate::base::{Lower, Message, SimTime, Text};
+use crate::base::{Lower, Message, SimTime, Text, sort_by_key};
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::scenario::DetectorFields;
 use crate::labs::recovery::telemetry::{Alarm, AlarmSource, LogEntry, LogEvent};
@@ -31,7 +31,7 @@ impl Stage {
         }
     }
     pub fn label(self) -> Text {
-        [Text("Fault", "故障"), Text("Detection", "探测"), Text("Recovery", "恢复"), Text("Evidence", "线索")]
+        [Text("Fault", "故障"), Text("Detection", "检测"), Text("Recovery", "恢复"), Text("Evidence", "线索")]
             [self as usize]
     }
 }
@@ -62,7 +62,7 @@ impl Moments {
             (outage.until, Stage::Recovery, words)
         });
         let mut first: Vec<_> = entries.chain(back).collect();
-        first.sort_by_key(|(at, ..)| *at);
+        sort_by_key(&mut first, |(at, ..)| *at);
         Self { first, left_off: run.metrics.journal.entries.len().saturating_sub(MOST) }
     }
 }

@@ -87,9 +87,10 @@ impl Cohorts {
 
     #[inline(always)]
     fn of(&mut self, arrived: SimTime) -> &mut Cohort {
-        let place = match self.all.last() {
-            Some(last) if last.start <= arrived => self.all.len(),
-            _ => self.all.partition_point(|cohort| cohort.start <= arrived),
+        let place = match &self.all[..] {
+            [.., last] if last.start <= arrived => self.all.len(),
+            [.., before, _] if before.start <= arrived => self.all.len() - 1,
+            all => all.partition_point(|cohort| cohort.start <= arrived),
         };
         &mut self.all[place - 1]
     }

@@ -42,6 +42,8 @@ struct Candidate {
     calls: Vec<CallRow>,
     /// The requests that fail or get a default answer on the healthy days.
     unwell: u64,
+    /// The goals that the scenario misses under its own faults, or none if that run hits a limit.
+    missed_goals: Option<Vec<Path>>,
 }
 
 /// The runs of every candidate under a portion of the failures. The present settings are the first candidate.
@@ -97,7 +99,10 @@ impl TimeoutTrials {
                 tested.add(trials, policy)?;
             }
             let (modes, days) = (portion.of(FailureMode::all(trials.design())), portion.of(1..=HEALTHY_DAYS));
-            trials.expect((modes.len() + days.len()) * tested.candidates.len());
+            trials.expect((modes.len() + days.len() + 1) * tested.candidates.len());
+            for candidate in portion.of(&mut tested.candidates) {
+                candidate.missed_goals = trials.missed_goals(&candidate.changes).await.ok();
+            }
             for day in days {
                 tested.run_healthy_day(trials, day).await?;
             }
@@ -125,7 +130,7 @@ impl TimeoutTrials {
         trials.root.key_all(&mut changes);
         if self.candidates.iter().all(|known| known.changes != changes) {
             let calls = CallRow::all(trials, &trials.changed_design(&changes)?);
-            self.candidates.push(Candidate { policy, changes, calls, unwell: 0 });
+            self.candidates.push(Candidate { policy, changes, calls, unwell: 0, missed_goals: Some(Vec::new()) });
         }
         Ok(())
     }
@@ -143,7 +148,10 @@ impl TimeoutTrials {
 
     fn joined(portions: Vec<Self>) -> Self {
         let join = |mut all: Self, portion: Self| {
-            all.candidates.iter_mut().zip(portion.candidates).for_each(|(sum, part)| sum.unwell += part.unwell);
+            for (sum, part) in all.candidates.iter_mut().zip(portion.candidates) {
+                sum.unwell += part.unwell;
+                sum.missed_goals = sum.missed_goals.take().zip(part.missed_goals).map(|(a, b)| [a, b].concat());
+            }
             all.healthy_requests += portion.healthy_requests;
             all.failures.extend(portion.failures);
             all
@@ -165,7 +173,12 @@ impl TimeoutTrials {
         let sum =
             |index: usize, read: fn(&Score) -> u64| self.failures.iter().map(|it| read(&it.2[index])).sum::<u64>();
         let rises = |read| sum(candidate, read) > sum(0, read);
+        let breaks_goal = match [0, candidate].map(|index| self.candidates[index].missed_goals.as_ref()) {
+            [None, _] => false,
+            [Some(now), then] => then.is_none_or(|then| then.iter().any(|goal| !now.contains(goal))),
+        };
         match () {
+            () if breaks_goal => Some(say!("Misses a goal that is met now", "会使现已达到的目标不达标")),
             () if self.candidates[candidate].unwell as f64 > allowed => {
                 Some(say!("Fails more requests with no fault", "无故障时失败的请求更多"))
             }

@@ -47,8 +47,12 @@ impl CallRow {
             let traced = trials.root.find(&design.components[leg.to].path.join("observed").join("slowest"));
             let timeout = leg.timeout.or(leg.deadline);
             let is_endless = timeout.is_none() && call.shape.waits && nesting[call.endpoint].is_limited();
-            let endless =
-                || say!("This call has no timeout, but its caller gives up.", "此调用没有超时，而上游会超时放弃。");
+            let endless = || {
+                say!(
+                    "This call has no timeout, so it goes on waiting after a call above it has timed out.",
+                    "此调用没有超时，上游超时放弃后它仍会继续等待。"
+                )
+            };
             Self {
                 caller,
                 target,

@@ -18,6 +18,7 @@ use super::scenario::Role;
 use super::{Analysis, RecoveryLab};
 use crate::base::{Message, Pace, Path, Problem, Script, SimTime};
 use crate::lab::{Evaluator, Metadata, run_engine};
+use crate::report::Finding;
 use crate::scenario::{Document, Patch, Root};
 
 /// A run is extended by at most this many lock durations, because a longer run has coarser samples for the diagnosis.
@@ -145,6 +146,15 @@ impl Trials {
     /// A run with these settings and no fault.
     pub async fn healthy_day(&self, settings: &[Patch]) -> Result<Analysis, Problem> {
         self.evaluator.simulate(self.changed_design(settings)?).await
+    }
+
+    /// The goals that the scenario misses with these settings, under its own faults and events.
+    pub async fn missed_goals(&self, settings: &[Patch]) -> Result<Vec<Path>, Problem> {
+        if self.design().all_bounds().next().is_none() {
+            return Ok(Vec::new());
+        }
+        let findings = self.evaluator.evaluate(settings).await?.assessment.findings;
+        Ok(findings.into_iter().filter(Finding::is_missed_goal).map(|finding| finding.path).collect())
     }
 
     async fn after_prelude(&self, settings: &[Patch], changes: &[Patch]) -> Result<Analysis, Problem> {

@@ -68,7 +68,7 @@ impl Unaided {
                 say!("{before} → {left}", "{before} → {left}", before = Harm::show(self.harm), left = left.show())
             }
             () if left.data > 2 * self.data => {
-                say!("writes lost or repeated: {count}", "丢失或重复 {count} 次写入", count = left.data)
+                say!("{count} writes are lost or repeated", "丢失或重复 {count} 次写入", count = left.data)
             }
             () => return None,
         };
@@ -170,6 +170,13 @@ impl Mitigation {
             worsened.extend(failure.worsened(Damage::after(trials, &failure.mode, &remedy).await));
         }
         let (label, left) = (Stress(&remedy.label), Stress(after.show()));
+        // A row shows the worst of its failures, and the remedy may help only with a milder one.
+        let milder =
+            row.failures.iter().any(|failure| Harm::show(failure.harm) != before.show() && failure.harm > before.harm);
+        let label = match milder {
+            true => say!("{label}, for the failure “{kind}”", "{label}（针对“{kind}”）", label, kind = mended.label()),
+            false => Message::of(&label),
+        };
         let sentences = [
             Some(match remedy.adds_instances {
                 true => say!(
@@ -186,6 +193,15 @@ impl Mitigation {
                     before = before.show(),
                     left
                 ),
+            }),
+            remedy.adds_instances.then(|| {
+                say!(
+                    "It does not help if all instances fail together, as they may in one zone.",
+                    "所有实例同时故障时（例如它们位于同一可用区），此措施无效。"
+                )
+            }),
+            (!remedy.timeouts.is_empty()).then(|| {
+                say!("It sets these timeouts: {all}.", "它会设置以下超时：{all}。", all = list(&remedy.timeouts))
             }),
             (after.data > before.data).then(|| {
                 say!(

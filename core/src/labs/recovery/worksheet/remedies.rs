@@ -16,6 +16,8 @@ const SWITCH_TIME: SimTime = SimTime::SECOND.times(10);
 pub(super) struct Remedy {
     pub label: Message,
     pub changes: Vec<Patch>,
+    /// Each call whose timeout it sets, with that timeout.
+    pub timeouts: Vec<Message>,
     /// The target had one instance and gets a second, so a failure of its process now hits one of the two.
     pub adds_instances: bool,
     /// It changes what users are told, so it is the business's decision and comes last.
@@ -101,6 +103,11 @@ impl<'a> Remedies<'a> {
         let is_longer = leg.timeout.or(leg.deadline).is_none_or(|present| present > timeout);
         if is_longer && self.trials.fixed_timeout(call).is_none() {
             self.set(&call.path, "timeout", written(timeout));
+            let [from, to] = [leg.from, leg.to].map(|end| &self.design.components[end].name);
+            let words = say!("{from} → {to} {timeout}", "{from} → {to} {timeout}", from, to, timeout);
+            if !self.next.timeouts.contains(&words) {
+                self.next.timeouts.push(words);
+            }
         }
     }
 
@@ -209,8 +216,8 @@ impl<'a> Remedies<'a> {
         self.offer(match target.role {
             Role::Consumer => say!("Run {count} instances of {name}", "为 {name} 部署 {count} 个实例", count, name),
             _ if count != target.instances => say!(
-                "Run {count} instances of {name}, with health checks and a retry",
-                "为 {name} 部署 {count} 个实例，并加上健康检查和重试",
+                "Run {count} instances of {name}, with a health check each second and a retry",
+                "为 {name} 部署 {count} 个实例，每秒做一次健康检查，失败时重试",
                 count,
                 name
             ),
@@ -231,7 +238,7 @@ impl<'a> Remedies<'a> {
         if self.calls_to(index).all(|call| self.design.is_repeatable(call)) {
             return self.offer(say!(
                 "Try each call to {name} up to 3 times",
-                "对 {name} 的调用最多尝试 3 次",
+                "调用 {name} 时最多尝试 3 次",
                 name = target.name
             ));
         }
@@ -241,7 +248,7 @@ impl<'a> Remedies<'a> {
         }
         self.offer(say!(
             "Make {name} idempotent, and try each call to it up to 3 times",
-            "让 {name} 支持幂等，并对它的调用最多尝试 3 次",
+            "让 {name} 支持幂等，调用它时最多尝试 3 次",
             name = target.name
         ));
     }
@@ -302,8 +309,8 @@ impl<'a> Remedies<'a> {
             }
         }
         let label = say!(
-            "Also run the components of {name} in {other}, with health checks, a retry and automatic failover",
-            "把可用区 {name} 中的组件同时部署到可用区 {other}，并加上健康检查、重试和自动主备切换",
+            "Also run the components of {name} in {other}, with a health check each second, a retry and automatic failover",
+            "把可用区 {name} 中的组件同时部署到可用区 {other}，并加上每秒一次的健康检查、重试和自动主备切换",
             name,
             other
         );

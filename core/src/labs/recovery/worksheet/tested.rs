@@ -197,7 +197,7 @@ fn recovery(analysis: &Analysis, healthy: &Analysis, verdict: Verdict, outlasts_
     }
     match verdict {
         _ if !means.is_empty() && outlasts_fault => say!(
-            "only when the fault ends, despite: {means}",
+            "only when the fault ends (these did not help: {means})",
             "故障结束后才恢复（{means}未能奏效）",
             means = list(means.into_iter().map(Lower))
         ),

@@ -82,7 +82,7 @@ section! {
             .least("1 bit/s").slider("100 Mbit/s", "100 Gbit/s"),
         other_traffic: Option<Daily<BitRate>> = field("Other traffic", "其他流量",
             "Traffic that shares the link with replication, in each direction. Give one rate, or rates by time of day: 08:00 3 Gbit/s; 20:00 1 Gbit/s",
-            "与复制共用专线的流量（每个方向）。可填一个速率，或按时段填写：08:00 3 Gbit/s; 20:00 1 Gbit/s").shared(),
+            "与复制共用专线的流量（每个方向）。可填一个速率，或按时段填写：08:00 3 Gbit/s; 20:00 1 Gbit/s。").shared(),
         latency: SimTime = field("Latency", "时延",
             "MaxCompute needs 5 ms or less for metadata, and 20 ms or less for data.", "MaxCompute 的元数据要求不超过 5 ms，数据要求不超过 20 ms。").or("2 ms").measured(),
     }
@@ -155,16 +155,20 @@ section! {
         scan_order: ScanOrder = field("Order within a scan", "扫描入队顺序",
             "The order in which a scan queues the tables that changed. They are then copied in that order.", "一次扫描发现多张表有变更时，按什么顺序排队复制。").or("file"),
         instance_rate: BitRate = field("Rate of one instance", "单实例速率",
-            "How fast one copy instance sends data, usually 10 to 50 MB/s. It matters only for projects that set “Copy instances”.", "一个复制实例的传输速率，通常为 10 至 50 MB/s。只影响设置了“复制实例数”的项目。").or("30 MB/s").least("1 bit/s"),
+            "How fast one copy instance sends data, usually 10 to 50 MB/s. It matters only for projects that set “Copy instances”.", "一个复制实例的传输速率，通常为 10 至 50 MB/s。只影响设置了“复制实例数”的项目。").or("30 MB/s").least("1 bit/s")
+            .works_through(&["instance_count"]),
         replication_first: bool = field("Replication goes first", "复制优先占用带宽",
             "On: when the link is full, other traffic gets what replication leaves. Off: replication gets what other traffic leaves.",
-            "开启：专线跑满时，其他流量只能使用复制剩下的带宽。关闭：复制只能使用其他流量剩下的带宽。").or("true"),
+            "开启：专线跑满时，其他流量只能使用复制剩下的带宽。关闭：复制只能使用其他流量剩下的带宽。").or("true")
+            .works_through(&["other_traffic"]),
         storm_interval: Option<SimTime> = field("Storm interval", "名称风暴的重传间隔",
             "How often a project with wrong cluster names scans, and so copies everything again.",
-            "集群名称有误的项目每隔多久扫描一次并全量重传。").least("1 s").absent("each scan", "与同步间隔相同"),
+            "集群名称有误的项目每隔多久扫描一次并全量重传。").least("1 s").absent("each scan", "与同步间隔相同")
+            .works_through(&["source_location", "dest_location"]),
         round_trips: u64 = field("Round trips per copy", "每次复制的往返次数",
             "Network round trips before a copy sends data. Each one adds the link's latency.", "每次复制在传输数据前需要几次网络往返。每次往返增加一个专线时延。")
-            .or("0").range("0", "1000000"),
+            .or("0").range("0", "1000000")
+            .works_through(&["latency"]),
     }
 
     #[derive(Clone)]

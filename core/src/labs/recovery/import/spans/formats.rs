@@ -69,6 +69,13 @@ impl<'de: 'a, 'a> Deserialize<'de> for Scalar<'a> {
     }
 }
 
+/// Reads it in two halves, which is several times quicker than `u128::from_str_radix`.
+fn hexadecimal(text: &str) -> Option<u128> {
+    let (high, low) = text.split_at_checked(text.len().saturating_sub(16))?;
+    let high = if high.is_empty() { 0 } else { u64::from_str_radix(high, 16).ok()? };
+    Some(u128::from(high) << 64 | u128::from(u64::from_str_radix(low, 16).ok()?))
+}
+
 impl Scalar<'_> {
     fn whole(&self) -> Option<u64> {
         self.0.split('.').next()?.parse().ok()
@@ -78,7 +85,7 @@ impl Scalar<'_> {
     fn id(&self) -> u64 {
         let text = &*self.0;
         let of_base64 = || Some(STANDARD.decode(text).ok()?.iter().fold(0, |id, byte| id << 8 | u128::from(*byte)));
-        let id = u128::from_str_radix(text, 16).ok().or_else(of_base64).unwrap_or_else(|| hash(text).into());
+        let id = hexadecimal(text).or_else(of_base64).unwrap_or_else(|| hash(text).into());
         id as u64 ^ ((id >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     }
 }
@@ -225,7 +232,9 @@ impl JaegerSpan<'_> {
     pub fn raw(&self) -> RawSpan<'_> {
         let (trace, attributes) = (self.trace_id.id(), jaeger_attributes(&self.tags));
         let references = || self.references.iter().flatten();
-        let parent = references().filter(|it| it.id().trace == trace).min_by_key(|it| it.ref_type.0 != "CHILD_OF");
+        let parent = references()
+            .filter(|it| it.trace_id == self.trace_id || it.trace_id.id() == trace)
+            .min_by_key(|it| it.ref_type.0 != "CHILD_OF");
         RawSpan {
             id: SpanId { trace, span: self.span_id.id() },
             parent: parent.map_or(&self.parent_span_id, |parent| &parent.span_id).id(),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Evidence;
+use super::bursts::{self, TracedBursts};
 use super::context::is_ping;
 use super::notes::Tally;
 use super::requests::Origin;
@@ -29,6 +30,7 @@ pub(super) struct Entry {
     /// Per second, as traced and with sampling made up for.
     pub traced_rate: f64,
     pub rate: Option<f64>,
+    pub bursts: Option<TracedBursts>,
     /// The attempts of callers that report spans.
     pub attempts: Vec<usize>,
 }
@@ -91,6 +93,9 @@ impl Entries {
                 latency: (!times.is_empty()).then(|| [median(&mut times), percentile(&mut times, 0.99)]),
                 traced_rate: requests as f64 / seconds.unwrap_or(1.0),
                 rate: all_requests.zip(seconds).map(|(requests, seconds)| requests / seconds),
+                bursts: seconds
+                    .filter(|_| !is_inferred)
+                    .and_then(|seconds| bursts::find(spans.iter().map(|span| span.start).collect(), seconds)),
                 attempts,
             }
         };

@@ -9,6 +9,7 @@
 mod addresses;
 mod batches;
 mod behaviour;
+mod bursts;
 mod calls;
 mod context;
 mod cycles;

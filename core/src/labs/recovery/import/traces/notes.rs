@@ -33,6 +33,7 @@ pub(super) struct Tally {
     pub sprawling: BTreeSet<String>,
     pub circular: BTreeSet<String>,
     pub queued: BTreeSet<String>,
+    pub bursty: BTreeSet<String>,
     pub open_retries: BTreeSet<String>,
     pub after_failure: BTreeSet<String>,
     /// Calls that a service made outside any request.
@@ -138,6 +139,8 @@ impl Tally {
                 "以下调用经常晚于所属请求结束，因此请求不等待它们，也不会因它们而失败：{names}。", names)),
             named(&self.timeouts, |names| say!("These calls were always given up after the same time, which is now their timeout: {names}.",
                 "以下调用总是在相同的时间后被放弃，已将该时间设为超时：{names}。", names)),
+            named(&self.bursty, |names| say!("These clients' requests come in bursts, which the model repeats: {names}. You can change that under each client's “Bursts”.",
+                "以下客户端有突发流量，模型会照此重现：{names}。可在各客户端的“突发流量”中修改。", names)),
             named(&self.adopted, |names| say!("These services lose the trace context of some calls. Each such call was given to a request that was in progress, so check their calls: {names}.",
                 "以下服务的部分调用丢失了链路上下文，已按时间归入当时正在处理的请求，请核对它们的调用：{names}。", names)),
             named(&self.paired, |names| say!("Calls to these endpoints arrive without their trace context. The requests that they cause are not counted again as clients: {names}.",
@@ -175,13 +178,9 @@ impl Tally {
 
     #[rustfmt::skip]
     fn questions(&self, entries: &Entries) -> Vec<Option<Message>> {
-        let lacks_rates = entries.all.iter().any(|entry| entry.rate.is_none());
         vec![
             entries.seconds.is_none().then(|| say!("What is each client's request rate? These traces cover too short a time to tell, so their requests are taken as one second of traffic.",
                 "各客户端的请求速率是多少？这些链路覆盖的时间太短，无法推算，暂按一秒内的请求量计。")),
-            (lacks_rates && entries.seconds.is_some()).then(|| say!(
-                "What share of requests was traced? The spans do not say. Give the sampling rate, or each client's rate. Until then, only the traced requests are counted.",
-                "链路数据的采样率是多少？span 中没有注明。请提供采样率，或填写各客户端的请求速率；在此之前只按采样到的请求量计算。")),
             named(&self.unread, |names| say!("What reads these queues? No consumer is in the traces, so their messages pile up until you add one: {names}.",
                 "以下队列由谁消费？链路数据中没有消费者，添加之前消息会一直积压：{names}。", names)),
         ]

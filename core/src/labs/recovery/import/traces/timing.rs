@@ -6,6 +6,10 @@ use crate::labs::recovery::import::spans::Micros;
 
 /// The standard normal distribution's 99th percentile.
 const Z99: f64 = 2.326_347_874_040_841;
+/// Clocks that count in milliseconds leave gaps that are no second peak.
+const LEAST_JUMP: Micros = 1000;
+/// No planned timeout is shorter than this.
+const LEAST_STALL: Micros = 50_000;
 
 /// By nearest rank. It is 0 for no times.
 pub(super) fn percentile(times: &mut [Micros], share: f64) -> Micros {
@@ -23,16 +27,69 @@ pub(super) fn usual(mut times: Vec<Micros>) -> f64 {
     times.iter().map(|time| (*time).min(most) as f64).sum::<f64>() / times.len().max(1) as f64
 }
 
+/// A request's own time: one peak, or two.
+#[derive(Clone, Copy)]
+pub(super) struct Work {
+    pub usual: Option<Peak>,
+    pub slow: Option<SlowPeak>,
+}
+
 /// In microseconds.
 #[derive(Clone, Copy)]
-pub(super) enum Work {
+pub(super) enum Peak {
     Fixed(f64),
     Exponential(f64),
     LogNormal { p50: f64, p99: f64 },
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct SlowPeak {
+    pub share: f64,
+    pub p50: f64,
+    pub p99: f64,
+}
+
 impl Work {
     pub fn fit(mut times: Vec<Micros>) -> Option<Self> {
+        times.sort_unstable();
+        let count = times.len() as f64;
+        let mut slow = times.split_off(second_peak(&times).or_else(|| beyond_the_tail(&times)).unwrap_or(times.len()));
+        let [p50, p99] = [0.5, 0.99].map(|share| percentile(&mut slow, share) as f64);
+        let slow = (!slow.is_empty()).then_some(SlowPeak { share: slow.len() as f64 / count, p50, p99 });
+        let usual = Peak::fit(times);
+        (usual.is_some() || slow.is_some()).then_some(Self { usual, slow })
+    }
+
+    pub fn share_above(self, time: f64) -> f64 {
+        let usual = self.usual.map_or(0.0, |peak| peak.share_above(time));
+        self.slow.map_or(usual, |SlowPeak { share, p50, p99 }| {
+            (1.0 - share) * usual + share * Peak::LogNormal { p50, p99 }.share_above(time)
+        })
+    }
+}
+
+/// Where sorted times at least double from one to the next, with a tenth of them or more on each side.
+fn second_peak(times: &[Micros]) -> Option<usize> {
+    let least = (times.len() / 10).max(5);
+    let jump = |at: &usize| 1000 * times[*at] / (times[at - 1] + LEAST_JUMP);
+    (least..=times.len().checked_sub(least)?).max_by_key(jump).filter(|at| jump(at) >= 2000)
+}
+
+/// Where sorted times pass twice the 99.9th percentile of their fit. A planned timeout could cut those off. A single
+/// one is not enough, because the first request after a start is often slow.
+fn beyond_the_tail(times: &[Micros]) -> Option<usize> {
+    let body = Peak::fit(times[..times.len() - times.len().div_ceil(20)].to_vec());
+    let is_usual = |peak: Option<Peak>, time: &Micros| {
+        *time < LEAST_STALL || peak.is_some_and(|peak| peak.share_above(*time as f64 / 2.0) >= 0.001)
+    };
+    // Stalls stretch a fit that includes them, so the first guess leaves out the slowest 5%. That makes it too short.
+    let guess = times.partition_point(|time| is_usual(body, time));
+    let peak = Peak::fit(times[..guess].to_vec());
+    Some(times.partition_point(|time| is_usual(peak, time))).filter(|at| times.len() - at >= 2 && 2 * at > times.len())
+}
+
+impl Peak {
+    fn fit(mut times: Vec<Micros>) -> Option<Self> {
         let [p10, p50, p99] = [0.1, 0.5, 0.99].map(|share| percentile(&mut times, share) as f64);
         let mean_up_to =
             |most: f64| times.iter().map(|time| most.min(*time as f64)).sum::<f64>() / times.len().max(1) as f64;
@@ -53,7 +110,7 @@ impl Work {
         let sigma_for = |mean: f64| (2.0 * libm::log(mean / p50).max(0.0)).sqrt();
         let sigma = (libm::log(p99 / p50) / Z99).clamp(sigma_for(0.97 * mean), sigma_for(1.03 * mean));
         let fitted = (p50 * libm::exp(sigma * Z99)).clamp(p50 + (p99 - p50) / 2.0, 2.0 * p99);
-        // With two peaks, no likely tail is long enough, so the median gives way too. It does not for a few stalls.
+        // With two peaks that overlap, no likely tail is long enough, so the median gives way too. It does not for a few stalls.
         let (sigma, wanted) = (libm::log(fitted / p50) / Z99, mean_up_to(fitted));
         if fitted >= 2.0 * p99 && p50 * libm::exp(sigma * sigma / 2.0) < 0.97 * wanted {
             let sigma = Z99 - (Z99 * Z99 - 2.0 * libm::log(fitted / wanted)).max(0.0).sqrt();
@@ -62,10 +119,11 @@ impl Work {
         Some(Self::LogNormal { p50, p99: fitted })
     }
 
-    pub fn share_above(self, time: f64) -> f64 {
+    fn share_above(self, time: f64) -> f64 {
         match self {
             _ if time <= 0.0 => 1.0,
             Self::Fixed(always) => f64::from(always > time),
+            Self::LogNormal { p50, p99 } if p99 <= p50 => f64::from(p50 > time),
             Self::Exponential(mean) => libm::exp(-time / mean),
             Self::LogNormal { p50, p99 } => {
                 libm::erfc(libm::log(time / p50) * Z99 / libm::log(p99 / p50) / std::f64::consts::SQRT_2) / 2.0

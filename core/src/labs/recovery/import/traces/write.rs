@@ -4,12 +4,13 @@ use toml_edit::{InlineTable, Value};
 
 use super::Evidence;
 use super::behaviour::{Behaviour, UsualCall};
+use super::bursts::TracedBursts;
 use super::entries::{Entries, Entry};
 use super::notes::Tally;
 use super::occupancy::Occupancy;
 use super::system::{Identity, Names};
 use super::timeouts::Route;
-use super::timing::Work;
+use super::timing::{Peak, SlowPeak, Work};
 use crate::base::significant;
 use crate::labs::recovery::import::draft::{Draft, Item, rate, set, share, time};
 use crate::labs::recovery::scenario::Role;
@@ -63,7 +64,9 @@ pub(super) fn draft(
             Identity::Service(_) if is_unique => vec![name.clone(), system.label(entry.endpoint)],
             _ => vec![format!("{} {name}", writer.names[owner])],
         };
-        components.push((Role::Client, writer.client(entry, &taken.take(&choices))));
+        let name = taken.take(&choices);
+        tally.bursty.extend(entry.bursts.is_some().then(|| name.clone()));
+        components.push((Role::Client, writer.client(entry, &name)));
     }
     let mut order = Vec::from_iter(0..writer.names.len());
     order.sort_by_key(|component| (system.components[*component].identity.role() as usize, &writer.names[*component]));
@@ -79,7 +82,8 @@ pub(super) fn draft(
         );
         components.extend(writer.items(component).into_iter().map(|item| (identity.role(), item)));
     }
-    Draft { duration_seconds: duration(evidence, entries), components }
+    components.iter_mut().for_each(|(_, item)| item.note_traced_name());
+    Draft { duration_seconds: duration(evidence, entries), has_rates: entries.seconds.is_some(), components }
 }
 
 /// A queue's consumers compete for its messages, so each service that reads a topic gets a queue of its own.
@@ -122,6 +126,9 @@ impl Writer<'_> {
     fn client(&self, entry: &Entry, name: &str) -> Item {
         let (mut item, mut observed) = (Item::named(name), InlineTable::new());
         item.set("rate", entry.rate.map(|per_second| rate(per_second.min(MOST_RATE))));
+        let bursts =
+            |it: &TracedBursts| [("share", share(it.share)), ("lasts", time(it.lasts)), ("every", time(it.every))];
+        item.set("bursts", entry.bursts.as_ref().map(bursts).map(InlineTable::from_iter));
         observed.insert("requests", (entry.requests as i64).into());
         observed.insert("rate", rate(entry.traced_rate.min(MOST_RATE)).into());
         for (key, latency) in ["p50", "p99"].into_iter().zip(entry.latency.into_iter().flatten()) {
@@ -181,12 +188,7 @@ impl Writer<'_> {
 
     fn describe(&self, endpoint: usize, item: &mut Item) {
         let Behaviour { work, error_rate, calls } = &self.behaviours[endpoint];
-        let fields = |work| match work {
-            Work::Fixed(always) => vec![("fixed", time(always))],
-            Work::Exponential(mean) => vec![("exponential", time(mean))],
-            Work::LogNormal { p50, p99 } => vec![("p50", time(p50)), ("p99", time(p99))],
-        };
-        item.set("work", work.map(|work| InlineTable::from_iter(fields(work))));
+        item.set("work", work.map(work_fields));
         item.set("error_rate", (*error_rate > 0.0).then(|| share(*error_rate)));
         item.calls = self.calls(calls);
     }
@@ -221,6 +223,18 @@ impl Writer<'_> {
         }
         tables
     }
+}
+
+fn work_fields(work: Work) -> InlineTable {
+    let mut fields = InlineTable::from_iter(match work.usual {
+        None => Vec::new(),
+        Some(Peak::Fixed(always)) => vec![("fixed", time(always))],
+        Some(Peak::Exponential(mean)) => vec![("exponential", time(mean))],
+        Some(Peak::LogNormal { p50, p99 }) => vec![("p50", time(p50)), ("p99", time(p99))],
+    });
+    let slow = |it: SlowPeak| [("share", share(it.share)), ("p50", time(it.p50)), ("p99", time(it.p99))];
+    set(&mut fields, "slow", work.slow.map(slow).map(InlineTable::from_iter));
+    fields
 }
 
 fn shape(call: &UsualCall, own_branch: Option<String>, table: &mut InlineTable) {

@@ -1,0 +1,72 @@
+//! A goal for the success rate that a run may have met by luck.
+
+use std::collections::BTreeSet;
+
+use crate::base::{Path, Stress};
+use crate::labs::recovery::design::Design;
+use crate::labs::recovery::scenario::Role;
+use crate::labs::recovery::telemetry::Meter;
+use crate::labs::recovery::{Analysis, clients};
+use crate::report::{Bound, Finding, Severity};
+
+/// The mean count that a Poisson process stays under with 95% confidence, if it gave this count: 3.0 for none, and
+/// 16.8 for 10.
+fn most_likely_mean(count: u64) -> f64 {
+    let next = count as f64 + 1.0;
+    next + 1.645 * next.sqrt() + 0.35
+}
+
+impl Design {
+    /// Whether a request from this client can fail through a random error or stall, with no fallback to hide it.
+    fn fails_by_chance(&self, client: usize) -> bool {
+        let (mut open, mut seen) = (vec![(self.components[client].endpoints[0], false)], BTreeSet::new());
+        while let Some((index, is_timed)) = open.pop() {
+            let endpoint = &self.endpoints[index];
+            let mut faults = self.faults.iter().filter(|fault| fault.hits(endpoint.component));
+            if endpoint.error_rate > 0.0
+                || (is_timed && endpoint.work.slow_share > 0.0)
+                || faults.any(|fault| fault.probability > 0.0 && fault.probability < 1.0)
+            {
+                return true;
+            }
+            let needed = self.calls_at(index).iter().filter(|call| !call.has_default_answer && call.store.is_none());
+            let legs = needed.flat_map(|call| [Some(call.fallback.unwrap_or(call.first)), call.on_miss]).flatten();
+            let onward = legs.map(|leg| (self.legs[leg].endpoint, is_timed || self.legs[leg].is_timed()));
+            open.extend(onward.filter(|next| seen.insert(*next)));
+        }
+        false
+    }
+}
+
+pub(super) fn too_few_requests(analysis: &Analysis) -> Option<Finding> {
+    let (run, design) = (&analysis.run, &analysis.run.design);
+    let of_bound = |bound: &Bound| {
+        let least = bound.lower_limit("success_rate").or(bound.lower_limit("weighted_success_rate"))?;
+        let own = clients::bounded(analysis, bound);
+        let clients = || design.with_role(Role::Client).filter(|client| own.is_none_or(|own| own == *client));
+        let count = |read: fn(&Meter) -> u64| clients().map(|client| read(&run.meters[client])).sum::<u64>();
+        let (failed, requests) = (count(|meter| meter.failed), count(|meter| meter.failed + meter.succeeded));
+        let allowed = (1.0 - least) * requests as f64;
+        let is_close = requests > 0 && least > 0.0 && failed as f64 <= allowed && most_likely_mean(failed) > allowed;
+        (is_close && clients().any(|client| design.fails_by_chance(client))).then_some(())?;
+        let message = say!(
+            "Some requests fail at random, and {failed} of {requests} failed in this run. With so few requests, the goal for the success rate may have been met by luck.",
+            "部分请求会随机失败，本次模拟的 {requests} 个请求中有 {failed} 个失败。请求数太少，成功率达标可能只是偶然。",
+            failed,
+            requests = Stress(requests)
+        );
+        let advice = match least < 1.0 {
+            true => say!(
+                "Lengthen the run, and its faults in the same proportion.",
+                "请延长模拟时长，并按相同比例延长故障。"
+            ),
+            false => say!("No run can prove 100%, so set a lower goal.", "任何模拟都无法证实 100%，请调低目标。"),
+        };
+        let path = if least < 1.0 { Path::of("duration") } else { bound.path().clone() };
+        Some(
+            Finding::new("too-few-requests", Severity::Warning, path, bound.naming_part(message.then(advice)))
+                .unproven(),
+        )
+    };
+    design.all_bounds().find_map(of_bound)
+}

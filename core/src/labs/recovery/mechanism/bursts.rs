@@ -1,0 +1,47 @@
+//! Bursts of requests, as a clock that runs fast in a burst and slowly between. Arrivals are spaced by that clock, so
+//! bursts cost no events and keep the mean rate.
+
+use crate::base::SimTime;
+
+/// Each period begins with its burst.
+#[derive(Clone, Copy)]
+pub(crate) struct Bursts {
+    /// The share of a period's requests that arrive in its burst.
+    pub share: f64,
+    pub lasts: SimTime,
+    pub every: SimTime,
+}
+
+impl Bursts {
+    /// The highest rate, as a multiple of the mean.
+    pub fn factor(self) -> f64 {
+        let time_share = self.lasts.seconds() / self.every.seconds();
+        (self.share / time_share).max((1.0 - self.share) / (1.0 - time_share))
+    }
+
+    /// How long the mean rate would take to send what the bursts have sent by this time.
+    pub fn even_time(self, time: SimTime) -> SimTime {
+        self.stretch(time, self.lasts, self.burst_at_mean_rate())
+    }
+
+    /// The inverse of `even_time`.
+    pub fn real_time(self, time: SimTime) -> SimTime {
+        self.stretch(time, self.burst_at_mean_rate(), self.lasts)
+    }
+
+    fn burst_at_mean_rate(self) -> SimTime {
+        SimTime((self.share * self.every.0 as f64) as u64).min(self.every)
+    }
+
+    /// Stretches each period so that the time `from` within it lands on `to`.
+    fn stretch(self, time: SimTime, from: SimTime, to: SimTime) -> SimTime {
+        let scaled = |part: SimTime, whole: SimTime, onto: SimTime| {
+            SimTime((u128::from(part.0) * u128::from(onto.0)).div_ceil(whole.0.into()) as u64)
+        };
+        let start = time.floor(self.every);
+        match time - start {
+            within if within < from => start + scaled(within, from, to),
+            within => start + to + scaled(within - from, self.every - from, self.every - to),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What a mean hides: slow requests, bursts, and a run that is too short for its goal.
+
+use drillboard_core::Document;
+use serde_json::{Value, json};
+
+use crate::traces_support::{Span, Study, get, import, otlp, web};
+use crate::{changed, check, codes, report};
+
+fn imported(count: i64, trace: impl Fn(i64) -> Span) -> Study {
+    let text = otlp(&Vec::from_iter((0..count).map(trace)));
+    import(&[("a.json", text.as_bytes())], None, Some("100%")).unwrap()
+}
+
+fn request(work: i64) -> Span {
+    web(work + 12, [get("api", 5, work + 7)])
+}
+
+fn run(study: &Study, changes: &[&str]) -> Value {
+    report(&changed(study.document.clone(), changes))
+}
+
+fn figure(report: &Value, name: &str) -> f64 {
+    report["summary"][name].as_f64().unwrap()
+}
+
+#[test]
+fn a_timeout_cuts_off_the_stalls_that_the_traces_show() {
+    let study = imported(1000, |index| request(if index % 125 == 60 { 900 + index / 2 } else { 18 + index % 5 }));
+    study.check("service.api.endpoint.0.work", &["slow.share=0.8%"]);
+    let cut = run(&study, &["service.web.endpoint.0.call.0.timeout=200ms", "duration=1h"]);
+    // 8 in 1,000 are slower than the timeout. Three standard deviations of 36,000 requests are 0.0014.
+    assert!((figure(&cut, "success_rate") - 0.992).abs() < 0.0014, "{cut}");
+}
+
+#[test]
+fn work_with_two_peaks_keeps_its_median_and_its_mean() {
+    let study = imported(1000, |index| request(if index % 10 < 3 { 200 } else { 10 }));
+    let report = run(&study, &["duration=1h"]);
+    assert!((figure(&report, "latency_p50_s") - 0.022).abs() < 0.001, "{report}");
+    assert!((figure(&report, "latency_mean_s") - (0.3 * 0.212 + 0.7 * 0.022)).abs() < 0.002, "{report}");
+}
+
+#[test]
+fn one_slow_request_is_no_peak_and_steady_requests_are_no_burst() {
+    let study = imported(1000, |index| request(if index == 0 { 900 } else { 18 + index % 5 }));
+    study.check("", &["service.api.endpoint.0.work.slow=", "client.0.bursts="]);
+}
+
+#[test]
+fn traced_bursts_overload_workers_that_the_mean_rate_does_not() {
+    // 200 requests in 2 s, every 20 s. Two workers serve 20 per second, so the nth waits 40 n ms.
+    let study = imported(2000, |index| request(100).delayed(index / 200 * 20_000 + index % 200 * 10 - index * 100));
+    study.says("come in bursts");
+    let changes = ["service.api.workers=2", "client.0.call.0.timeout=3s", "duration=1h"];
+    let success = figure(&run(&study, &changes), "success_rate");
+    assert!((success - (3.0 - 0.112) / 0.04 / 200.0).abs() < 0.02, "{success}");
+    assert_eq!(figure(&run(&study, &[&changes[..], &["client.0.bursts="]].concat()), "success_rate"), 1.0);
+}
+
+const SMALL: &str = r#"format = 1
+kind = "recovery"
+duration = "100 s"
+client = [{ name = "users", rate = "10/s", arrivals = "even", call = [{ to = "api" }] }]
+service = [{ name = "api", workers = 100, work.fixed = "10 ms" }]
+"#;
+
+#[test]
+fn bursts_keep_the_mean_rate_and_hold_their_share() {
+    let bursts = "client.0.bursts={ share = '80%', lasts = '2 s', every = '10 s' }";
+    for (duration, requests) in [("duration=2s", 80), ("duration=6s", 90), ("duration=100s", 1000)] {
+        check(&changed(Document::new(SMALL), &[bursts, duration]), json!({ "requests": requests }));
+    }
+    check(&changed(Document::new(SMALL), &[bursts]), json!({ "recovered": true, "diagnosis": null }));
+}
+
+#[test]
+fn a_success_rate_needs_enough_requests_if_they_can_fail_at_random() {
+    let is_doubted = |changes: &[&str]| {
+        let report = report(&changed(Document::new(SMALL), changes));
+        assert_eq!(figure(&report, "failed"), 0.0);
+        assert_eq!(codes(&report).contains(&"too-few-requests"), report["goal_met"] == false);
+        report["goal_met"] == false
+    };
+    // With no failure in 1,000, the rate of failure may still be 3 in 1,000.
+    let (rare, strict) = ("service.api.error_rate=0.001%", "goal.at_least.success_rate=99.8%");
+    assert!(is_doubted(&[rare, strict]));
+    assert!(!is_doubted(&[rare, "goal.at_least.success_rate=99.6%"]));
+    assert!(!is_doubted(&[strict]));
+    assert!(!is_doubted(&[rare, strict, "client.0.call.0.fallback=default"]));
+}
