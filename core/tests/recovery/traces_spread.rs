@@ -41,6 +41,28 @@ fn work_with_two_peaks_keeps_its_median_and_its_mean() {
 }
 
 #[test]
+fn work_with_three_peaks_keeps_its_mean_and_its_stalls() {
+    // Of 1,000 requests, the counts and times of the two slower peaks, and the time of the rest.
+    for ([middle, slowest], [quick, slow, stall]) in [([496, 4], [2, 20, 2000]), ([20, 10], [10, 100, 1000])] {
+        let work = |index: i64| {
+            if index < slowest {
+                stall
+            } else if index < slowest + middle {
+                slow
+            } else {
+                quick
+            }
+        };
+        let study = imported(1000, |index| request(work(index * 37 % 1000)));
+        let (mean, share) = ((0..1000).map(work).sum::<i64>() as f64 / 1e6, slowest as f64 / 1000.0);
+        let simulated = figure(&run(&study, &["duration=3h"]), "latency_mean_s") - 0.012;
+        assert!((simulated / mean - 1.0).abs() < 0.1, "{simulated} against {mean}");
+        let cut = run(&study, &["service.web.endpoint.0.call.0.timeout=300ms", "duration=1h"]);
+        assert!(1.0 - figure(&cut, "success_rate") > 0.75 * share, "{cut}");
+    }
+}
+
+#[test]
 fn one_slow_request_is_no_peak_and_steady_requests_are_no_burst() {
     let study = imported(1000, |index| request(if index == 0 { 900 } else { 18 + index % 5 }));
     study.check("", &["service.api.endpoint.0.work.slow=", "client.0.bursts="]);
@@ -57,6 +79,23 @@ fn traced_bursts_overload_workers_that_the_mean_rate_does_not() {
     assert_eq!(figure(&run(&study, &[&changes[..], &["client.0.bursts="]].concat()), "success_rate"), 1.0);
 }
 
+#[test]
+fn a_long_mild_burst_does_not_hide_a_sharp_one_and_quiet_traces_do_not_remove_it() {
+    // 10 per second for 100 s, with 200 more in one second, and 50 more per second for 10 s.
+    let start = |index: i64| match index {
+        0..1000 => 100 * index,
+        1000..1200 => 20_000 + 5 * (index - 1000),
+        _ => 50_000 + 20 * (index - 1200),
+    };
+    let study = imported(1700, |index| request(10).delayed(start(index) - 100 * index));
+    let first_second = figure(&run(&study, &["client.0.arrivals=even", "duration=1s"]), "requests");
+    assert!((first_second - 210.0).abs() < 10.0, "{first_second}");
+
+    let quiet = otlp(&Vec::from_iter((0..1000).map(|_| request(10))));
+    let again = import(&[("b.json", quiet.as_bytes())], Some(&study.document), Some("100%")).unwrap();
+    assert!(again.document.folded_text().contains("bursts"));
+}
+
 const SMALL: &str = r#"format = 1
 kind = "recovery"
 duration = "100 s"
@@ -70,7 +109,41 @@ fn bursts_keep_the_mean_rate_and_hold_their_share() {
     for (duration, requests) in [("duration=2s", 80), ("duration=6s", 90), ("duration=100s", 1000)] {
         check(&changed(Document::new(SMALL), &[bursts, duration]), json!({ "requests": requests }));
     }
-    check(&changed(Document::new(SMALL), &[bursts]), json!({ "recovered": true, "diagnosis": null }));
+    check(&changed(Document::new(SMALL), &[bursts]), json!({ "recovered": true, "diagnosis": "none" }));
+}
+
+#[test]
+fn a_burst_starts_at_the_given_time() {
+    let bursts = "client.0.bursts={ share = '100%', lasts = '2 s', every = '10 s', at = '13 s' }";
+    for (duration, requests) in [("duration=4s", 50), ("duration=12s", 100)] {
+        check(&changed(Document::new(SMALL), &[bursts, duration]), json!({ "requests": requests }));
+    }
+}
+
+#[test]
+fn a_pause_between_bursts_does_not_hide_an_overload() {
+    let recovers = |every: &str, work: &str| {
+        let bursts = format!("client.0.bursts={{ share = '100%', lasts = '2 s', every = '{every}' }}");
+        let consumer =
+            format!("consumer=[{{ name = 'reader', queues = ['jobs'], workers = 1, work.fixed = '{work}' }}]");
+        let changes = [&bursts, "queue=[{ name = 'jobs' }]", &consumer, "client.0.call.0.to=jobs", "duration=120s"];
+        report(&changed(Document::new(SMALL), &changes))["summary"]["recovered"] == true
+    };
+    // The mean rate is 10 per second. The reader handles 9 or 12.5.
+    assert_eq!(
+        [("60 s", "111 ms"), ("10 min", "111 ms"), ("60 s", "80 ms")].map(|it| recovers(it.0, it.1)),
+        [false, false, true]
+    );
+}
+
+#[test]
+fn the_worksheet_tries_each_failure_during_a_burst() {
+    let bursts = "client.0.bursts={ share = '50%', lasts = '5 s', every = '100 s' }";
+    let changes = [bursts, "client.0.call.0.timeout=1s"];
+    let rows = crate::worksheet::rows(&changed(Document::new(SMALL), &changes));
+    // The fault lasts for 25 s of 100, which hold the burst's 500 requests and 20/95 of the other 500.
+    let worst = rows.iter().filter_map(|row| row["failed"].as_f64()).fold(0.0, f64::max);
+    assert!(worst >= 600.0, "{rows:?}");
 }
 
 #[test]

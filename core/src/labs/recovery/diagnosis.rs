@@ -127,8 +127,7 @@ fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
     let (samples, role) = (&run.metrics.samples[component], run.design.components[component].role);
     let works = run.design.components[component].endpoints.iter().map(|own| run.design.endpoints[*own].work);
     let variation = works.map(|work| work.variation()).fold(1.0, f64::max);
-    let bursts = run.design.components[component].client().and_then(|client| client.bursts);
-    let burst_factor = bursts.map_or(1.0, |bursts| bursts.factor());
+    let burst_factor = run.design.components[component].bursts().map_or(1.0, |bursts| bursts.factor());
     let mut past = SignalTotals::default();
     for (step, sample) in samples.iter().enumerate() {
         let flow = |step: usize| SignalTotals::of(&samples[step].meter, run.seconds_in(step));

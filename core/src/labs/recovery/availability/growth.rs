@@ -114,8 +114,11 @@ impl Backlog {
         let is_overloaded = waiting.while_each(|step| self.has_no_idle_worker(run, step)).is_some_and(|busy| {
             busy.growth() >= 0.0 && busy.expected_growth(reach) > (LEAST_OVERLOAD * busy.arrivals()).max(1.0)
         });
-        ((is_beyond_chance || is_overloaded) && waiting.depth(last) > long && !waiting.is_past_its_peak())
-            .then_some(long)
+        // A backlog shrinks after each burst, so with bursts only the mean rate shows whether it ever drains.
+        let has_bursts = self.senders(run, reach).any(|client| run.design.components[client].bursts().is_some());
+        let grows =
+            (is_overloaded && has_bursts) || ((is_beyond_chance || is_overloaded) && !waiting.is_past_its_peak());
+        (grows && waiting.depth(last) > long).then_some(long)
     }
 
     fn last_change(self, run: &Outcome, reach: &Reach, end: SimTime) -> SimTime {

@@ -84,16 +84,6 @@ pub(crate) struct ClientSettings {
     pub until: SimTime,
 }
 
-impl ClientSettings {
-    /// The rate between two times, as a multiple of the mean rate.
-    pub fn intensity(&self, times: Range<SimTime>) -> f64 {
-        self.bursts.filter(|_| !times.is_empty()).map_or(1.0, |bursts| {
-            let [start, end] = [times.start, times.end].map(|time| bursts.even_time(time - self.from));
-            (end - start).seconds() / (times.end - times.start).seconds()
-        })
-    }
-}
-
 #[derive(Clone, Copy)]
 pub(crate) struct ClosedLoop {
     pub users: u64,
@@ -198,6 +188,10 @@ impl Component {
 
     pub fn client(&self) -> Option<&ClientSettings> {
         if let RoleSettings::Client(client) = &self.settings { Some(client) } else { None }
+    }
+
+    pub fn bursts(&self) -> Option<Bursts> {
+        self.client()?.bursts
     }
 
     pub fn closed_loop(&self) -> Option<ClosedLoop> {
@@ -362,7 +356,8 @@ fn load(client: &ClientFields, first_user: u32) -> Result<ClientSettings, Proble
         );
         return Err(Problem::new(cause).hint(say!("For example: 100/s.", "例如：100/s。")).within("rate"));
     }
-    let bursts = client.bursts.as_ref().map(|it| Bursts { share: it.share.0, lasts: it.lasts, every: it.every });
+    let bursts =
+        client.bursts.as_ref().map(|it| Bursts { share: it.share.0, lasts: it.lasts, every: it.every, at: it.at });
     if bursts.is_some_and(|bursts| bursts.lasts >= bursts.every) {
         let cause = problem!("A burst must end before the next one starts.", "突发的持续时间必须短于间隔。");
         return Err(cause.at(Path::of("bursts.lasts")));

@@ -12,7 +12,7 @@ use crate::labs::recovery::scenario::Role;
 use crate::scenario::{Document, Patch};
 
 /// The fields that newer traces replace or remove.
-const TRACED: [&str; 6] = ["bursts", "work", "error_rate", "latency", "queues", "observed"];
+const TRACED: [&str; 5] = ["work", "error_rate", "latency", "queues", "observed"];
 /// A client's rate is asked for again if newer traces show over this many times the traced rate that it was given for.
 const MOST_RISE: f64 = 1.2;
 
@@ -209,7 +209,12 @@ fn update(draft: Draft, document: &Document, imported: &mut Imported) -> Result<
         }
         for (key, value) in &new.fields {
             let is_rate = key == "rate" && !old.item.fields.contains_key("concurrency");
-            if TRACED.contains(&key) || is_rate || (key != "rate" && !old.item.fields.contains_key(key)) {
+            // Traces of a quiet time do not show that bursts have ceased, so those are replaced but never removed.
+            if TRACED.contains(&key)
+                || key == "bursts"
+                || is_rate
+                || (key != "rate" && !old.item.fields.contains_key(key))
+            {
                 patches.push(Patch::set(path.join(key), value.clone().decorated("", "").to_string()));
             }
         }

@@ -10,6 +10,8 @@ pub(crate) struct Bursts {
     pub share: f64,
     pub lasts: SimTime,
     pub every: SimTime,
+    /// When one of the periods begins.
+    pub at: SimTime,
 }
 
 impl Bursts {
@@ -19,18 +21,12 @@ impl Bursts {
         (self.share / time_share).max((1.0 - self.share) / (1.0 - time_share))
     }
 
-    /// How long the mean rate would take to send what the bursts have sent by this time.
-    pub fn even_time(self, time: SimTime) -> SimTime {
-        self.stretch(time, self.lasts, self.burst_at_mean_rate())
-    }
-
-    /// The inverse of `even_time`.
-    pub fn real_time(self, time: SimTime) -> SimTime {
-        self.stretch(time, self.burst_at_mean_rate(), self.lasts)
-    }
-
-    fn burst_at_mean_rate(self) -> SimTime {
-        SimTime((self.share * self.every.0 as f64) as u64).min(self.every)
+    /// The time by which as many requests have followed `start` as the mean rate would send in `gap`.
+    pub fn after(self, start: SimTime, gap: SimTime) -> SimTime {
+        let shift = SimTime((self.every.0 - self.at.0 % self.every.0) % self.every.0);
+        let at_mean_rate = SimTime((self.share * self.every.0 as f64) as u64).min(self.every);
+        let even_time = self.stretch(start + shift, self.lasts, at_mean_rate);
+        self.stretch(even_time + gap, at_mean_rate, self.lasts) - shift
     }
 
     /// Stretches each period so that the time `from` within it lands on `to`.

@@ -41,7 +41,7 @@ impl Engine {
             None => start + nanoseconds(gap),
             Some(bursts) => {
                 std::hint::cold_path();
-                load.from + bursts.real_time(bursts.even_time(start - load.from) + nanoseconds(gap))
+                load.from + bursts.after(start - load.from, nanoseconds(gap))
             }
         };
         if arrivals.rate > 0.0 && at < load.until {

@@ -18,8 +18,7 @@ impl Engine {
         let is_awaited = self.awaited_across_partitions(design);
         for (component, waiting_for_pool) in pool_waiters.into_iter().enumerate() {
             let client = design.components[component].client();
-            let sending = client.filter(|client| client.from < self.now && self.now <= client.until);
-            let intensity = sending.map_or(0.0, |client| client.intensity(self.now - self.metrics.step..self.now));
+            let is_sending = client.is_some_and(|client| client.from < self.now && self.now <= client.until);
             let (depth, in_use) = (self.depth(design, component), self.in_use(design, component));
             let buffered = self.buffered(design, component);
             let state = &mut self.components[component];
@@ -32,7 +31,7 @@ impl Engine {
                 waiting_requests: state.instances.iter().map(|instance| instance.waiting).sum(),
                 waiting_for_pool,
                 is_awaited: is_awaited[component],
-                rate: state.arrivals.rate * intensity,
+                rate: if is_sending { state.arrivals.rate } else { 0.0 },
                 busy: state.instances.iter().map(|instance| instance.busy).sum(),
                 workers: design.components[component].workers.map(|_| state.workers * in_use.len() as u64),
                 dead_letters: state.dead_letters,

@@ -98,8 +98,8 @@ section! {
             .or("1").range("0", "1000000").brief("weight {}", "权重 {}").shared(),
         arrivals: Arrivals = field("Arrivals", "到达方式", "How requests are spaced in time. If evenly, the first is sent at once.", "请求在时间上如何分布。均匀到达时，第一个请求立即发出。").or("poisson").shared(),
         bursts: Option<BurstFields> = field("Bursts", "突发流量",
-            "Some requests arrive in regular bursts, the first at the start. The mean rate stays the same. This has no effect in a closed loop.",
-            "部分请求集中在周期性的突发中到达，第一次突发从一开始就出现。平均速率不变；对闭环模式无效。").shared(),
+            "Some requests arrive in regular bursts. The mean rate stays the same. This has no effect in a closed loop.",
+            "部分请求集中在周期性的突发中到达。平均速率不变；对闭环模式无效。").shared(),
         concurrency: Option<u64> = field("Concurrent users (closed loop)", "并发用户数（闭环）",
             "Use this instead of a rate. Each user waits for an answer, pauses for the think time, and sends again.", "与请求速率二选一。每个用户收到应答、经过思考时间后，才发下一个请求。")
             .range("1", "100000").excludes(&["rate"]).brief("{} at once", "{} 并发").shared(),
@@ -118,6 +118,7 @@ section! {
             .or("50%").brief("{} in bursts", "突发占 {}"),
         lasts: SimTime = field("Length", "持续时间", "How long each burst lasts.", "每次突发持续多久。").or("1 s").least("1 ms"),
         every: SimTime = field("Every", "间隔", "The time from the start of one burst to the start of the next.", "相邻两次突发开始的时间间隔。").or("1 min"),
+        at: SimTime = field("One starts at", "某次突发的开始时刻", "When one of the bursts starts, counted from when the client starts sending.", "其中一次突发的开始时刻，从客户端开始发送时算起。").or("0 s"),
     }
 
     struct ServiceFields {

@@ -76,7 +76,7 @@ pub(crate) struct StepSample {
     pub waiting_for_pool: u64,
     /// Callers wait for it across a partition.
     pub is_awaited: bool,
-    /// For an open-loop client, the configured requests per second.
+    /// For an open-loop client, the configured mean of requests per second.
     pub rate: f64,
     pub busy: u64,
     /// The workers in all instances together, if they are limited.

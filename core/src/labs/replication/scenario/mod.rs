@@ -167,8 +167,7 @@ section! {
             .works_through(&["source_location", "dest_location"]),
         round_trips: u64 = field("Round trips per copy", "每次复制的往返次数",
             "Network round trips before a copy sends data. Each one adds the link's latency.", "每次复制在传输数据前需要几次网络往返。每次往返增加一个专线时延。")
-            .or("0").range("0", "1000000")
-            .works_through(&["latency"]),
+            .or("0").range("0", "1000000"),
     }
 
     #[derive(Clone)]

@@ -27,9 +27,11 @@ pub(super) fn find(mut starts: Vec<Micros>, seconds: f64) -> Option<TracedBursts
     let crowded = intervals.filter(|interval| interval.len() as f64 > least).collect::<Vec<_>>().concat();
     // A burst fills its first and last intervals only in part, so its length comes from the middle 90% of its requests.
     let length = |burst: &[Micros]| (burst[burst.len() - 1 - burst.len() / 20] - burst[burst.len() / 20]) as f64 / 0.9;
-    let lengths: Vec<_> = crowded.chunk_by(|a, b| interval(b) - interval(a) <= 1).map(length).collect();
-    let count = Some(lengths.len() as f64).filter(|count| *count > 0.0)?;
-    let (lasts, every) = ((lengths.iter().sum::<f64>() / count).max(SHORTEST), seconds * SECOND as f64 / count);
+    // A mean burst would hide the worst one, so the model's has the size of the largest and the rate of the densest.
+    let bursts = || crowded.chunk_by(|a, b| interval(b) - interval(a) <= 1);
+    let size = bursts().map(<[_]>::len).max()? as f64;
+    let rate = bursts().map(|burst| burst.len() as f64 / length(burst).max(SHORTEST)).fold(0.0, f64::max);
+    let (lasts, every) = (size / rate, seconds * SECOND as f64 * size / crowded.len() as f64);
     let share = crowded.len() as f64 / starts.len() as f64;
     (share * every >= LEAST_FACTOR * lasts).then_some(TracedBursts { share, lasts, every })
 }

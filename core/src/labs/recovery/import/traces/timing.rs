@@ -49,13 +49,35 @@ pub(super) struct SlowPeak {
     pub p99: f64,
 }
 
+impl SlowPeak {
+    /// Keeps the 99th percentile. The median gives way if the mean would be off by more than a tenth.
+    fn fit(mut times: Vec<Micros>, of: f64) -> Self {
+        let [p50, p99] = [0.5, 0.99].map(|share| percentile(&mut times, share) as f64);
+        let (share, mean) = (times.len() as f64 / of, times.iter().sum::<Micros>() as f64 / times.len() as f64);
+        let sigma = libm::log(p99 / p50) / Z99;
+        if (p50 * libm::exp(sigma * sigma / 2.0) - mean).abs() <= 0.1 * mean {
+            return Self { share, p50, p99 };
+        }
+        let p99 = p99.max(mean);
+        Self { share, p50: median_for(mean, p99), p99 }
+    }
+}
+
+/// The median of the log-normal time that has this mean and this 99th percentile.
+fn median_for(mean: f64, p99: f64) -> f64 {
+    let sigma = Z99 - (Z99 * Z99 - 2.0 * libm::log(p99 / mean)).max(0.0).sqrt();
+    p99 / libm::exp(sigma * Z99)
+}
+
 impl Work {
     pub fn fit(mut times: Vec<Micros>) -> Option<Self> {
         times.sort_unstable();
         let count = times.len() as f64;
-        let mut slow = times.split_off(second_peak(&times).or_else(|| beyond_the_tail(&times)).unwrap_or(times.len()));
-        let [p50, p99] = [0.5, 0.99].map(|share| percentile(&mut slow, share) as f64);
-        let slow = (!slow.is_empty()).then_some(SlowPeak { share: slow.len() as f64 / count, p50, p99 });
+        // With two peaks and stalls too, the stalls matter more, because a timeout cuts them off.
+        let upper = second_peak(&times);
+        let from = upper.unwrap_or(0);
+        let split = beyond_the_tail(&times[from..]).map(|stalls| from + stalls).or(upper);
+        let slow = split.map(|at| SlowPeak::fit(times.split_off(at), count));
         let usual = Peak::fit(times);
         (usual.is_some() || slow.is_some()).then_some(Self { usual, slow })
     }
@@ -113,8 +135,7 @@ impl Peak {
         // With two peaks that overlap, no likely tail is long enough, so the median gives way too. It does not for a few stalls.
         let (sigma, wanted) = (libm::log(fitted / p50) / Z99, mean_up_to(fitted));
         if fitted >= 2.0 * p99 && p50 * libm::exp(sigma * sigma / 2.0) < 0.97 * wanted {
-            let sigma = Z99 - (Z99 * Z99 - 2.0 * libm::log(fitted / wanted)).max(0.0).sqrt();
-            return Some(Self::LogNormal { p50: fitted / libm::exp(sigma * Z99), p99: fitted });
+            return Some(Self::LogNormal { p50: median_for(wanted, fitted), p99: fitted });
         }
         Some(Self::LogNormal { p50, p99: fitted })
     }
