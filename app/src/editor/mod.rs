@@ -16,6 +16,7 @@ use self::form::Fields;
 use self::picker::Picker;
 pub use self::picker::scenario_name;
 use self::text::TomlTab;
+use crate::later::Deferred;
 use crate::results::VerdictStrip;
 use crate::state::App;
 
@@ -62,7 +63,7 @@ fn Contents() -> impl IntoView {
         </div>
         <Show
             when=move || shows_toml.get()
-            fallback=move || lab.get().map(|lab| view! { <Fields path=Path::default() fields=lab.fields() is_root=true /> })
+            fallback=move || lab.get().map(|lab| view! { <Deferred is_due=app.sought.get_untracked().is_some()><Fields path=Path::default() fields=lab.fields() is_root=true /></Deferred> })
         >
             <div on:input=move |_| wants_toml.set(true)><TomlTab seeks_line /></div>
         </Show>

@@ -117,3 +117,9 @@ fn an_options_name_and_the_currency_stay_text() {
     let html = html(&document, Lang::Zh, false);
     assert!(html.contains("&lt;img src=x&gt;") && html.contains("5 &lt;i&gt;") && !html.contains("<img"));
 }
+
+#[test]
+fn round_trips_are_tried_although_the_latency_has_its_default() {
+    let html = html(&one_copy(&["link.latency=", "assumptions.round_trips=5000"]), Lang::En, false);
+    assert!(html.replace(',', "").contains("5000 → 10000"));
+}

@@ -111,11 +111,12 @@ impl Backlog {
         let waiting = waiting.while_each(|step| waiting.depth(step) > 0.0).filter(|all| !all.is_bounded(reach))?;
         let long = 2.0 * (waiting.arrivals() / waiting.sum(self.component, |_, seconds| seconds)).max(1.0).sqrt();
         let is_beyond_chance = waiting.growth() > waiting.chance();
-        let is_overloaded = waiting.while_each(|step| self.has_no_idle_worker(run, step)).is_some_and(|busy| {
-            busy.growth() >= 0.0 && busy.expected_growth(reach) > (LEAST_OVERLOAD * busy.arrivals()).max(1.0)
-        });
         // A backlog shrinks after each burst, so with bursts only the mean rate shows whether it ever drains.
         let has_bursts = self.senders(run, reach).any(|client| run.design.components[client].bursts().is_some());
+        let is_overloaded = waiting.while_each(|step| self.has_no_idle_worker(run, step)).is_some_and(|busy| {
+            (has_bursts || busy.growth() >= 0.0)
+                && busy.expected_growth(reach) > (LEAST_OVERLOAD * busy.arrivals()).max(1.0)
+        });
         let grows =
             (is_overloaded && has_bursts) || ((is_beyond_chance || is_overloaded) && !waiting.is_past_its_peak());
         (grows && waiting.depth(last) > long).then_some(long)
