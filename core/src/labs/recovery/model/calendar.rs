@@ -154,7 +154,13 @@ impl Calendar {
         }
         let few = &mut self.few[..];
         let mut place = few.len() - 1;
-        while place > 0 && few[place - 1].key() < item.key() {
+        // Ties are rare, so the first loop compares only times.
+        while place > 0 && few[place - 1].at < item.at {
+            few[place] = few[place - 1];
+            place -= 1;
+        }
+        while place > 0 && few[place - 1].at == item.at && few[place - 1].order < item.order {
+            std::hint::cold_path();
             few[place] = few[place - 1];
             place -= 1;
         }

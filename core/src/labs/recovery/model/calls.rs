@@ -13,9 +13,11 @@ impl Engine {
     #[inline(always)]
     pub(super) fn proceed(&mut self, design: &Design, handle: Handle) {
         let Some(task) = self.tasks.get(handle) else { return };
-        let instance = &mut self.components[task.component].instances[task.instance];
-        if instance.clock.is_stopped() {
-            return instance.parked.push(handle);
+        if self.has_stalled {
+            let instance = &mut self.components[task.component].instances[task.instance];
+            if instance.clock.is_stopped() {
+                return instance.parked.push(handle);
+            }
         }
         if matches!(task.phase, Phase::Calling) && task.call == task.endpoint(design).calls.end {
             return self.end_task(design, handle, Ok(Reply::Done));
@@ -64,7 +66,7 @@ impl Engine {
             }
             return;
         }
-        let (request, component, instance, key) = (task.request, task.component, task.instance, task.call_key());
+        let Task { request, component, instance, .. } = *task;
         let other = call.standby.filter(|standby| !call.sends_to_both && (leg == call.first || leg == *standby));
         let other = other.map(|standby| if leg == call.first { standby } else { call.first });
         if let Some(other) = other
@@ -81,7 +83,7 @@ impl Engine {
             (Ok(Reply::Miss(_)), Some(on_miss)) if leg == call.first => self.open_leg(design, handle, on_miss),
             (Ok(_), _) => {
                 if design.components[design.legs[leg].to].role == Role::Queue {
-                    self.record(request, key).is_acknowledged = true;
+                    self.record(request, self.tasks[handle].call_key()).is_acknowledged = true;
                 }
                 if self.tasks[handle].refill > SimTime::ZERO {
                     let cache = &mut self.components[design.target(call)];

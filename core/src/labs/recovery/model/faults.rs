@@ -102,6 +102,7 @@ impl Engine {
             let is_frozen = kinds.any(|kind| kind == FaultKind::Stall);
             resumed.extend((instance.clock.is_stopped() && !is_frozen).then_some(index));
             instance.clock.set_stopped(is_frozen, self.now);
+            self.has_stalled |= is_frozen;
             crashed.extend((is_down && !instance.is_down).then_some(index));
             instance.is_down = is_down;
         }

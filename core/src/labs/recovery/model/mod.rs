@@ -166,6 +166,8 @@ struct Engine {
     /// The number of partition faults that are on, and the requests and replies that they hold up.
     network_cuts: usize,
     held: Vec<HeldPacket>,
+    /// Until some instance has stalled, no task needs to look at its clock.
+    has_stalled: bool,
     dedup: DedupStore,
     metrics: Metrics,
     trace: Option<TraceLog>,

@@ -99,14 +99,17 @@ impl Engine {
     pub(super) fn end_work(&mut self, design: &Design, handle: Handle) {
         let Some(task) = self.tasks.get(handle) else { return };
         let Task { request, key, component: index, verb, effect, .. } = *task;
-        let (component, instance) = (&design.components[index], &mut self.components[index].instances[task.instance]);
-        if instance.clock.is_stopped() {
-            return instance.parked.push(handle);
+        if self.has_stalled {
+            let instance = &mut self.components[index].instances[task.instance];
+            if instance.clock.is_stopped() {
+                return instance.parked.push(handle);
+            }
+            let left = task.work_ends - instance.clock.read(self.now);
+            if left > SimTime::ZERO {
+                return self.calendar.add(self.now + left, Event::TaskDone(handle));
+            }
         }
-        let left = task.work_ends - instance.clock.read(self.now);
-        if left > SimTime::ZERO {
-            return self.calendar.add(self.now + left, Event::TaskDone(handle));
-        }
+        let component = &design.components[index];
         let drops_repeats = component.deduplicates && component.role == Role::Consumer;
         if drops_repeats && !matches!(effect, FaultEffect::Fails(_)) && self.done_at(request, key).is_some() {
             return self.end_task(design, handle, Ok(Reply::Repeat));
