@@ -140,8 +140,8 @@ fn ImportNotes(imported: Imported) -> impl IntoView {
     let is_join = lab == Some(Lab::Join);
     let advice = match is_join {
         _ if lab == Some(Lab::Recovery) => tr!(
-            "Fill in “What traces do not show” below, and check the model against the traces. Then test a failure of each component.",
-            "请填写下方的“链路数据中没有的设置”，核对模型与链路数据是否吻合，然后对每个组件逐一注入故障。"
+            "Fill in any gaps in “What traces do not show” below, and check the model against the traces. Then test a failure of each component.",
+            "请补全下方“链路数据中没有的设置”里的空缺，核对模型与链路数据是否吻合，然后对每个组件逐一注入故障。"
         ),
         true if imported.describes_query => tr!(
             "The files do not state your goal. Set a limit on the query's time under “Goal”.",

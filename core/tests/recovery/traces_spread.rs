@@ -161,3 +161,24 @@ fn a_success_rate_needs_enough_requests_if_they_can_fail_at_random() {
     assert!(!is_doubted(&[strict]));
     assert!(!is_doubted(&[rare, strict, "client.0.call.0.fallback=default"]));
 }
+
+#[test]
+fn a_goal_needs_a_whole_burst_and_enough_stalls() {
+    let doubts = |changes: &[&str]| {
+        let report = report(&changed(Document::new(SMALL), &[&["goal.at_most.latency_p99_s=1"], changes].concat()));
+        assert_eq!(report["goal_met"], codes(&report).is_empty(), "{report}");
+        codes(&report).join(" ")
+    };
+    let bursts = "client.0.bursts={ share = '20%', lasts = '2 s', every = '100 s', at = '99 s' }";
+    assert_eq!([doubts(&[bursts]), doubts(&[bursts, "client.0.bursts.at=150s"])], ["untested-burst", ""]);
+    // 1,000 requests hold 5 stalls, and 7,000 hold 35.
+    let stalls = "service.api.work.slow={ share = '0.5%', p50 = '500 ms' }";
+    assert_eq!([doubts(&[stalls]), doubts(&[stalls, "duration=700s"])], ["too-few-requests", ""]);
+}
+
+#[test]
+fn the_worksheet_waits_for_the_next_burst_to_see_a_recovery() {
+    let changes = ["client.0.bursts={ share = '100%', lasts = '5 s', every = '100 s' }", "client.0.call.0.timeout=1s"];
+    let rows = crate::worksheet::rows(&changed(Document::new(SMALL), &changes));
+    assert!(!rows.is_empty() && rows.iter().all(|row| row["verdict"] != "stays-down"), "{rows:?}");
+}

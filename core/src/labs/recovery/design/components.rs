@@ -191,7 +191,7 @@ impl Component {
     }
 
     pub fn bursts(&self) -> Option<Bursts> {
-        self.client()?.bursts
+        self.client().filter(|client| client.closed_loop.is_none())?.bursts
     }
 
     pub fn closed_loop(&self) -> Option<ClosedLoop> {

@@ -1,13 +1,18 @@
-//! A goal for the success rate that a run may have met by luck.
+//! Goals that a run may have met by luck.
 
 use std::collections::BTreeSet;
 
 use crate::base::{Path, Stress};
 use crate::labs::recovery::design::Design;
+use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::scenario::Role;
 use crate::labs::recovery::telemetry::Meter;
 use crate::labs::recovery::{Analysis, clients};
 use crate::report::{Bound, Finding, Severity};
+
+/// Slow requests with a smaller share than this are stalls. One can hold up many requests, so a run must expect enough.
+const STALL_SHARE: f64 = 0.1;
+const ENOUGH_STALLS: f64 = 30.0;
 
 /// The mean count that a Poisson process stays under with 95% confidence, if it gave this count: 3.0 for none, and
 /// 16.8 for 10.
@@ -68,5 +73,47 @@ pub(super) fn too_few_requests(analysis: &Analysis) -> Option<Finding> {
                 .unproven(),
         )
     };
-    design.all_bounds().find_map(of_bound)
+    design.all_bounds().find_map(of_bound).or_else(|| too_few_stalls(&analysis.run))
+}
+
+fn too_few_stalls(run: &Outcome) -> Option<Finding> {
+    let design = &run.design;
+    design.all_bounds().next()?;
+    let stalling = design
+        .endpoints
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| (f64::MIN_POSITIVE..STALL_SHARE).contains(&it.work.slow_share));
+    let mut expected = stalling.map(|(index, endpoint)| {
+        let legs = design.legs.iter().zip(&run.metrics.legs).filter(|(leg, _)| leg.endpoint == index);
+        let requests = match design.components[endpoint.component].role {
+            Role::Consumer => run.meters[endpoint.component].started,
+            _ => legs.map(|(_, seen)| seen.sent).sum(),
+        };
+        (endpoint.component, requests as f64 * endpoint.work.slow_share)
+    });
+    let (component, stalls) = expected.find(|(_, stalls)| (f64::MIN_POSITIVE..ENOUGH_STALLS).contains(stalls))?;
+    let message = say!(
+        "Slow requests at “{name}” are too rare for a run of this length, so a goal may have been met by luck. Make the run at least {times} times as long.",
+        "“{name}”的慢请求很少见，本次模拟太短，达标可能只是偶然。请把模拟时长至少延长到 {times} 倍。",
+        name = &design.components[component].name,
+        times = (ENOUGH_STALLS / stalls).ceil() as u64
+    );
+    Some(Finding::new("too-few-requests", Severity::Warning, Path::of("duration"), message).unproven())
+}
+
+pub(super) fn untested_burst(analysis: &Analysis) -> Option<Finding> {
+    let design = &analysis.run.design;
+    let is_untested = |client: &usize| {
+        let sending = design.sending_of(*client);
+        let bursts = design.components[*client].bursts().filter(|_| !sending.is_empty());
+        bursts.is_some_and(|bursts| !bursts.peaks_within(sending.end - sending.start))
+    };
+    let client = &design.components[design.with_role(Role::Client).find(is_untested)?];
+    let message = say!(
+        "The run holds no whole burst of “{name}”, so its highest load is not tested. Lengthen the run, or start a burst earlier.",
+        "本次模拟没有包含“{name}”的一次完整突发，因此没有检验它的最高负载。请延长模拟时长，或让突发提前开始。",
+        name = &client.name
+    );
+    Some(Finding::new("untested-burst", Severity::Warning, client.path.join("bursts"), message).unproven())
 }

@@ -40,6 +40,7 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
         data::orphans,
         proof::latency_of_survivors,
         chance::too_few_requests,
+        chance::untested_burst,
         alarms::undetected,
         alarms::detection_goal,
         alarms::false_alarm,

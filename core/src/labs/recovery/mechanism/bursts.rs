@@ -21,6 +21,12 @@ impl Bursts {
         (self.share / time_share).max((1.0 - self.share) / (1.0 - time_share))
     }
 
+    /// Whether this much sending holds a whole burst. It need not if the rate is higher between them.
+    pub fn peaks_within(self, length: SimTime) -> bool {
+        SimTime(self.at.0 % self.every.0) + self.lasts <= length
+            || self.share * self.every.seconds() <= self.lasts.seconds()
+    }
+
     /// The time by which as many requests have followed `start` as the mean rate would send in `gap`.
     pub fn after(self, start: SimTime, gap: SimTime) -> SimTime {
         let shift = SimTime((self.every.0 - self.at.0 % self.every.0) % self.every.0);

@@ -1,5 +1,6 @@
 //! Runs of a system under one failure at a time, which the worksheet and the plan of timeouts share.
 
+mod bursts;
 mod doubt;
 mod failure;
 mod harm;
@@ -12,11 +13,11 @@ pub(super) use failure::fault_table;
 pub(super) use harm::{Harm, Impact};
 use serde::{Deserialize, Serialize};
 
-use super::design::{Call, Command, Component, Design, Leg};
+use super::design::{Call, Command, Design, Leg};
 use super::model::Prelude;
 use super::scenario::Role;
 use super::{Analysis, RecoveryLab};
-use crate::base::{Lang, Message, Pace, Path, Problem, Script, SimTime};
+use crate::base::{Message, Pace, Path, Problem, Script, SimTime};
 use crate::lab::{Evaluator, Metadata, run_engine};
 use crate::report::Finding;
 use crate::scenario::{Document, Patch, Root};
@@ -94,7 +95,7 @@ impl Trials {
         let events = design.actions[..design.scenario.event.len()].iter().rev();
         let events = events.filter(|event| !matches!(event.command, Command::SetRate(_)));
         let paths = events.map(|event| event.path.clone()).chain(["fault", "recovery"].map(Path::of));
-        let clearing: Vec<_> = paths.map(Patch::remove).chain(bursts_within(&design, &window)).collect();
+        let clearing: Vec<_> = paths.map(Patch::remove).chain(bursts::within(&design, &window)).collect();
 
         let evaluator = Evaluator::<RecoveryLab>::new(document, pace);
         let mut design = evaluator.design(&clearing)?;
@@ -180,15 +181,4 @@ impl Trials {
         }
         Trial { changes, result }
     }
-}
-
-/// Changes that put a burst in the middle of the window, for each client whose bursts could miss it.
-fn bursts_within(design: &Design, window: &Range<SimTime>) -> Vec<Patch> {
-    let length = window.end - window.start;
-    let timed = |component: &Component| {
-        let bursts = component.bursts().filter(|bursts| bursts.every > length)?;
-        let at = window.start + SimTime((length - bursts.lasts.min(length)).0 / 2) - component.client()?.from;
-        Some(Patch::set_text(component.path.join("bursts").join("at"), &at.exact().get(Lang::En)))
-    };
-    design.components.iter().filter_map(timed).collect()
 }
