@@ -37,7 +37,7 @@ fn main() -> Result<()> {
             tools::for_the_tests(&shell)?;
             // The command is tested in its debug build, which checks overflow and shares its code with the tests.
             both(&shell, site::build, |shell| {
-                cmd!(shell, "cargo build --locked --workspace --bin drillboard --tests --examples").run()?;
+                build_checks(shell)?;
                 build_node_engine(shell)
             })?;
             // Only the tests that need this trace are marked as ignored.
@@ -45,8 +45,7 @@ fn main() -> Result<()> {
             cmd!(shell, "cargo test --locked --workspace --no-fail-fast {filter...} -- {ignored...}").run()?;
         }
         Some(("screenshots", [])) => {
-            let examples = |shell: &Shell| Ok(cmd!(shell, "cargo build --locked --workspace --examples").run()?);
-            both(&shell, site::build, examples)?;
+            both(&shell, site::build, build_checks)?;
             shell.cmd(xtask::target().join("debug/examples/screenshots")).run()?;
             site::build(&shell)?;
         }
@@ -57,7 +56,7 @@ fn main() -> Result<()> {
         Some(("bench", parts)) => {
             // In a process of its own, since a child's peak memory starts from its parent's.
             shell.cmd(std::env::current_exe()?).arg("build").run()?;
-            cmd!(shell, "cargo build --locked --workspace --bin drillboard --examples").run()?;
+            build_checks(&shell)?;
             bench::run(&shell, parts)?;
         }
         Some(("verify", parts)) => verify::run(&shell, parts)?,
@@ -77,6 +76,11 @@ fn both(
         let second = scope.spawn(move || second(&other));
         first(shell).and(second.join().expect("a chore does not panic"))
     })
+}
+
+/// Every chore builds the same targets, because with others cargo would compile the dependencies again with other features.
+fn build_checks(shell: &Shell) -> Result<()> {
+    Ok(cmd!(shell, "cargo build --locked --workspace --bin drillboard --tests --examples").run()?)
 }
 
 fn build_node_engine(shell: &Shell) -> Result<()> {
