@@ -83,8 +83,9 @@ async fn edits() -> Value {
 /// Opens a file at or past a limit, and waits for a verdict, a refusal or a crash.
 async fn outcome(file: &str) -> Value {
     let (site, refusal) = (open().await, "$('#trouble, #mistake, #notice.bad')");
-    let has_verdict =
-        "Object.keys(localStorage).some(key => key.includes('draft')) && $('main').dataset.state == 'current'";
+    // A text that is too long for the browser's storage gives a notice in place of a draft.
+    let has_verdict = "(Object.keys(localStorage).some(key => key.includes('draft')) || $('.notice.bad')) \
+                       && $('main').dataset.state == 'current'";
     let start = Instant::now();
     site.pick(file).await;
     while site.eval(&format!("Boolean({refusal} || {has_verdict})")).await != true {

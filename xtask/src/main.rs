@@ -54,11 +54,13 @@ fn main() -> Result<()> {
             package::run(&shell)?;
         }
         Some(("bench", parts)) => {
-            // In a process of its own, since a child's peak memory starts from its parent's.
-            shell.cmd(std::env::current_exe()?).arg("build").run()?;
+            // Read first, because the build may replace this program.
+            let program = std::env::current_exe()?;
+            both(&shell, site::build, build_command)?;
             build_checks(&shell)?;
-            bench::run(&shell, parts)?;
+            bench::run(&shell, &program, parts)?;
         }
+        Some((bench::ONE_PART, [part])) => bench::run_part(&shell, part)?,
         Some(("verify", parts)) => verify::run(&shell, parts)?,
         _ => bail!(USAGE),
     }

@@ -19,6 +19,8 @@ use wait4::Wait4;
 use xshell::{Shell, cmd};
 
 const RUNS: usize = 15;
+/// The command with which `xtask` runs one part of the bench.
+pub const ONE_PART: &str = "bench-part";
 
 type Part = (&'static str, fn(&Shell) -> Result<()>);
 
@@ -39,14 +41,18 @@ const PARTS: [Part; 14] = [
     ("limits", limits::check),
 ];
 
-/// With no parts named, all of them.
-pub fn run(shell: &Shell, wanted: &[String]) -> Result<()> {
+/// With no parts named, all of them. Each gets a process of its own, since a child's peak memory starts from its parent's.
+pub fn run(shell: &Shell, program: &Path, wanted: &[String]) -> Result<()> {
     ensure!(wanted.iter().all(|name| PARTS.iter().any(|part| part.0 == name)), crate::USAGE);
     println!("\n{}, {} cores", cmd!(shell, "rustc --version").read()?, std::thread::available_parallelism()?);
     PARTS
         .iter()
         .filter(|part| wanted.is_empty() || wanted.iter().any(|name| name == part.0))
-        .try_for_each(|part| part.1(shell))
+        .try_for_each(|part| Ok(shell.cmd(program).args([ONE_PART, part.0]).quiet().run()?))
+}
+
+pub fn run_part(shell: &Shell, name: &str) -> Result<()> {
+    PARTS.iter().find(|part| part.0 == name).context(crate::USAGE)?.1(shell)
 }
 
 fn verdict(is_met: bool) -> &'static str {
