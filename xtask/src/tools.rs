@@ -8,6 +8,8 @@ use xshell::{Shell, cmd};
 const TRUNK: &str = "0.21.14";
 const GECKODRIVER: &str = "0.37.1";
 const WASM_PACK: &str = "0.14.0";
+/// wasm-pack runs this command, which must have the version of wasm-bindgen in `Cargo.lock`.
+const WASM_BINDGEN: &str = "0.2.130";
 const TYPESCRIPT: &str = "5.7.3";
 const AXE: &str = "4.10.3";
 
@@ -21,6 +23,7 @@ pub fn for_the_tests(shell: &Shell) -> Result<()> {
 
 pub fn for_packages(shell: &Shell) -> Result<()> {
     for_the_site(shell)?;
+    install(shell, "wasm-bindgen-cli", WASM_BINDGEN)?;
     install(shell, "wasm-pack", WASM_PACK)
 }
 
@@ -48,7 +51,8 @@ fn install(shell: &Shell, program: &str, version: &str) -> Result<()> {
     let path = shell.var_os("PATH").unwrap_or_default();
     shell.set_var("PATH", std::env::join_paths([home.join("bin")].into_iter().chain(std::env::split_paths(&path)))?);
     let is_installed = || {
-        let found = cmd!(shell, "{program} --version").quiet().ignore_stderr().read().unwrap_or_default();
+        let command = program.trim_end_matches("-cli");
+        let found = cmd!(shell, "{command} --version").quiet().ignore_stderr().read().unwrap_or_default();
         found.split_whitespace().nth(1) == Some(version)
     };
     let prebuilt = [
