@@ -8,8 +8,6 @@ use xshell::{Shell, cmd};
 const TRUNK: &str = "0.21.14";
 const GECKODRIVER: &str = "0.37.1";
 const WASM_PACK: &str = "0.14.0";
-/// wasm-pack runs this command, which must have the version of wasm-bindgen in `Cargo.lock`.
-const WASM_BINDGEN: &str = "0.2.130";
 const TYPESCRIPT: &str = "5.7.3";
 const AXE: &str = "4.10.3";
 
@@ -23,7 +21,14 @@ pub fn for_the_tests(shell: &Shell) -> Result<()> {
 
 pub fn for_packages(shell: &Shell) -> Result<()> {
     for_the_site(shell)?;
-    install(shell, "wasm-bindgen-cli", WASM_BINDGEN)?;
+    cmd!(shell, "cargo build --locked --package xtask --bin bindgen").run()?;
+    // rustc refuses a crate of the name that wasm-pack looks for.
+    let (folder, ending) = (shell.create_dir(xtask::target().join("for-wasm-pack"))?, std::env::consts::EXE_SUFFIX);
+    shell.copy_file(
+        xtask::target().join(format!("debug/bindgen{ending}")),
+        folder.join(format!("wasm-bindgen{ending}")),
+    )?;
+    add_to_path(shell, folder)?;
     install(shell, "wasm-pack", WASM_PACK)
 }
 
@@ -48,11 +53,9 @@ pub fn wasm_target(shell: &Shell) -> Result<()> {
 /// Takes a prebuilt program if an installer on this machine has one, and else compiles it.
 fn install(shell: &Shell, program: &str, version: &str) -> Result<()> {
     let home = cache()?.join(format!("{program}-{version}"));
-    let path = shell.var_os("PATH").unwrap_or_default();
-    shell.set_var("PATH", std::env::join_paths([home.join("bin")].into_iter().chain(std::env::split_paths(&path)))?);
+    add_to_path(shell, home.join("bin"))?;
     let is_installed = || {
-        let command = program.trim_end_matches("-cli");
-        let found = cmd!(shell, "{command} --version").quiet().ignore_stderr().read().unwrap_or_default();
+        let found = cmd!(shell, "{program} --version").quiet().ignore_stderr().read().unwrap_or_default();
         found.split_whitespace().nth(1) == Some(version)
     };
     let prebuilt = [
@@ -63,6 +66,12 @@ fn install(shell: &Shell, program: &str, version: &str) -> Result<()> {
         eprintln!("Building {program} {version} into {}. This takes some minutes, once.", home.display());
         cmd!(shell, "cargo install --debug --force --locked --root {home} --version {version} {program}").run()?;
     }
+    Ok(())
+}
+
+fn add_to_path(shell: &Shell, folder: PathBuf) -> Result<()> {
+    let path = shell.var_os("PATH").unwrap_or_default();
+    shell.set_var("PATH", std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&path)))?);
     Ok(())
 }
 
