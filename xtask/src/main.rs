@@ -5,6 +5,7 @@ mod package;
 mod serve;
 mod site;
 mod tools;
+mod traces;
 mod verify;
 
 use anyhow::{Result, bail};

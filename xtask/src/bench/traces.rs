@@ -1,15 +1,14 @@
 //! A million spans in each format, made by repeating the real traces of the shop.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use flate2::read::GzDecoder;
-use serde_json::{Map, Value, json};
 use xshell::Shell;
 
 use super::{measure, verdict};
+use crate::traces::{self, Format};
 
 const SPANS: usize = 1_000_000;
 const ROUNDS: usize = 3;
@@ -17,23 +16,14 @@ const ROUNDS: usize = 3;
 const EPOCH: usize = 1_798_540;
 
 pub fn run(shell: &Shell) -> Result<()> {
-    let real = File::open(xtask::root().join("public/samples/shop.otlp.jsonl.gz"))?;
-    let otlp = io::read_to_string(GzDecoder::new(real))?;
-    let batches = otlp.lines().map(str::parse).collect::<Result<Vec<Value>, _>>()?;
-    let spans = flatten(&batches);
-    let zipkin = Vec::from_iter(spans.iter().map(|span| span.zipkin().to_string())).join(",");
-    let jaeger = json!({ "spans": Vec::from_iter(spans.iter().map(Span::jaeger)) }).to_string();
-    let (copies, folder) = (SPANS.div_ceil(spans.len()), shell.create_temp_dir()?);
+    let (spans, formats) = traces::of_shop()?;
+    let (copies, folder) = (SPANS.div_ceil(spans), shell.create_temp_dir()?);
     let (file, notes) = (folder.path().join("traces"), folder.path().join("notes"));
-    println!("Traces: {} spans, best of {ROUNDS}", copies * spans.len());
-    for (format, text, [before, between, after]) in [
-        ("OTLP", &otlp, ["", "", ""]),
-        ("Jaeger", &jaeger, [r#"{"data":["#, ",", "]}"]),
-        ("Zipkin", &zipkin, ["[", ",", "]"]),
-    ] {
+    println!("Traces: {} spans, best of {ROUNDS}", copies * spans);
+    for Format { name: format, part, frame: [before, between, after] } in formats {
         let mut output = File::create(&file)?;
         for copy in 0..copies {
-            write!(output, "{}{}", if copy == 0 { before } else { between }, renumbered(text, copy))?;
+            write!(output, "{}{}", if copy == 0 { before } else { between }, renumbered(&part, copy))?;
         }
         write!(output, "{after}")?;
         let (mut seconds, mut megabytes) = (f64::INFINITY, 0.0_f64);
@@ -61,61 +51,4 @@ fn renumbered(text: &str, copy: usize) -> String {
     ["Nano\":\"", "\"startTime\":", "\"timestamp\":"]
         .iter()
         .fold(with_ids, |text, key| text.replace(&format!("{key}{EPOCH}"), &format!("{key}{}", EPOCH + copy)))
-}
-
-struct Span<'a> {
-    service: Value,
-    otlp: &'a Value,
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn tags(owner: &Value) -> Map<String, Value> {
-    let tag = |it: &Value| Some((it["key"].as_str()?.into(), it["value"].as_object()?.values().next()?.clone()));
-    items(&owner["attributes"]).filter_map(tag).collect()
-}
-
-fn flatten(batches: &[Value]) -> Vec<Span<'_>> {
-    let mut spans = Vec::new();
-    for batch in batches.iter().flat_map(|batch| items(&batch["resourceSpans"])) {
-        let service = &tags(&batch["resource"])["service.name"];
-        let own = items(&batch["scopeSpans"]).flat_map(|scope| items(&scope["spans"]));
-        spans.extend(own.map(|otlp| Span { service: service.clone(), otlp }));
-    }
-    spans
-}
-
-impl Span<'_> {
-    /// Its start and its duration, in microseconds.
-    fn times(&self) -> [u64; 2] {
-        let time = |key: &str| self.otlp[key].as_str().and_then(|time| time.parse::<u64>().ok()).unwrap_or(0);
-        [time("startTimeUnixNano") / 1000, (time("endTimeUnixNano") - time("startTimeUnixNano")) / 1000]
-    }
-
-    fn kind(&self) -> &str {
-        if self.otlp["kind"] == 2 { "SERVER" } else { "CLIENT" }
-    }
-
-    fn zipkin(&self) -> Value {
-        let (span, [start, duration]) = (self.otlp, self.times());
-        json!({
-            "traceId": span["traceId"], "id": span["spanId"], "parentId": span["parentSpanId"], "name": span["name"],
-            "kind": self.kind(), "timestamp": start, "duration": duration,
-            "localEndpoint": { "serviceName": self.service }, "tags": tags(span),
-        })
-    }
-
-    fn jaeger(&self) -> Value {
-        let (span, [start, duration]) = (self.otlp, self.times());
-        let tags = tags(span).into_iter().chain([("span.kind".into(), self.kind().to_lowercase().into())]);
-        let parent = json!({ "refType": "CHILD_OF", "traceID": span["traceId"], "spanID": span["parentSpanId"] });
-        json!({
-            "traceID": span["traceId"], "spanID": span["spanId"], "operationName": span["name"],
-            "references": Vec::from_iter(span["parentSpanId"].is_string().then_some(parent)),
-            "startTime": start, "duration": duration, "process": { "serviceName": self.service },
-            "tags": Vec::from_iter(tags.map(|(key, value)| json!({ "key": key, "type": "string", "value": value }))),
-        })
-    }
 }

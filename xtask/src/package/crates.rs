@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 use xtask::root;
 
-use super::{VERSION, examples, printed, unpack};
+use super::{VERSION, examples, imports, printed, unpack};
 
 const CRATES: [&str; 2] = ["drillboard-core", "drillboard"];
 
@@ -53,6 +53,11 @@ fn compare(shell: &Shell, installed: &Path) -> Result<()> {
     for (file, _) in examples()? {
         shell.write_file(&file, same(&["examples", file.trim_end_matches(".toml")])?)?;
         same(&["run", &file, "--json"])?;
+    }
+    for files in imports(shell)? {
+        let arguments = Vec::from_iter(["import"].into_iter().chain(files.iter().map(String::as_str)));
+        shell.write_file("imported.toml", same(&arguments)?)?;
+        same(&["run", "imported.toml", "--json"])?;
     }
     same(&["guide"]).map(drop)
 }

@@ -11,6 +11,8 @@ use flate2::write::GzEncoder;
 use xshell::{Shell, cmd};
 use xtask::{release, root};
 
+use crate::traces::{self, Format};
+
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The site and the command are built already.
@@ -60,4 +62,28 @@ fn printed(shell: &Shell, program: &Path, arguments: &[&str]) -> Result<String> 
 
 fn examples() -> Result<Vec<(String, PathBuf)>> {
     release::files(&root().join("core/data/examples"))
+}
+
+/// For each kind of input, the files of one import. They are put in the current folder.
+fn imports(shell: &Shell) -> Result<Vec<Vec<String>>> {
+    let kept: [(&str, &[&str]); 7] = [
+        ("public/samples", &["tables.csv"]),
+        ("public/samples", &["redo_rates.csv"]),
+        ("public/samples", &["branch_counts.csv"]),
+        ("public/samples", &["nightly_plan.txt", "nightly_ddl.sql", "nightly_counts.csv"]),
+        ("public/samples", &["shop.otlp.jsonl.gz", "shop.k8s.yaml"]),
+        ("core/tests/data/spark", &["1-hot-key.jsonl.gz"]),
+        ("core/tests/data/spark", &["events_1_local-1798540373191.zstd"]),
+    ];
+    let mut all = Vec::new();
+    for (folder, names) in kept {
+        names.iter().try_for_each(|name| shell.copy_file(root().join(folder).join(name), name))?;
+        all.push(names.iter().map(ToString::to_string).collect());
+    }
+    for Format { name, part, frame: [before, _, after] } in traces::of_shop()?.1 {
+        let file = format!("{name}.json");
+        shell.write_file(&file, [before, &part, after].concat())?;
+        all.push(vec![file]);
+    }
+    Ok(all)
 }

@@ -8,7 +8,7 @@ use xshell::{Shell, cmd};
 use xtask::server::Server;
 use xtask::{Browser, release, root};
 
-use super::{VERSION, examples, printed};
+use super::{VERSION, examples, imports, printed};
 use crate::tools;
 
 /// 900 GB takes two hours at 1 Gbit/s, and so one hour at 2.
@@ -52,26 +52,31 @@ pub fn check(shell: &Shell, package: &Path) -> Result<()> {
     ensure!(in_browser.contains(EXAMPLE), "in Chromium the example made:\n{in_browser}");
 
     shell.copy_file(root().join("js/as-command.js"), ".")?;
-    let both = |command: &str, file: &Path| {
-        let file = &*file.to_string_lossy();
+    let both = |command: &str, files: &[&str]| {
         let flags = if command == "import" { &[][..] } else { &["--json"] };
-        let ours = printed(shell, &xtask::drillboard("release"), &[&[command, file], flags].concat())?;
-        anyhow::Ok([ours, printed(shell, Path::new("node"), &["as-command.js", command, file])?])
+        let ours = printed(shell, &xtask::drillboard("release"), &[&[command], files, flags].concat())?;
+        anyhow::Ok([ours, printed(shell, Path::new("node"), &[&["as-command.js", command], files].concat())?])
+    };
+    let same = |command: &str, file: &str, name: &str| {
+        let [ours, theirs] = both(command, &[file])?;
+        ensure!(is_same(&ours.parse()?, &theirs.parse()?), "{command} {name} differs from the checkout's");
+        Ok(())
     };
     let planned = ["busy-orders.toml", "hot-key.toml", "retry-storm.toml"];
     for (name, file) in examples()? {
         for command in ["run"].into_iter().chain(planned.contains(&&*name).then_some("plan")) {
-            let [ours, theirs] = both(command, &file)?;
-            ensure!(is_same(&ours.parse()?, &theirs.parse()?), "{command} {name} differs from the checkout's");
+            same(command, &file.to_string_lossy(), &name)?;
         }
     }
-    for sample in ["tables.csv", "branch_counts.csv"] {
-        let [ours, theirs] = both("import", &root().join("public/samples").join(sample))?;
-        ensure!(ours == theirs, "the import of {sample} differs from the checkout's");
+    for files in imports(shell)? {
+        let [ours, theirs] = both("import", &Vec::from_iter(files.iter().map(String::as_str)))?;
+        ensure!(ours == theirs, "the import of {files:?} differs from the checkout's");
+        shell.write_file("imported.toml", theirs)?;
+        same("run", "imported.toml", &files[0])?;
     }
     shell.write_file("huge.toml", HUGE)?;
     let rows = format!("\"output_rows\":\"{}n\"", 3_u64.pow(40));
-    ensure!(both("run", Path::new("huge.toml"))?[1].contains(&rows), "a count past 2^53 lost digits");
+    ensure!(both("run", &["huge.toml"])?[1].contains(&rows), "a count past 2^53 lost digits");
     Ok(())
 }
 
