@@ -53,7 +53,7 @@ pub(crate) const OPTIONS: Limit = Limit { most: 20, what: Text("options", "个�
 pub(crate) const READINGS: Limit =
     Limit { most: 10_000, what: Text("readings in a window", "次读数（每个窗口）") };
 pub(crate) const RATE: Limit = Limit { most: 10_000_000, what: Text("requests per second", "个请求/秒") };
-/// So many take about 500 MB, which a browser tab can spare.
+/// So many take under 1 GB, which a browser tab can spare.
 pub(crate) const LIVE: Limit =
     Limit { most: 2_000_000, what: Text("unfinished requests and messages", "个未结束的请求和消息") };
 pub(crate) const EVENTS_AT_ONCE: Limit =

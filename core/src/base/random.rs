@@ -6,6 +6,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use xxhash_rust::xxh64::xxh64;
 
+/// The standard normal distribution's 99th percentile.
+pub(crate) const Z99: f64 = 2.326_347_874_040_841;
+
 /// Where the tail of a ziggurat of 256 layers begins.
 const TAIL: f64 = 7.697_117_470_131_05;
 

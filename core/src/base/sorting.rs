@@ -1,5 +1,5 @@
-//! Two sorts for all uses. The standard library compiles a sort for each type, and a visitor downloads every one.
-//! Both keep the order of equals.
+//! Sorts that all code shares. The standard library compiles a sort for each type, and a visitor downloads every one.
+//! Each keeps the order of equals.
 
 use std::cmp::Ordering;
 

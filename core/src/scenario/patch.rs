@@ -10,7 +10,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
 use super::{Kind, Schema, unknown_field};
 use crate::base::path::{NAME, NEW_ITEM, TARGET};
-use crate::base::{Path, Problem, Segment, excerpt};
+use crate::base::{Lang, Path, Problem, Segment, SimTime, excerpt};
 
 /// A comment that begins so is about its value, and goes when the value is set.
 const PLACEHOLDER: &str = "# a placeholder";
@@ -33,6 +33,10 @@ impl Patch {
     /// Sets a field to exactly this text, whatever quotes it holds.
     pub fn set_text(path: Path, text: &str) -> Self {
         Self::set(path, Value::from(text).to_string())
+    }
+
+    pub(crate) fn set_time(path: Path, time: SimTime) -> Self {
+        Self::set(path, time.exact().get(Lang::En))
     }
 
     pub(crate) fn set_texts<'a>(path: Path, texts: impl IntoIterator<Item = &'a str>) -> Self {

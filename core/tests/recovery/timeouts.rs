@@ -49,19 +49,31 @@ fn an_optional_call_gets_a_timeout_that_lets_its_caller_answer() {
     assert!(report(&changed(document, &[&fault("back", "stall")]))["summary"]["failed"].as_u64() > Some(80));
 }
 
+/// For each policy that was tried, whether it was ruled out for the goal's sake.
+fn break_a_goal(document: &Document) -> Vec<bool> {
+    let portions = Portion::all(2).into_iter().map(|it| TimeoutTrials::run(document, it).finish(drop).unwrap());
+    let plan = TimeoutPlan::of(portions.collect());
+    Vec::from_iter(plan.candidates[2..].iter().map(|row| row[2].get(Lang::En) == "Misses a goal that is met now"))
+}
+
 #[test]
 fn a_policy_that_misses_a_goal_which_is_met_now_is_ruled_out() {
     // While the optional call hangs, a request takes its 10 ms of work and that call's timeout. Every policy
     // gives it at least 2 × 40 ms.
     let optional = ["A.call.0.fallback=default", "A.call.0.timeout=50ms", &fault("back", "stall")];
     let document = changed(chain(&optional), &["goal.at_most.latency_p99_s=65ms"]);
-    let tried = |document: &Document| {
-        let portions = Portion::all(2).into_iter().map(|it| TimeoutTrials::run(document, it).finish(drop).unwrap());
-        let plan = TimeoutPlan::of(portions.collect());
-        Vec::from_iter(plan.candidates[2..].iter().map(|row| row[2].get(Lang::En) == "Misses a goal that is met now"))
-    };
     assert_eq!(report(&document)["goal_met"], true);
-    assert!(!tried(&document).contains(&false) && !tried(&chain(&optional)).contains(&true));
+    assert!(!break_a_goal(&document).contains(&false) && !break_a_goal(&chain(&optional)).contains(&true));
+}
+
+#[test]
+fn a_policy_that_leaves_a_met_goal_unproven_is_ruled_out() {
+    // Slowed down, the call takes 400 ms. A timeout that fails it leaves only quick answers to count.
+    let document = chain(&[&fault("back", "slow"), "fault.0.factor=10", "goal.at_most.latency_p99_s=1s"]);
+    assert_eq!(report(&document)["goal_met"], true);
+    let plan = plan_on(1, &document);
+    assert_eq!(report(&with_changes(&document, &plan["changes"]))["goal_met"], true, "{plan}");
+    assert!(break_a_goal(&document).contains(&true));
 }
 
 #[test]

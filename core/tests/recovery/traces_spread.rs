@@ -182,3 +182,41 @@ fn the_worksheet_waits_for_the_next_burst_to_see_a_recovery() {
     let rows = crate::worksheet::rows(&changed(Document::new(SMALL), &changes));
     assert!(!rows.is_empty() && rows.iter().all(|row| row["verdict"] != "stays-down"), "{rows:?}");
 }
+
+#[test]
+fn the_worksheet_also_starts_each_failure_amid_a_burst() {
+    let least = |changes: &[&str], target: &str, kind: &str, column: &str| {
+        let rows = crate::worksheet::rows(&changed(Document::new(SMALL), changes));
+        let of_failure = rows.iter().filter(|row| row["component"] == target && row["failure"] == kind);
+        of_failure.map(|row| row[column].as_u64().unwrap()).min().unwrap()
+    };
+    // A burst sends 1,000 requests in 5 s. The health check has long acted if the crash came 10 s before it.
+    let rare = "client.0.bursts={ share = '100%', lasts = '5 s', every = '100 s' }";
+    let checked = [rare, "service.api.instances=2", "service.api.health={ every = '1 s', failures = 2 }"];
+    // From 37.5 s until the second check at 39 s, half of 200 requests per second go to the dead instance.
+    assert!(least(&checked, "api", "crash", "failed").abs_diff(150) <= 2);
+    // The replica lacks the last 500 ms of writes, which come at 200 or at 50 per second.
+    for (bursts, lost) in [(rare, 100), ("client.0.bursts={ share = '100%', lasts = '2 s', every = '10 s' }", 25)] {
+        let database = "database=[{ name = 'sql', replica_lag = '500 ms' }]";
+        let writing = [bursts, database, "client.0.call=[{ to = 'sql', op = 'write' }]"];
+        assert!(least(&writing, "sql", "host-loss", "lost").abs_diff(lost) <= 1, "{bursts}");
+    }
+}
+
+#[test]
+fn a_percentile_needs_enough_answers_if_latency_is_random() {
+    let is_met = |changes: &[&str]| {
+        let report = report(&changed(Document::new(SMALL), changes));
+        assert_eq!(codes(&report).contains(&"too-few-requests"), report["goal_met"] == false);
+        report["goal_met"] == true
+    };
+    // With none of 200 answers over the limit, 3 in 200 may still be. That is over 1%, and under 5%.
+    let (random, short) = ("service.api.work={ exponential = '10 ms' }", "duration=20s");
+    for goal in ["goal.at_most.latency_p99_s=1", "client.0.goal.at_most.latency_p99_s=1"] {
+        assert_eq!(
+            [is_met(&[goal, random, short]), is_met(&[goal, random]), is_met(&[goal, short])],
+            [false, true, true]
+        );
+    }
+    assert!(is_met(&["goal.at_most.latency_p95_s=1", random, short]));
+}

@@ -78,8 +78,8 @@ fn service(analysis: &Analysis) -> Answer {
             )
         }),
     ];
-    if severity.is_none() && !design.unconfirmed().is_empty() {
-        label = say!("Not proven", "未经证实");
+    if severity.is_none() && (!design.unconfirmed().is_empty() || design.untested_burst().is_some()) {
+        (label, severity) = (say!("Not proven", "未经证实"), Some(Severity::Warning));
     }
     for doubt in doubts.into_iter().flatten() {
         (severity, sentence) = (severity.or(Some(Severity::Warning)), sentence.then(doubt));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::segments::{Baseline, UP};
 use super::waits::Waits;
 use super::{Outage, RequestCounts};
-use crate::base::{SimTime, sort_by_key};
+use crate::base::{SimTime, sort_by_rank};
 use crate::labs::recovery::design::Reach;
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::telemetry::{Cohort, LogEvent};
@@ -27,7 +27,7 @@ impl Changes {
                 _ => {}
             }
         }
-        sort_by_key(&mut starts, |start| *start);
+        sort_by_rank(&mut starts, |start| start.0);
         Self { starts, ends }
     }
 

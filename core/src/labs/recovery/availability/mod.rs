@@ -22,7 +22,7 @@ use super::design::Reach;
 use super::model::Outcome;
 use super::scenario::Role;
 use super::telemetry::Cohort;
-use crate::base::{SimTime, sort_by_key, sort_by_rank};
+use crate::base::{SimTime, sort_by_rank};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct RequestCounts {
@@ -164,7 +164,7 @@ impl Availability {
 }
 
 fn merged(mut outages: Vec<Outage>) -> Vec<Outage> {
-    sort_by_key(&mut outages, |outage| outage.from);
+    sort_by_rank(&mut outages, |outage| outage.from.0);
     outages.dedup_by(|next, kept| {
         let overlaps = next.from <= kept.until;
         if overlaps {

@@ -77,6 +77,7 @@ pub(crate) struct ClientSettings {
     /// Requests per second, or 0 in a closed loop.
     pub rate: f64,
     pub is_even: bool,
+    /// A closed loop has none.
     pub bursts: Option<Bursts>,
     pub closed_loop: Option<ClosedLoop>,
     pub users: Range<u32>,
@@ -191,7 +192,7 @@ impl Component {
     }
 
     pub fn bursts(&self) -> Option<Bursts> {
-        self.client().filter(|client| client.closed_loop.is_none())?.bursts
+        self.client()?.bursts
     }
 
     pub fn closed_loop(&self) -> Option<ClosedLoop> {
@@ -363,7 +364,7 @@ fn load(client: &ClientFields, first_user: u32) -> Result<ClientSettings, Proble
         return Err(cause.at(Path::of("bursts.lasts")));
     }
     Ok(ClientSettings {
-        bursts,
+        bursts: bursts.filter(|_| client.concurrency.is_none()),
         rate: rate.map_or(0.0, |rate| rate.0),
         is_even: client.arrivals == Arrivals::Even,
         closed_loop: client.concurrency.map(|users| ClosedLoop { users, think: client.think }),

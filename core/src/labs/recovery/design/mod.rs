@@ -13,10 +13,12 @@ mod work;
 mod zones;
 
 pub(super) use calls::{Call, CallerPool, Leg, Store};
-pub(super) use components::{Component, RoleSettings, Setting, Subscription};
+pub(super) use components::{Component, RoleSettings, ServiceSettings, Setting, Subscription};
 pub(super) use endpoints::Endpoint;
 pub(super) use reach::Reach;
 pub(super) use script::{Action, Command, Fault};
+pub(super) use work::DrawnAhead;
+pub(super) use zones::Place;
 
 use std::collections::BTreeSet;
 use std::ops::Range;

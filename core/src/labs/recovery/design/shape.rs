@@ -34,6 +34,10 @@ impl Shape {
         }
     }
 
+    pub fn is_random(&self) -> bool {
+        (self.probability > 0.0 && self.probability < 1.0) || self.counts.len() > 1
+    }
+
     pub fn is_always_made(&self) -> bool {
         self.probability == 1.0 && !self.counts.contains(&0)
     }

@@ -1,14 +1,11 @@
 //! The time that a component itself spends on a request.
 
-use crate::base::random::Stream;
+use crate::base::random::{Stream, Z99};
 use crate::base::{Problem, SimTime};
 use crate::labs::recovery::scenario::WorkFields;
 
-/// The standard normal distribution's 99th percentile.
-const Z99: f64 = 2.326_347_874_040_841;
-
 /// The distribution of a component's own processing time for one request.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct WorkTime {
     usual: Peak,
     /// This share of the requests takes the slow time instead.
@@ -16,11 +13,49 @@ pub(crate) struct WorkTime {
     slow: Peak,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Peak {
     Fixed(SimTime),
     Exponential(SimTime),
     LogNormal { median: SimTime, sigma: f64 },
+}
+
+const BATCH: usize = 16;
+
+/// A component's next log-normal times. The processor overlaps their logarithms if they are drawn together.
+#[derive(Clone)]
+#[repr(C)]
+pub(crate) struct DrawnAhead {
+    next: u8,
+    len: u8,
+    times: [f64; BATCH],
+}
+
+impl DrawnAhead {
+    /// Draws ahead only if that cannot change a draw: when the component's random times all have one distribution.
+    pub fn new<'a>(works: impl Iterator<Item = &'a WorkTime>) -> Self {
+        let mut random = works.filter(|work| work.slow_share > 0.0 || !matches!(work.usual, Peak::Fixed(_)));
+        let is_one = random.next().is_some_and(|first| first.slow_share == 0.0 && random.all(|work| work == first));
+        let len = if is_one { BATCH as u8 } else { 1 };
+        Self { next: len, len, times: [0.0; BATCH] }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, median: SimTime, sigma: f64, stream: &mut Stream) -> f64 {
+        if self.next == self.len {
+            self.refill(median, sigma, stream);
+        }
+        self.next += 1;
+        self.times[usize::from(self.next - 1)]
+    }
+
+    #[inline(never)]
+    fn refill(&mut self, median: SimTime, sigma: f64, stream: &mut Stream) {
+        let times = &mut self.times[..self.len.into()];
+        times.fill_with(|| stream.normal());
+        times.iter_mut().for_each(|time| *time = median.0 as f64 * libm::exp(sigma * *time));
+        self.next = 0;
+    }
 }
 
 impl WorkTime {
@@ -37,12 +72,12 @@ impl WorkTime {
 
     /// Draws a processing time, in nanoseconds.
     #[inline(always)]
-    pub fn draw(&self, stream: &mut Stream) -> f64 {
+    pub fn draw(&self, stream: &mut Stream, ahead: &mut DrawnAhead) -> f64 {
         let is_slow = self.slow_share > 0.0 && stream.uniform() < self.slow_share;
         match *if is_slow { &self.slow } else { &self.usual } {
             Peak::Fixed(time) => time.0 as i64 as f64,
             Peak::Exponential(mean) => stream.quick_exponential() * mean.0 as i64 as f64,
-            Peak::LogNormal { median, sigma } => median.0 as f64 * libm::exp(sigma * stream.normal()),
+            Peak::LogNormal { median, sigma } => ahead.take(median, sigma, stream),
         }
     }
 

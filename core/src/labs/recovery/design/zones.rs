@@ -42,9 +42,7 @@ impl Component {
     }
 
     pub fn zone_of(&self, instance: usize) -> Option<usize> {
-        // Division is slow, and most instances need none.
-        let zone = self.zones.get(instance).or_else(|| self.zones.get(instance.checked_rem(self.zones.len())?));
-        zone.copied().filter(|_| !self.is_replicated())
+        Some(self.zones[instance.checked_rem(self.zones.len())?]).filter(|_| !self.is_replicated())
     }
 }
 
@@ -66,9 +64,21 @@ impl Design {
         Some((database, sentence))
     }
 
-    /// The time that a call between two zones adds.
-    pub(in crate::labs::recovery) fn crossing(&self, from: Option<usize>, to: Option<usize>) -> SimTime {
-        let latency = |zone: usize| self.scenario.zone[zone].latency;
-        from.zip(to).filter(|(from, to)| from != to).map_or(SimTime::ZERO, |(from, to)| latency(from).max(latency(to)))
+    pub(in crate::labs::recovery) fn place(&self, component: &Component, instance: usize) -> Place {
+        Place(component.zone_of(instance).map(|zone| (zone as u32, self.scenario.zone[zone].latency)))
+    }
+}
+
+/// An instance's zone, if it has one, with that zone's latency to the others.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place(Option<(u32, SimTime)>);
+
+impl Place {
+    /// The time that a call between the two adds.
+    pub fn crossing(self, other: Self) -> SimTime {
+        match (self.0, other.0) {
+            (Some((from, latency)), Some((to, other))) if from != to => latency.max(other),
+            _ => SimTime::ZERO,
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Findings on alarms that are missing or false.
 
-use crate::base::{Counted, Few, Lang, Path, SimTime, Stress};
+use crate::base::{Counted, Few, Path, SimTime, Stress};
 use crate::labs::recovery::scenario::{FaultKind, Role};
 use crate::labs::recovery::telemetry::AlarmSource;
 use crate::labs::recovery::verdict::counted;
@@ -68,8 +68,7 @@ pub(super) fn false_alarm(analysis: &Analysis) -> Option<Finding> {
     };
     let path = Path::of("detector").join(index);
     let window = run.design.scenario.detector[index].window.times(2).max(SimTime::SECOND.times(5));
-    let changes =
-        [Patch::set(path.join("window"), window.exact().get(Lang::En)), Patch::set(path.join("statistic"), "mean")];
+    let changes = [Patch::set_time(path.join("window"), window), Patch::set(path.join("statistic"), "mean")];
     let label = say!("use the mean over {window}", "改用 {window}内的平均值", window);
     Some(Finding::new("false-alarm", Severity::Warning, path.join("window"), message).fix(label, changes))
 }

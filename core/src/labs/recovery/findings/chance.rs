@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::{Path, Stress};
-use crate::labs::recovery::design::Design;
+use crate::base::{Path, SimTime, Stress};
+use crate::labs::recovery::design::{Component, Design, RoleSettings};
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::scenario::Role;
 use crate::labs::recovery::telemetry::Meter;
@@ -41,6 +41,19 @@ impl Design {
         }
         false
     }
+
+    /// Whether another seed could give other latencies.
+    fn has_random_latency(&self) -> bool {
+        let is_random = |component: &Component| match &component.settings {
+            RoleSettings::Client(client) => !client.is_even,
+            RoleSettings::Cache(cache) => cache.hit_rate > 0.0 && cache.hit_rate < 1.0,
+            _ => false,
+        };
+        self.components.iter().any(is_random)
+            || self.endpoints.iter().any(|endpoint| endpoint.work.variation() > 0.0 || endpoint.error_rate > 0.0)
+            || self.calls.iter().any(|call| call.shape.is_random())
+            || self.faults.iter().any(|fault| fault.probability > 0.0 && fault.probability < 1.0)
+    }
 }
 
 pub(super) fn too_few_requests(analysis: &Analysis) -> Option<Finding> {
@@ -73,7 +86,31 @@ pub(super) fn too_few_requests(analysis: &Analysis) -> Option<Finding> {
                 .unproven(),
         )
     };
-    design.all_bounds().find_map(of_bound).or_else(|| too_few_stalls(&analysis.run))
+    let of_latency = || design.all_bounds().find_map(|bound| too_few_answers(analysis, bound));
+    design.all_bounds().find_map(of_bound).or_else(|| too_few_stalls(&analysis.run)).or_else(of_latency)
+}
+
+/// A limit on the 99th percentile allows 1% of the answers to be slower, and chance decides how many are.
+fn too_few_answers(analysis: &Analysis, bound: &Bound) -> Option<Finding> {
+    let mut percentiles = [("latency_p50_s", 0.5), ("latency_p95_s", 0.05), ("latency_p99_s", 0.01)].into_iter();
+    let (limit, share) = percentiles.find_map(|(figure, share)| Some((bound.upper_limit(figure)?, share)))?;
+    let metrics = &analysis.run.metrics;
+    let latency = clients::bounded(analysis, bound).map_or(&metrics.latency, |client| metrics.latency_of(client));
+    let (slower, answers) = (latency.count_above(SimTime::from_seconds(limit)), latency.count());
+    let allowed = share * answers as f64;
+    let is_close = answers > 0 && slower as f64 <= allowed && most_likely_mean(slower) > allowed;
+    (is_close && analysis.run.design.has_random_latency()).then_some(())?;
+    let message = say!(
+        "Latency varies at random, and {slower} of {answers} answers were over the limit in this run. With so few, the goal for “{label}” may have been met by luck. Lengthen the run, and its faults in the same proportion.",
+        "延迟有随机波动，本次模拟的 {answers} 个应答中有 {slower} 个超过上限。样本太少，“{label}”达标可能只是偶然。请延长模拟时长，并按相同比例延长故障。",
+        slower,
+        answers = Stress(answers),
+        label = bound.label()
+    );
+    Some(
+        Finding::new("too-few-requests", Severity::Warning, Path::of("duration"), bound.naming_part(message))
+            .unproven(),
+    )
 }
 
 fn too_few_stalls(run: &Outcome) -> Option<Finding> {
@@ -102,14 +139,20 @@ fn too_few_stalls(run: &Outcome) -> Option<Finding> {
     Some(Finding::new("too-few-requests", Severity::Warning, Path::of("duration"), message).unproven())
 }
 
+impl Design {
+    /// A client that sends no whole burst within the run.
+    pub(in crate::labs::recovery) fn untested_burst(&self) -> Option<&Component> {
+        let is_untested = |client: &usize| {
+            let sending = self.sending_of(*client);
+            let bursts = self.components[*client].bursts().filter(|_| !sending.is_empty());
+            bursts.is_some_and(|bursts| !bursts.peaks_within(sending.end - sending.start))
+        };
+        Some(&self.components[self.with_role(Role::Client).find(is_untested)?])
+    }
+}
+
 pub(super) fn untested_burst(analysis: &Analysis) -> Option<Finding> {
-    let design = &analysis.run.design;
-    let is_untested = |client: &usize| {
-        let sending = design.sending_of(*client);
-        let bursts = design.components[*client].bursts().filter(|_| !sending.is_empty());
-        bursts.is_some_and(|bursts| !bursts.peaks_within(sending.end - sending.start))
-    };
-    let client = &design.components[design.with_role(Role::Client).find(is_untested)?];
+    let client = analysis.run.design.untested_burst()?;
     let message = say!(
         "The run holds no whole burst of “{name}”, so its highest load is not tested. Lengthen the run, or start a burst earlier.",
         "本次模拟没有包含“{name}”的一次完整突发，因此没有检验它的最高负载。请延长模拟时长，或让突发提前开始。",

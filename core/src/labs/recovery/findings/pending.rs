@@ -1,7 +1,7 @@
 //! Findings on the work that is still pending at the end of the run, which the figures leave out.
 
 use super::proof::OF_ANSWERS;
-use crate::base::{Lang, Message, Path, SimTime, list};
+use crate::base::{Message, Path, SimTime, list};
 use crate::labs::recovery::availability::Waiting;
 use crate::labs::recovery::figures::{self, Until};
 use crate::labs::recovery::scenario::Role;
@@ -115,11 +115,10 @@ impl Analysis {
 
     fn run_on(&self, duration: SimTime) -> Vec<Patch> {
         let design = &self.run.design;
-        let set = |path, time: SimTime| Patch::set(path, time.exact().get(Lang::En));
         let senders = design.with_role(Role::Client).filter(|client| !design.sending_of(*client).is_empty());
-        let stops =
-            senders.map(|client| set(design.components[client].path.join("until"), design.sending_of(client).end));
-        stops.chain([set(Path::of("duration"), duration)]).collect()
+        let stops = senders
+            .map(|client| Patch::set_time(design.components[client].path.join("until"), design.sending_of(client).end));
+        stops.chain([Patch::set_time(Path::of("duration"), duration)]).collect()
     }
 }
 

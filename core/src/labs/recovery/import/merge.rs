@@ -98,7 +98,7 @@ pub(super) fn apply(
         }
     }
     into.edit(&there)?;
-    let existing = Existing::all(&into);
+    let existing = if there.is_empty() { existing } else { Existing::all(&into) };
     let is_same_system = existing.iter().any(|old| old.is_shared_with(&draft));
     let mut merged = merge(draft, &existing, into, blank, imported)?;
     if is_same_system {

@@ -27,9 +27,18 @@ impl Bursts {
             || self.share * self.every.seconds() <= self.lasts.seconds()
     }
 
+    /// How long ago the latest burst began, after this much sending.
+    pub fn phase(self, time: SimTime) -> SimTime {
+        SimTime((time + self.shift()).0 % self.every.0)
+    }
+
+    fn shift(self) -> SimTime {
+        SimTime((self.every.0 - self.at.0 % self.every.0) % self.every.0)
+    }
+
     /// The time by which as many requests have followed `start` as the mean rate would send in `gap`.
     pub fn after(self, start: SimTime, gap: SimTime) -> SimTime {
-        let shift = SimTime((self.every.0 - self.at.0 % self.every.0) % self.every.0);
+        let shift = self.shift();
         let at_mean_rate = SimTime((self.share * self.every.0 as f64) as u64).min(self.every);
         let even_time = self.stretch(start + shift, self.lasts, at_mean_rate);
         self.stretch(even_time + gap, at_mean_rate, self.lasts) - shift

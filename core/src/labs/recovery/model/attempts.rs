@@ -120,7 +120,7 @@ impl Engine {
         if leg.is_zoned {
             self.route(design, leg.to, handle);
         }
-        match if leg.is_zoned { self.attempts[handle].network_time(design) } else { leg.network } {
+        match if leg.is_zoned { self.network_time(leg, &self.attempts[handle]) } else { leg.network } {
             SimTime::ZERO => self.receive(design, handle),
             network => self.calendar.add(self.now + network, Event::AttemptArrives(handle)),
         }
@@ -143,7 +143,7 @@ impl Engine {
             }
         };
         let (arrives_at, cancels) =
-            (attempt.sent_at + attempt.network_time(design), design.components[leg.to].overload.cancels);
+            (attempt.sent_at + self.network_time(leg, &attempt), design.components[leg.to].overload.cancels);
         if !attempt.awaits_pool && arrives_at > self.now && !cancels {
             self.hold(attempt.request);
             let copy = self.attempts.insert(Attempt { is_retrying: false, ..attempt });

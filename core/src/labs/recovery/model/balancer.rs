@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::state::{Attempt, Instance};
-use crate::labs::recovery::design::{Design, Leg};
+use crate::labs::recovery::design::{Design, Leg, ServiceSettings};
 use crate::labs::recovery::mechanism::Contact;
 use crate::labs::recovery::scenario::{Balance, RetryInstance, Role};
 use crate::labs::recovery::slab::Handle;
@@ -13,11 +13,30 @@ impl Engine {
     #[inline(always)]
     pub(super) fn route(&mut self, design: &Design, to: usize, handle: Handle) -> Option<usize> {
         if !self.attempts[handle].is_routed {
-            let server = if self.components[to].is_balanced { self.choose(design, to, handle) } else { Some(0) };
+            let server = match self.components[to].is_balanced {
+                true => self.next_in_turn(design, to, handle).or_else(|| self.choose(design, to, handle)),
+                false => Some(0),
+            };
             let attempt = &mut self.attempts[handle];
             (attempt.server, attempt.is_routed) = (server.map(|server| server as u32), true);
         }
         self.attempts[handle].server()
+    }
+
+    /// A shortcut through `choose` for the usual case: a first try, in round robin, finds its instance in service.
+    #[inline(always)]
+    fn next_in_turn(&mut self, design: &Design, to: usize, handle: Handle) -> Option<usize> {
+        let (state, attempt) = (&mut self.components[to], &mut self.attempts[handle]);
+        let next = if state.next_instance == state.serving { 0 } else { state.next_instance };
+        let is_plain = |service: &ServiceSettings| {
+            service.balance == Balance::RoundRobin && service.ejection.is_none() && service.panic_below.is_none()
+        };
+        let is_usual =
+            attempt.tries == 1 && next < state.serving && design.components[to].service().is_some_and(is_plain);
+        (is_usual && !state.instances[next].health.is_out).then(|| {
+            (state.next_instance, attempt.tried) = (next + 1, 1 << (next % 64));
+            next
+        })
     }
 
     #[inline(never)]

@@ -94,7 +94,7 @@ impl PartialOrd for Item {
 }
 
 /// Up to this many items, a sorted vector is faster than a heap.
-const FEW: usize = 24;
+const FEW: usize = 40;
 const MOST_UNSORTED: usize = 4096;
 
 #[derive(Clone)]

@@ -13,11 +13,8 @@ impl Engine {
     #[inline(always)]
     pub(super) fn proceed(&mut self, design: &Design, handle: Handle) {
         let Some(task) = self.tasks.get(handle) else { return };
-        if self.has_stalled {
-            let instance = &mut self.components[task.component].instances[task.instance];
-            if instance.clock.is_stopped() {
-                return instance.parked.push(handle);
-            }
+        if self.has_stalled && self.components[task.component].instances[task.instance].parks(handle) {
+            return;
         }
         if matches!(task.phase, Phase::Calling) && task.call == task.endpoint(design).calls.end {
             return self.end_task(design, handle, Ok(Reply::Done));

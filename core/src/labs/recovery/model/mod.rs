@@ -182,7 +182,7 @@ impl Engine {
         let calls = |call: &Call| instances(call.from).map(|_| CallState::default()).collect();
         let jitter = |leg: &Leg| Stream::new(seed, &["jitter", name(leg.from), name(leg.to)]);
         Self {
-            components: design.components.iter().map(|component| ComponentState::new(component, seed)).collect(),
+            components: design.components.iter().map(|component| ComponentState::new(component, design)).collect(),
             legs: design.legs.iter().map(|leg| instances(leg.from).map(|_| LegState::new(leg)).collect()).collect(),
             pools: design.pools.iter().map(pools).collect(),
             calls: design.calls.iter().map(calls).collect(),

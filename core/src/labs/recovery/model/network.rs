@@ -5,7 +5,7 @@
 use super::state::{Attempt, Instance, Reply};
 use super::{Engine, Immediate};
 use crate::base::SimTime;
-use crate::labs::recovery::design::Design;
+use crate::labs::recovery::design::{Design, Leg};
 use crate::labs::recovery::scenario::{Balance, FaultKind};
 use crate::labs::recovery::slab::Handle;
 use crate::labs::recovery::telemetry::Failure;
@@ -38,16 +38,15 @@ impl Instance {
     }
 }
 
-impl Attempt {
-    /// The time that its current try spends on the network.
-    pub fn network_time(&self, design: &Design) -> SimTime {
-        let leg = &design.legs[self.leg];
-        let to = self.server().and_then(|server| design.components[leg.to].zone_of(server));
-        leg.network + design.crossing(design.components[leg.from].zone_of(self.instance), to)
-    }
-}
-
 impl Engine {
+    /// The time that the attempt's current try spends on the network.
+    #[inline(always)]
+    pub(super) fn network_time(&self, leg: &Leg, attempt: &Attempt) -> SimTime {
+        let place = |component: usize, instance: usize| self.components[component].instances[instance].place;
+        let crossing = attempt.server().map(|server| place(leg.from, attempt.instance).crossing(place(leg.to, server)));
+        leg.network + crossing.unwrap_or_default()
+    }
+
     /// Keeps the packet if a partition lies between the two ends of its attempt, and returns whether it did.
     #[inline(never)]
     pub(super) fn holds_up(&mut self, design: &Design, packet: HeldPacket) -> bool {

@@ -43,7 +43,7 @@ pub(crate) struct Metrics {
     pub legs: Vec<LegMetrics>,
     /// The sampling interval, a whole number of seconds.
     pub step: SimTime,
-    /// By component, then by step.
+    /// By component, then by step. The cooldown has none.
     pub samples: Vec<Vec<StepSample>>,
 }
 
@@ -135,8 +135,8 @@ impl Engine {
         self.end_healthy_period(design);
         self.sample(design);
         self.metrics.cohorts.iter_mut().for_each(Cohorts::end);
-        let cohorts = std::mem::take(&mut self.metrics.cohorts);
-        let mut metrics = self.metrics.clone();
+        let (cohorts, samples) = (std::mem::take(&mut self.metrics.cohorts), std::mem::take(&mut self.metrics.samples));
+        let mut metrics = Metrics { samples, ..self.metrics.clone() };
         self.metrics.cohorts = cohorts;
         self.close(&mut metrics);
 

@@ -16,6 +16,7 @@ impl Engine {
             pool_waiters[pool.owner] += copies.iter().map(|copy| copy.waiters() as u64).sum::<u64>();
         }
         let is_awaited = self.awaited_across_partitions(design);
+        let steps = design.duration().0.div_ceil(self.metrics.step.0) as usize;
         for (component, waiting_for_pool) in pool_waiters.into_iter().enumerate() {
             let client = design.components[component].client();
             let is_sending = client.is_some_and(|client| client.from < self.now && self.now <= client.until);
@@ -23,7 +24,9 @@ impl Engine {
             let buffered = self.buffered(design, component);
             let state = &mut self.components[component];
             let ready: usize = state.instances.iter().map(|instance| instance.ready.len()).sum();
-            self.metrics.samples[component].push(StepSample {
+            let samples = &mut self.metrics.samples[component];
+            samples.reserve_exact(steps.saturating_sub(samples.len()));
+            samples.push(StepSample {
                 meter: state.meter.since(&std::mem::replace(&mut state.sampled, state.meter)),
                 slowest: std::mem::take(&mut state.slowest),
                 depth,

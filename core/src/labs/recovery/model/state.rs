@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::partitions::PartitionLog;
 use crate::base::SimTime;
 use crate::base::random::Stream;
-use crate::labs::recovery::design::{Component, Design, Endpoint, Leg, Subscription};
+use crate::labs::recovery::design::{Component, Design, DrawnAhead, Endpoint, Leg, Place, Subscription};
 use crate::labs::recovery::mechanism::{
     AdaptiveLimit, Breaker, Budget, Buffer, CacheFill, Clock, DetectorWindow, Ejection, FailoverState, HealthState,
     Lock, Permit, Replica, Shed, StandbyState, Users,
@@ -286,26 +286,29 @@ impl FaultState {
     }
 }
 
+/// The fields that every request reads come first, so that they share few cache lines.
 #[derive(Clone, Default)]
+#[repr(C, align(64))]
 pub(super) struct Instance {
     pub busy: u64,
+    pub waiting: u64,
+    pub clock: Clock,
+    pub shed: Option<Box<Shed>>,
+    pub limit: Option<Box<AdaptiveLimit>>,
+    pub is_restarting: bool,
+    pub is_down: bool,
+    /// The active faults, in order of precedence.
+    pub faults: Vec<usize>,
     /// A cancelled task stays in the queue until it reaches the front, but `waiting` does not count it.
     pub queue: VecDeque<Handle>,
-    pub waiting: u64,
+    pub place: Place,
+    pub health: HealthState,
+    pub ejection: Ejection,
     /// The tasks and retries that are suspended until a stall ends.
     pub parked: Vec<Handle>,
     pub parked_retries: Vec<Handle>,
     /// Its attempts that a partition holds, oldest first. The load balancer still takes them for work in progress.
     pub held: VecDeque<Handle>,
-    pub clock: Clock,
-    /// The active faults, in order of precedence.
-    pub faults: Vec<usize>,
-    pub is_restarting: bool,
-    pub is_down: bool,
-    pub health: HealthState,
-    pub ejection: Ejection,
-    pub shed: Option<Shed>,
-    pub limit: Option<AdaptiveLimit>,
     /// In a queue's partition, the messages and the dead letters that can be delivered.
     pub ready: VecDeque<Handle>,
     pub dead_letters: VecDeque<Handle>,
@@ -317,27 +320,43 @@ impl Instance {
         self.health.is_out || self.ejection.is_out(now)
     }
 
+    /// Suspends the task if the instance is frozen, and returns whether it did.
+    pub fn parks(&mut self, task: Handle) -> bool {
+        let is_frozen = self.clock.is_stopped();
+        if is_frozen {
+            self.parked.push(task);
+        }
+        is_frozen
+    }
+
     pub fn deliverable(&mut self, source: Subscription) -> &mut VecDeque<Handle> {
         if source.is_dead_letters { &mut self.dead_letters } else { &mut self.ready }
     }
 }
 
+/// As in `Instance`, the fields that every request reads come first.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub(super) struct ComponentState {
     pub instances: Vec<Instance>,
     /// The number of instances that receive work.
     pub serving: usize,
     pub workers: u64,
     pub max_connections: u64,
-    /// Round-robin positions: one for choosing an instance, and one for choosing a queue or partition to read.
+    /// The round-robin position for choosing an instance.
     pub next_instance: usize,
-    pub next_source: usize,
-    pub meter: Meter,
-    pub sampled: Meter,
+    /// A call may have to be refused or sent elsewhere, even while there is one instance.
+    pub is_balanced: bool,
+    pub writes_in_flight: usize,
     pub slowest: SimTime,
     /// `timing` draws arrival gaps and work times, and `chance` draws everything else.
     pub timing: Stream,
+    pub drawn_ahead: DrawnAhead,
+    pub meter: Meter,
+    pub sampled: Meter,
     pub chance: Stream,
+    /// The round-robin position for choosing a queue or partition to read.
+    pub next_source: usize,
     pub users: Users,
     /// When the component last shed a request, and when its adaptive limit last rejected one.
     pub protected_at: [Option<SimTime>; 2],
@@ -347,12 +366,9 @@ pub(super) struct ComponentState {
     pub cache: CacheFill,
     pub replica: Replica<RequestId>,
     pub failover: FailoverState,
-    pub writes_in_flight: usize,
     pub stored: usize,
     pub dead_letters: u64,
     pub is_pull_due: bool,
-    /// A call may have to be refused or sent elsewhere, even while there is one instance.
-    pub is_balanced: bool,
     /// For an ordered queue, one for each partition.
     pub logs: Vec<PartitionLog>,
     pub is_commit_due: bool,
@@ -371,12 +387,14 @@ pub(super) struct ArrivalRate {
 }
 
 impl ComponentState {
-    pub fn new(component: &Component, seed: u64) -> Self {
+    pub fn new(component: &Component, design: &Design) -> Self {
+        let seed = design.scenario.seed;
         let workers = component.workers.unwrap_or(u64::MAX);
         let (rules, capacity) = (&component.overload, workers as f64 / component.mean_work_seconds);
-        let instance = |_| Instance {
-            shed: rules.shed.map(Shed::new),
-            limit: rules.limit.map(|delay| AdaptiveLimit::new(delay, capacity)),
+        let instance = |index| Instance {
+            shed: rules.shed.map(|delay| Box::new(Shed::new(delay))),
+            limit: rules.limit.map(|delay| Box::new(AdaptiveLimit::new(delay, capacity))),
+            place: design.place(component, index),
             ..Instance::default()
         };
         let base_rate = component.client().map_or(0.0, |client| client.rate);
@@ -392,6 +410,7 @@ impl ComponentState {
             sampled: Meter::default(),
             slowest: SimTime::ZERO,
             timing: Stream::new(seed, &["timing", &component.name]),
+            drawn_ahead: DrawnAhead::new(component.endpoints.iter().map(|index| &design.endpoints[*index].work)),
             chance: Stream::new(seed, &["chance", &component.name]),
             users: Users::default(),
             protected_at: [None; 2],

@@ -80,7 +80,7 @@ impl Engine {
             effect = FaultEffect::Fails(ErrorKind::Everyday);
         }
         let state = &mut self.components[component];
-        let drawn = endpoint.work.draw(&mut state.timing) * factor;
+        let drawn = endpoint.work.draw(&mut state.timing, &mut state.drawn_ahead) * factor;
         let work = nanoseconds(drawn);
         state.meter.started += 1;
         state.meter.waited += u128::from(wait.0);
@@ -101,8 +101,8 @@ impl Engine {
         let Task { request, key, component: index, verb, effect, .. } = *task;
         if self.has_stalled {
             let instance = &mut self.components[index].instances[task.instance];
-            if instance.clock.is_stopped() {
-                return instance.parked.push(handle);
+            if instance.parks(handle) {
+                return;
             }
             let left = task.work_ends - instance.clock.read(self.now);
             if left > SimTime::ZERO {

@@ -12,15 +12,16 @@ pub(crate) struct Failure {
 
 /// Running totals. Times are in nanoseconds.
 ///
-/// The first four count the attempts on a component as its callers see them, a client's requests, or a consumer's
-/// deliveries.
+/// `offered`, `succeeded`, `failed` and `latency` count the attempts on a component as its callers see them, a client's
+/// requests, or a consumer's deliveries.
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub(crate) struct Meter {
     pub offered: u64,
     pub succeeded: u64,
     pub failed: u64,
-    pub latency: u128,
     pub started: u64,
+    pub latency: u128,
     pub waited: u128,
     /// The component's own processing time, as drawn when each request started.
     pub work: u128,
@@ -29,9 +30,9 @@ pub(crate) struct Meter {
     pub even_work: f64,
     /// The work that those requests were expected to take, as a multiple of the component's mean. Faults count.
     pub work_factors: f64,
-    pub released: u64,
     /// The time for which workers were held, including their downstream calls.
     pub held: u128,
+    pub released: u64,
     /// The errors that began in this component, by kind.
     pub errors: [u64; ErrorKind::ALL.len()],
 }

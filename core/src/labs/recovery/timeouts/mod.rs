@@ -10,7 +10,7 @@ use self::policy::Policy;
 pub(super) use self::policy::{round_up, written};
 use self::table::CallRow;
 use super::scenario::Likelihood;
-use super::trials::{FailureMode, Harm, Portion, Trials};
+use super::trials::{FailureMode, Harm, Portion, Trials, breaks_goal};
 use super::{Analysis, Worksheet};
 use crate::base::{Counted, Few, Lower, Message, Path, Problem, Script, Stress};
 use crate::report::{Amount, Fix, Unit};
@@ -173,12 +173,9 @@ impl TimeoutTrials {
         let sum =
             |index: usize, read: fn(&Score) -> u64| self.failures.iter().map(|it| read(&it.2[index])).sum::<u64>();
         let rises = |read| sum(candidate, read) > sum(0, read);
-        let breaks_goal = match [0, candidate].map(|index| self.candidates[index].missed_goals.as_ref()) {
-            [None, _] => false,
-            [Some(now), then] => then.is_none_or(|then| then.iter().any(|goal| !now.contains(goal))),
-        };
+        let [now, then] = [0, candidate].map(|index| self.candidates[index].missed_goals.as_deref());
         match () {
-            () if breaks_goal => Some(say!("Misses a goal that is met now", "会使现已达到的目标不达标")),
+            () if breaks_goal(now, then) => Some(say!("Misses a goal that is met now", "会使现已达到的目标不达标")),
             () if self.candidates[candidate].unwell as f64 > allowed => {
                 Some(say!("Fails more requests with no fault", "无故障时失败的请求更多"))
             }

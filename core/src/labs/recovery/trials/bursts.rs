@@ -1,8 +1,8 @@
-//! Times the bursts that could miss a trial's fault.
+//! Times a trial's fault and the clients' bursts so that they meet.
 
 use std::ops::Range;
 
-use crate::base::{Lang, Path, SimTime};
+use crate::base::{Path, SimTime, sort_by_rank};
 use crate::labs::recovery::design::Design;
 use crate::scenario::Patch;
 
@@ -14,19 +14,37 @@ const MOST_LENGTHENING: u64 = 10;
 /// burst.
 pub(super) fn within(design: &Design, window: &Range<SimTime>) -> Vec<Patch> {
     let (length, mut end, mut changes) = (window.end - window.start, design.duration(), Vec::new());
-    let set = |path, time: SimTime| Patch::set_text(path, &time.exact().get(Lang::En));
     for component in &design.components {
         let Some((client, bursts)) = component.client().zip(component.bursts().filter(|it| it.every > length)) else {
             continue;
         };
         let at = window.start + SimTime((length - bursts.lasts.min(length)).0 / 2);
-        changes.push(set(component.path.join("bursts").join("at"), at - client.from));
+        changes.push(Patch::set_time(component.path.join("bursts").join("at"), at - client.from));
         let afterwards = (1.0 - bursts.share) * client.rate * (design.duration() - window.end).seconds();
         let (next_ends, longest) = (at + bursts.every + bursts.lasts, design.duration().times(MOST_LENGTHENING));
         if afterwards < ENOUGH_REQUESTS && next_ends <= longest {
             end = end.max(next_ends + SimTime((bursts.every - bursts.lasts).min(length).0 / 2));
         }
     }
-    changes.extend((end > design.duration()).then(|| set(Path::of("duration"), end)));
+    changes.extend((end > design.duration()).then(|| Patch::set_time(Path::of("duration"), end)));
     changes
+}
+
+/// The fewest times in the window such that each client is amid a burst at one of them. A fault that starts then meets
+/// the most work in progress, before any health check or failover has acted.
+pub(super) fn peaks(design: &Design, window: &Range<SimTime>) -> Vec<SimTime> {
+    let clients = design.components.iter().filter_map(|component| component.client());
+    let mut all: Vec<_> = clients.filter_map(|client| Some((client.from, client.bursts?))).collect();
+    sort_by_rank(&mut all, |(_, bursts)| bursts.lasts.0);
+    let mut peaks: Vec<SimTime> = Vec::new();
+    for (from, bursts) in all {
+        let since_burst = |time: SimTime| bursts.phase(time - from);
+        if !peaks.iter().any(|peak| (SimTime(1)..bursts.lasts).contains(&since_burst(*peak))) {
+            let start = window.start.max(from);
+            let next = start + SimTime((bursts.every - since_burst(start)).0 % bursts.every.0);
+            let middle = next + SimTime(bursts.lasts.min(window.end - next).0 / 2);
+            peaks.extend(Some(middle).filter(|middle| *middle < window.end));
+        }
+    }
+    peaks
 }

@@ -63,6 +63,11 @@ pub(super) struct Trial {
     pub result: Result<Analysis, Problem>,
 }
 
+/// Compares two results of `Trials::missed_goals`. A run that hits a limit has none.
+pub(super) fn breaks_goal(now: Option<&[Path]>, then: Option<&[Path]>) -> bool {
+    now.is_some_and(|now| then.is_none_or(|then| then.iter().any(|goal| !now.contains(goal))))
+}
+
 impl Trials {
     /// A job that runs the scenario with no fault, and then does `work`.
     pub fn script<T>(document: &Document, work: impl AsyncFnOnce(&Self) -> Result<T, Problem> + 'static) -> Script<T> {
@@ -149,13 +154,21 @@ impl Trials {
         self.evaluator.simulate(self.changed_design(settings)?).await
     }
 
-    /// The goals that the scenario misses with these settings, under its own faults and events.
+    /// The goals that the scenario misses with these settings, under its own faults and events. If the run proves
+    /// nothing, the whole goal is among them.
     pub async fn missed_goals(&self, settings: &[Patch]) -> Result<Vec<Path>, Problem> {
         if self.design().all_bounds().next().is_none() {
             return Ok(Vec::new());
         }
         let findings = self.evaluator.evaluate(settings).await?.assessment.findings;
-        Ok(findings.into_iter().filter(Finding::is_missed_goal).map(|finding| finding.path).collect())
+        let unproven = findings.iter().any(|finding| finding.voids_proof).then(|| Path::of("goal"));
+        Ok(findings.into_iter().filter(Finding::is_missed_goal).map(|finding| finding.path).chain(unproven).collect())
+    }
+
+    /// Whether these settings cost the scenario a goal that it meets now.
+    pub async fn break_goal(&self, settings: &[Patch]) -> bool {
+        let (now, then) = (self.missed_goals(&[]).await.ok(), self.missed_goals(settings).await.ok());
+        breaks_goal(now.as_deref(), then.as_deref())
     }
 
     async fn after_prelude(&self, settings: &[Patch], changes: &[Patch]) -> Result<Analysis, Problem> {
@@ -169,9 +182,28 @@ impl Trials {
         run_engine(simulation, pace).await
     }
 
-    /// Runs with the same settings are quicker one after another.
+    /// The worst run of a failure that starts with the window, or amid a burst. Runs with the same settings are quicker
+    /// one after another.
     pub async fn run(&self, failure: &FailureMode, settings: &[Patch]) -> Trial {
-        let fault = Patch::set(Path::of("fault").join(0), failure.table(self.window.clone()));
+        let mut worst = self.run_from(self.window.start, failure, settings).await;
+        for peak in bursts::peaks(self.design(), &self.window) {
+            let trial = self.run_from(peak, failure, settings).await;
+            let gravity = |trial: &Trial| trial.result.as_ref().map(|analysis| self.gravity(analysis)).map_err(drop);
+            if gravity(&trial) > gravity(&worst) {
+                worst = trial;
+            }
+        }
+        worst
+    }
+
+    /// A key that orders runs as their verdicts are ordered, and then by their harm.
+    fn gravity(&self, analysis: &Analysis) -> ([bool; 4], f64) {
+        let (counts, stays_down) = (self.impact(analysis), analysis.availability.has_recovered() == Some(false));
+        ([counts.lost > 0, stays_down, counts.duplicated > 0, counts.half_done > 0], self.harm(analysis).weighted)
+    }
+
+    async fn run_from(&self, start: SimTime, failure: &FailureMode, settings: &[Patch]) -> Trial {
+        let fault = Patch::set(Path::of("fault").join(0), failure.table(start..self.window.end));
         let mut changes = [&self.clearing, settings, &[fault]].concat();
         let mut result = self.after_prelude(settings, &changes).await;
         // If the run ended before the locks on its messages expired, repeat it with a longer duration.

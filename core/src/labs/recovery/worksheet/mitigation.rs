@@ -67,9 +67,7 @@ impl Unaided {
             () if left.harm > self.harm / HELPS + 0.05 => {
                 say!("{before} → {left}", "{before} → {left}", before = Harm::show(self.harm), left = left.show())
             }
-            () if left.data > 2 * self.data => {
-                say!("{count} writes are lost or repeated", "丢失或重复 {count} 次写入", count = left.data)
-            }
+            () if left.data > 2 * self.data => left.lost_or_repeated(),
             () => return None,
         };
         let (name, kind) = (&self.mode.target, Lower(self.mode.label()));
@@ -99,6 +97,13 @@ impl Damage {
     async fn after(trials: &Trials, mode: &FailureMode, remedy: &Remedy) -> Self {
         let mode = remedy.meeting(mode);
         Self::of(trials, &mode, trials.run(&mode, &remedy.changes).await.result.as_ref().ok())
+    }
+
+    fn lost_or_repeated(self) -> Message {
+        match self.data {
+            1 => say!("1 write is lost or repeated", "丢失或重复 1 次写入"),
+            count => say!("{count} writes are lost or repeated", "丢失或重复 {count} 次写入", count),
+        }
     }
 
     fn show(self) -> Message {
@@ -203,19 +208,20 @@ impl Mitigation {
             (!remedy.timeouts.is_empty()).then(|| {
                 say!("It sets these timeouts: {all}.", "它会设置以下超时：{all}。", all = list(&remedy.timeouts))
             }),
-            (after.data > before.data).then(|| {
-                say!(
-                    "In exchange, {count} writes are lost or repeated.",
-                    "代价是丢失或重复 {count} 次写入。",
-                    count = after.data
-                )
-            }),
+            (after.data > before.data)
+                .then(|| say!("In exchange, {data}.", "代价是{data}。", data = after.lost_or_repeated())),
             (!unhelped.is_empty()).then(|| {
                 let labels = list(unhelped.iter().map(|mode| Lower(mode.label())));
                 say!("It does not help with: {labels}.", "对以下故障无效：{labels}。", labels)
             }),
             (!worsened.is_empty()).then(|| {
                 say!("It makes these failures worse: {worse}.", "它会加重以下故障：{worse}。", worse = Few(worsened))
+            }),
+            trials.break_goal(&remedy.changes).await.then(|| {
+                say!(
+                    "Under the scenario's own faults, a goal that is met now is then no longer met.",
+                    "采用后，在场景原有的故障下，现已达到的目标将不再达标。"
+                )
             }),
             (!after.is_proven).then(|| say!("This result is not proven yet.", "此结果未经证实。")),
         ];

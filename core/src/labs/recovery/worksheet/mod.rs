@@ -35,13 +35,20 @@ pub struct Worksheet {
 }
 
 fn method(trials: &Trials) -> Message {
-    say!(
+    let of_bursts = trials.design().components.iter().any(|component| component.bursts().is_some()).then(|| {
+        say!(
+            "Each failure is also started in the middle of a burst, and the worse run counts.",
+            "每种故障还会在突发流量的中途另行注入一次，取两次中较差的结果。"
+        )
+    });
+    let method = say!(
         "Each failure is injected alone, from {from} to {until}, in place of the scenario's own faults and events. Harm is the share of each client's requests that fail or are answered too late, averaged by business weight. 100% is a full outage for as long as the fault lasts. A longer outage gives more, and so does a lost write, which counts as ten failed requests. Counts show what the fault adds to a run with no fault, in which {failed} requests fail. A row with several failures shows the worst of each figure.",
         "每种故障单独注入，从 {from}持续到 {until}，取代场景原有的故障和事件。影响程度是各客户端失败或应答过慢的请求所占的比例，按业务权重取平均。100% 相当于故障期间全部中断；中断时间更长或丢失写入时会超过 100%，丢失一次写入按十个失败请求计。表中数量均已扣除无故障时的水平（无故障时有 {failed} 个请求失败）。一行包含多种故障时，各项指标均取最差值。",
         from = trials.window.start,
         until = trials.window.end,
         failed = trials.healthy.failed(),
-    )
+    );
+    of_bursts.into_iter().fold(method, Message::then)
 }
 
 impl Worksheet {

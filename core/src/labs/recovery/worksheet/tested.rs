@@ -113,7 +113,7 @@ impl TestedFailure {
         if let Some(alarm) = analysis.detection.first_true {
             self.detection = detection::source(run, alarm.component, alarm.trigger);
         }
-        let lasts = trials.window.end - trials.window.start;
+        let lasts = trials.window.end - run.design.first_fault().unwrap_or(trials.window.start);
         let outlasts_fault = self.recover.is_some_and(|time| time.times(10) >= lasts.times(9));
         self.recovery = recovery(analysis, healthy, self.verdict, outlasts_fault);
         let lost_whole = run.design.wholly_lost().map(|(_, sentence)| sentence);

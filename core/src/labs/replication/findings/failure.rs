@@ -40,7 +40,7 @@ pub(super) fn slower_at_another_time(outcome: &Outcome) -> Option<Finding> {
 pub(super) fn later_days(outcome: &Outcome) -> Option<Finding> {
     let (scenario, later) = (&outcome.design.scenario, outcome.later_days()?);
     let is_longer = later.duration > scenario.duration;
-    let longer = is_longer.then(|| Patch::set(Path::of("duration"), later.duration.exact().get(Lang::En)));
+    let longer = is_longer.then(|| Patch::set_time(Path::of("duration"), later.duration));
     let moved = scenario.failure.iter().enumerate().filter_map(|(index, failure)| {
         let at = Some(failure.at.0 + later.delay).filter(|at| *at > failure.at.0 && *at <= later.duration)?;
         Some(Patch::set_text(Path::of("failure").join(index).join("at"), &Moment(at).localize(Lang::En)))

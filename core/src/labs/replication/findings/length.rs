@@ -1,6 +1,6 @@
 //! A run that is too short to show everything.
 
-use crate::base::{Counted, Lang, Message, Moment, Path, SimTime, limits};
+use crate::base::{Counted, Message, Moment, Path, SimTime, limits};
 use crate::labs::replication::model::Outcome;
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
@@ -75,7 +75,7 @@ pub(super) fn lengthen(outcome: &Outcome, code: &str, message: Message, past: Si
     let total = outcome.total();
     let work = (total.writes + total.copies) as f64 * duration.seconds() / outcome.design.scenario.duration.seconds();
     let change = (duration <= SimTime::MAX && limits::WRITES.check(work).is_ok())
-        .then(|| Patch::set(path.clone(), duration.exact().get(Lang::En)));
+        .then(|| Patch::set_time(path.clone(), duration));
     Finding::new(code, Severity::Warning, path, message)
         .fix(say!("run for {duration}", "模拟 {duration}", duration), change)
 }

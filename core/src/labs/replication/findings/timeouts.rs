@@ -1,7 +1,7 @@
 //! Copies that a timeout cuts off.
 
 use super::{names_of, projects_where};
-use crate::base::{Bytes, Lang, Message, SimTime, Stress};
+use crate::base::{Bytes, Message, SimTime, Stress};
 use crate::labs::replication::model::{Outcome, Shortage, TimedCopy};
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
@@ -58,10 +58,9 @@ pub(super) fn restarts(outcome: &Outcome) -> Option<Finding> {
 fn longer_timeout(outcome: &Outcome, project: usize, least: SimTime) -> (Message, Patch) {
     let path = outcome.design.path(project, "copy_timeout");
     match SimTime::usual().find(|time| *time >= least) {
-        Some(time) => (
-            say!("raise the copy timeout to {time}", "把复制超时改为 {time}", time),
-            Patch::set(path, time.exact().get(Lang::En)),
-        ),
+        Some(time) => {
+            (say!("raise the copy timeout to {time}", "把复制超时改为 {time}", time), Patch::set_time(path, time))
+        }
         None => (say!("remove the timeout", "取消复制超时"), Patch::remove(path)),
     }
 }

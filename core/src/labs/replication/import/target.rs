@@ -7,7 +7,7 @@ use super::ImportContext;
 use super::assemble::DeclaredTable;
 use super::preview::{ImportedProject, preview};
 use super::views::TableName;
-use crate::base::{Few, Lang, Path, Problem, SimTime, excerpt, limits};
+use crate::base::{Few, Path, Problem, SimTime, excerpt, limits};
 use crate::import::read_target;
 use crate::labs::replication::ReplicationLab;
 use crate::labs::replication::datasets::ImportedData;
@@ -94,7 +94,7 @@ impl ImportTarget {
 
     pub fn set_duration(&mut self, duration: SimTime) {
         self.scenario.duration = duration;
-        self.patches.push(Patch::set(Path::of("duration"), duration.exact().get(Lang::En)));
+        self.patches.push(Patch::set_time(Path::of("duration"), duration));
     }
 
     pub fn confirm(&mut self, project: usize) {

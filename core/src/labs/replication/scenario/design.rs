@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::clusters::{UncheckedName, take_names};
 use super::needs::StartOrder;
 use super::{Event, EventAction, LogStream, Priority, Project, Scenario, StormRepair, System, check};
-use crate::base::{BitRate, Lang, Path, Problem, SimTime, limits, sort_by_rank};
+use crate::base::{BitRate, Path, Problem, SimTime, limits, sort_by_rank};
 use crate::labs::replication::datasets::ImportedData;
 use crate::labs::replication::figures;
 use crate::labs::replication::log::WriteLog;
@@ -186,7 +186,7 @@ impl Design {
     }
 
     pub fn set_interval(&self, project: usize, interval: SimTime) -> Patch {
-        Patch::set(self.path(project, "scan_meta_interval"), interval.exact().get(Lang::En))
+        Patch::set_time(self.path(project, "scan_meta_interval"), interval)
     }
 
     pub fn correct_names(&self, project: usize) -> impl Iterator<Item = Patch> {

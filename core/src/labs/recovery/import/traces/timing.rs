@@ -2,10 +2,9 @@
 
 use super::Evidence;
 use super::occupancy::Occupancy;
+use crate::base::random::Z99;
 use crate::labs::recovery::import::spans::Micros;
 
-/// The standard normal distribution's 99th percentile.
-const Z99: f64 = 2.326_347_874_040_841;
 /// Clocks that count in milliseconds leave gaps that are no second peak.
 const LEAST_JUMP: Micros = 1000;
 /// No planned timeout is shorter than this.
