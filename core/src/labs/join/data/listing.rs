@@ -2,7 +2,7 @@
 
 use super::tail::apportion;
 use super::unnamed::{self, most_stand_ins};
-use super::{KeyList, Packed, observed};
+use super::{Dictionary, KeyList, Packed, observed};
 use crate::base::{Path, Problem, limits};
 use crate::labs::join::Side;
 use crate::labs::join::key::{Family, Type};
@@ -14,6 +14,7 @@ const MOST_ROWS: u128 = 10u128.pow(19);
 /// Spark hashes a char's padding, and a run must not spend minutes on blanks.
 const MOST_PADDED_BYTES: f64 = 1e9;
 
+#[derive(Default)]
 pub(super) struct Listing {
     pub list: KeyList,
     /// How many keys at the start of the list the scenario names for this table.
@@ -22,19 +23,28 @@ pub(super) struct Listing {
     pub stand_ins: Vec<u64>,
     /// For an imported run, the hash that sends each key to where it was observed.
     pub hashes: Vec<i32>,
+    /// The class of each named key, if that is known already.
+    pub classes: Vec<u32>,
 }
 
-pub(super) fn listings(design: &Design) -> Result<[Listing; 2], Problem> {
+/// Also gives the dictionary of the left listing's `classes`, if it has any.
+pub(super) fn listings(design: &Design) -> Result<([Listing; 2], Option<Dictionary>), Problem> {
     if let Some(observation) = &design.observed {
-        return Ok(observed::listings(design, observation));
+        return Ok((observed::listings(design, observation), None));
     }
-    let listing =
-        |list: KeyList| Listing { named: list.rows.len() as u32, list, stand_ins: Vec::new(), hashes: Vec::new() };
+    let listing = |list: KeyList| Listing { named: list.rows.len() as u32, list, ..Listing::default() };
     let mut listings = [named_keys(design, Side::Left)?, named_keys(design, Side::Right)?].map(listing);
-    if Side::each().any(|side| design.table(side).rest.is_some()) {
-        unnamed::add(design, &mut listings)?;
+    if Side::each().all(|side| design.table(side).rest.is_none()) {
+        return Ok((listings, None));
     }
-    Ok(listings)
+    let (dictionary, classes) = unnamed::add(design, &mut listings)?;
+    // A key that a filter drops gets no class. And a dictionary is sized for its own list, so it suits no far longer one.
+    let keeps_all = design.where_key.is_none() && design.table(Side::Left).filter.0 == 1.0;
+    let is_reusable = keeps_all && listings.iter().all(|listing| listing.list.rows.len() <= 2 * classes.len());
+    if is_reusable {
+        listings[Side::Left].classes = classes;
+    }
+    Ok((listings, is_reusable.then_some(dictionary)))
 }
 
 /// The keys to which the scenario gives values.

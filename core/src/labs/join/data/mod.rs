@@ -99,9 +99,9 @@ struct Classes {
 
 impl Data {
     pub fn new(design: &Design) -> Result<Self, Problem> {
-        let [left, right] = listing::listings(design)?;
+        let ([left, right], dictionary) = listing::listings(design)?;
         let mut classes = Classes {
-            spellings: Dictionary::new(left.list.rows.len().max(right.list.rows.len())),
+            spellings: dictionary.unwrap_or_else(|| Dictionary::new(left.list.rows.len().max(right.list.rows.len()))),
             hashes: Vec::with_capacity(left.list.rows.len()),
             stands_for: Vec::new(),
         };
@@ -157,8 +157,8 @@ impl Data {
 
 impl Relation {
     fn new(design: &Design, side: Side, listing: Listing, classes: &mut Classes) -> Self {
-        let (Listing { mut list, named, stand_ins, hashes: observed }, Classes { spellings, hashes, stands_for }) =
-            (listing, classes);
+        let Listing { mut list, named, stand_ins, hashes: observed, classes: known } = listing;
+        let Classes { spellings, hashes, stands_for } = classes;
         let (table, equality, nodes) = (design.table(side), &design.equality, design.nodes);
         let stored_keys = list.rows.len() as u32;
         let (first_synthetic, drops_nulls) = (stored_keys - stand_ins.len() as u32, design.drops_nulls(side));
@@ -175,13 +175,16 @@ impl Relation {
             let each = if keys == 1 { all_rows } else { all_rows / keys };
             let kept_keys = if inferred.is_some() { 1 } else { keys };
             let rows = filter.keep(each) * kept_keys;
-            spellings.read_ahead(index..stored_keys, |coming| equality.compared(side, list.keys.get(coming)));
+            let known = known.get(index as usize).copied();
+            if known.is_none() {
+                spellings.read_ahead(index..stored_keys, |coming| equality.compared(side, list.keys.get(coming)));
+            }
             let compared = equality.compared(side, key);
             let passes = match side {
                 Side::Left => design.where_key.as_ref().is_none_or(|wanted| wanted == key && !key::has_null(key)),
                 Side::Right => inferred.as_ref().is_none_or(|wanted| *wanted == compared),
             };
-            let class = (passes && rows > 0).then(|| spellings.number(&compared));
+            let class = (passes && rows > 0).then(|| known.unwrap_or_else(|| spellings.number(&compared)));
             if let Some(class) = class.filter(|_| kept_keys > 1) {
                 stands_for.resize(stands_for.len().max(class as usize + 1), 1);
                 stands_for[class as usize] = kept_keys;

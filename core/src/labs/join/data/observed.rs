@@ -3,7 +3,6 @@
 //! A synthetic key is given the hash that sends it to its partition. With the run's number of partitions the rows are
 //! therefore the observed ones, and with another number they are dealt as a real hash would deal them.
 
-use super::KeyList;
 use super::listing::Listing;
 use crate::base::random::Stream;
 use crate::labs::join::observed::{Identity, JoinKind, Observation, Partition};
@@ -32,9 +31,9 @@ struct Builder<'a> {
 
 pub(super) fn listings(design: &Design, observation: &Observation) -> [Listing; 2] {
     let keys = &observation.keys;
-    let empty = || Listing { list: KeyList::default(), named: 0, stand_ins: Vec::new(), hashes: Vec::new() };
     let (observed, random) = (keys.ordinary.len() as u64, Stream::new(0, &["observed"]));
-    let mut builder = Builder { design, observed, random, listings: [empty(), empty()], bundles: 0 };
+    let mut builder =
+        Builder { design, observed, random, listings: [Listing::default(), Listing::default()], bundles: 0 };
     for hot in &keys.hot {
         let compared = design.equality.compared(hot.side, &hot.key);
         let hash = match hot.node {

@@ -45,7 +45,8 @@ struct KeyRange {
     rows: u64,
 }
 
-pub(super) fn add(design: &Design, listings: &mut [Listing; 2]) -> Result<(), Problem> {
+/// Gives the dictionary that it makes of the left table's named keys, and the number of each.
+pub(super) fn add(design: &Design, listings: &mut [Listing; 2]) -> Result<(Dictionary, Vec<u32>), Problem> {
     let mut taken = listings.each_ref().map(|listing| Dictionary::new(listing.list.rows.len()));
     let classes = Side::BOTH.map(|side| {
         let (keys, taken) = (&listings[side].list.keys, &mut taken[side]);
@@ -69,7 +70,9 @@ pub(super) fn add(design: &Design, listings: &mut [Listing; 2]) -> Result<(), Pr
     }
     let remaining = Side::BOTH.map(|side| rests[side].without_first(counts[side]));
     let shared = Side::BOTH.map(|side| overlapping[side] - counts[side]);
-    add_synthetic(design, &ranges(remaining, shared), &taken, listings)
+    add_synthetic(design, &ranges(remaining, shared), &taken, listings)?;
+    let ([dictionary, _], [numbers, _]) = (taken, classes);
+    Ok((dictionary, numbers))
 }
 
 /// Up to `most` of the other table's keys that this table does not name and whose values fit its key type. Those keys
@@ -88,12 +91,15 @@ fn borrow(
     let theirs = most_rows_first.map(|index| (theirs.keys.get(index as u32), &classes[index]));
     for (key, class) in theirs.filter(|(key, _)| !key::has_null(key)) {
         let (compared, count) = (equality.compared(side.other(), key), list.rows.len() as u64);
+        if count == most {
+            break;
+        }
         let written = key_type.write(&compared);
         let Some(stored) = key_type.coerce(&written).ok().filter(|stored| equality.compared(side, stored) == compared)
         else {
             continue;
         };
-        if count < most && taken.find(&compared).is_none() && !std::mem::replace(&mut is_seen[*class as usize], true) {
+        if taken.find(&compared).is_none() && !std::mem::replace(&mut is_seen[*class as usize], true) {
             list.push(&stored, rest.rows(count));
         }
     }
