@@ -53,7 +53,7 @@ fn an_optional_call_gets_a_timeout_that_lets_its_caller_answer() {
 fn break_a_goal(document: &Document) -> Vec<bool> {
     let portions = Portion::all(2).into_iter().map(|it| TimeoutTrials::run(document, it).finish(drop).unwrap());
     let plan = TimeoutPlan::of(portions.collect());
-    Vec::from_iter(plan.candidates[2..].iter().map(|row| row[2].get(Lang::En) == "Misses a goal that is met now"))
+    Vec::from_iter(plan.candidates[2..].iter().map(|row| row[2].get(Lang::En) == "Leaves a goal missed or not proven"))
 }
 
 #[test]
@@ -74,6 +74,8 @@ fn a_policy_that_leaves_a_met_goal_unproven_is_ruled_out() {
     let plan = plan_on(1, &document);
     assert_eq!(report(&with_changes(&document, &plan["changes"]))["goal_met"], true, "{plan}");
     assert!(break_a_goal(&document).contains(&true));
+    // A goal that the 410 ms miss already is no reason.
+    assert!(!break_a_goal(&changed(document, &["goal.at_most.latency_p99_s=200ms"])).contains(&true));
 }
 
 #[test]
@@ -147,4 +149,14 @@ fn a_limit_holds_through_a_call_with_none_but_not_through_one_that_is_not_waited
 fn a_system_that_fails_anyway_gets_no_plan() {
     let result = TimeoutTrials::run(&chain(&["C.timeout=1ms"]), Portion::all(1)[0]).finish(drop);
     assert!(result.err().unwrap().to_string().contains("no healthy period"));
+}
+
+#[test]
+fn a_plan_is_outdated_by_a_change_to_what_it_was_checked_against() {
+    let (goal, crash) = ("goal.at_most.failed=0", fault("back", "crash"));
+    let holds = |then: &[&str], now: &[&str]| {
+        let [then, now] = [then, now].map(|changes| chain(changes).parse().unwrap());
+        TimeoutPlan::holds_for(&then, &now)
+    };
+    assert_eq!([holds(&[], &[goal]), holds(&[goal], &[goal, &crash]), holds(&[], &[&crash])], [false, false, true]);
 }

@@ -219,4 +219,26 @@ fn a_percentile_needs_enough_answers_if_latency_is_random() {
         );
     }
     assert!(is_met(&["goal.at_most.latency_p95_s=1", random, short]));
+    for source in ["service.api.balance=random", "client.0.call.0.retry.preset=aws", "client.0.arrivals=poisson"] {
+        assert!(!is_met(&["goal.at_most.latency_p99_s=1", source, short]), "{source}");
+    }
+}
+
+#[test]
+fn a_short_fault_amid_a_burst_hides_nothing_of_the_whole_fault() {
+    // The burst is the window's last second. A crash within it repeats writes, and retries outlast it.
+    let changes = [
+        "client.0.bursts={ share = '30%', lasts = '1 s', every = '25 s', at = '24 s' }",
+        "client.0.call=[{ to = 'api', timeout = '2 s', retry = { attempts = 3, delay = '1 s' } }]",
+        "service.api.call=[{ to = 'store', op = 'write' }, { to = 'back' }]",
+        "service.1={ name = 'back', instances = 2, workers = 100, work.fixed = '50 ms' }",
+        "service.2={ name = 'store', instances = 2, workers = 100, work.fixed = '5 ms' }",
+    ];
+    let document = changed(Document::new(SMALL), &changes);
+    let crash = crate::worksheet::row(&crate::worksheet::rows(&document), "api", "crash").clone();
+    // Of the 175 requests from 25 s to 49 s, the last second's 7 get through on their third try. The burst before the
+    // fault leaves 56 ms × 75/s = 4 in flight.
+    assert!(crash["failed"].as_u64().unwrap().abs_diff(175 - 7 + 4) <= 1, "{crash}");
+    assert!(crash["duplicated"].as_u64() > Some(0), "{crash}");
+    assert!(crate::worksheet::single_points(&document).as_array().unwrap().contains(&json!("api")));
 }

@@ -36,7 +36,7 @@ fn mitigated(document: &Document) -> Value {
     exported(&worksheet.clone().mitigated(found.collect()))
 }
 
-fn single_points(document: &Document) -> Value {
+pub fn single_points(document: &Document) -> Value {
     let mut names = exported(&fill(document))["single_points"].as_array().unwrap().clone();
     names.sort_by_key(Value::to_string);
     names.into()
@@ -336,17 +336,4 @@ fn a_row_waits_for_locks_to_expire() {
 fn no_failure_is_tolerated_by_a_system_that_fails_anyway() {
     let rows = rows(&small(&["C.timeout=1ms"]));
     assert!(rows.iter().all(|row| row["verdict"] == "not-proven") && rows.len() == 10, "{rows:?}");
-}
-
-#[test]
-fn a_mitigation_says_when_it_costs_a_goal() {
-    // A second instance comes with a timeout of twice the 10 ms of work, which the scenario's own slowdown outlasts.
-    let slowed = [&fault("api", "slow"), "fault.0.factor=50", "detector="];
-    let warns = |goal: &str| mitigated(&small(&[&slowed[..], &[goal]].concat())).to_string().contains("no longer met");
-    let inner = "client.users.call.0.to=front";
-    let front = "service.1={ name = 'front', call = [{ to = 'api' }] }";
-    let behind_front = |goal: &str| mitigated(&small(&[&slowed[..], &[front, inner, goal]].concat())).to_string();
-    assert!(behind_front("goal.at_most.failed=0").contains("no longer met"));
-    // A client's own timeout is never changed, and a loose goal holds anyway.
-    assert!(!warns("goal.at_most.failed=0") && !behind_front("goal.at_most.failed=500").contains("no longer met"));
 }

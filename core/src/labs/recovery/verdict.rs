@@ -71,6 +71,7 @@ fn service(analysis: &Analysis) -> Answer {
         analysis.lack_of_test(),
         frequent_errors(analysis),
         design.lack_of_placement(),
+        design.untested_burst().map(|(_, sentence)| sentence),
         (!design.unconfirmed().is_empty()).then(|| {
             say!(
                 "This is not proven until you confirm the settings that traces do not show.",
@@ -79,7 +80,7 @@ fn service(analysis: &Analysis) -> Answer {
         }),
     ];
     if severity.is_none() && (!design.unconfirmed().is_empty() || design.untested_burst().is_some()) {
-        (label, severity) = (say!("Not proven", "未经证实"), Some(Severity::Warning));
+        label = say!("Not proven", "未经证实");
     }
     for doubt in doubts.into_iter().flatten() {
         (severity, sentence) = (severity.or(Some(Severity::Warning)), sentence.then(doubt));

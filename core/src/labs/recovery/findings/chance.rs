@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::{Path, SimTime, Stress};
+use crate::base::{Message, Path, SimTime, Stress};
 use crate::labs::recovery::design::{Component, Design, RoleSettings};
 use crate::labs::recovery::model::Outcome;
-use crate::labs::recovery::scenario::Role;
+use crate::labs::recovery::scenario::{Balance, Jitter, Role};
 use crate::labs::recovery::telemetry::Meter;
 use crate::labs::recovery::{Analysis, clients};
 use crate::report::{Bound, Finding, Severity};
@@ -46,12 +46,14 @@ impl Design {
     fn has_random_latency(&self) -> bool {
         let is_random = |component: &Component| match &component.settings {
             RoleSettings::Client(client) => !client.is_even,
-            RoleSettings::Cache(cache) => cache.hit_rate > 0.0 && cache.hit_rate < 1.0,
+            RoleSettings::Service(service) => service.balance == Balance::Random || service.tracks_users,
+            RoleSettings::Cache(cache) => cache.hit_rate > 0.0 && (cache.hit_rate < 1.0 || !self.faults.is_empty()),
             _ => false,
         };
         self.components.iter().any(is_random)
             || self.endpoints.iter().any(|endpoint| endpoint.work.variation() > 0.0 || endpoint.error_rate > 0.0)
             || self.calls.iter().any(|call| call.shape.is_random())
+            || self.legs.iter().any(|leg| leg.retry.is_some_and(|retry| retry.jitter != Jitter::None))
             || self.faults.iter().any(|fault| fault.probability > 0.0 && fault.probability < 1.0)
     }
 }
@@ -140,23 +142,27 @@ fn too_few_stalls(run: &Outcome) -> Option<Finding> {
 }
 
 impl Design {
-    /// A client that sends no whole burst within the run.
-    pub(in crate::labs::recovery) fn untested_burst(&self) -> Option<&Component> {
+    /// A client that sends no whole burst within the run, and a sentence that says so.
+    pub(in crate::labs::recovery) fn untested_burst(&self) -> Option<(&Component, Message)> {
         let is_untested = |client: &usize| {
             let sending = self.sending_of(*client);
             let bursts = self.components[*client].bursts().filter(|_| !sending.is_empty());
             bursts.is_some_and(|bursts| !bursts.peaks_within(sending.end - sending.start))
         };
-        Some(&self.components[self.with_role(Role::Client).find(is_untested)?])
+        let client = &self.components[self.with_role(Role::Client).find(is_untested)?];
+        let sentence = say!(
+            "The run holds no whole burst of “{name}”, so its highest load is not tested.",
+            "本次模拟没有包含“{name}”的一次完整突发，因此没有检验它的最高负载。",
+            name = &client.name
+        );
+        Some((client, sentence))
     }
 }
 
 pub(super) fn untested_burst(analysis: &Analysis) -> Option<Finding> {
-    let client = analysis.run.design.untested_burst()?;
-    let message = say!(
-        "The run holds no whole burst of “{name}”, so its highest load is not tested. Lengthen the run, or start a burst earlier.",
-        "本次模拟没有包含“{name}”的一次完整突发，因此没有检验它的最高负载。请延长模拟时长，或让突发提前开始。",
-        name = &client.name
-    );
-    Some(Finding::new("untested-burst", Severity::Warning, client.path.join("bursts"), message).unproven())
+    let (client, sentence) = analysis.run.design.untested_burst()?;
+    let advice = say!("Lengthen the run, or start a burst earlier.", "请延长模拟时长，或让突发提前开始。");
+    Some(
+        Finding::new("untested-burst", Severity::Warning, client.path.join("bursts"), sentence.then(advice)).unproven(),
+    )
 }

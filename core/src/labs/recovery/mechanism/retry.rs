@@ -23,7 +23,7 @@ pub(crate) struct Retry {
     pub delay: SimTime,
     backoff: f64,
     max_delay: SimTime,
-    jitter: Jitter,
+    pub jitter: Jitter,
     pub on: RetryOn,
     pub instance: RetryInstance,
     /// A retry advances the round-robin position, as a first attempt does.

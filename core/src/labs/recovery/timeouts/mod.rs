@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use self::policy::Policy;
 pub(super) use self::policy::{round_up, written};
 use self::table::CallRow;
+use super::Worksheet;
 use super::scenario::Likelihood;
-use super::trials::{FailureMode, Harm, Portion, Trials, breaks_goal};
-use super::{Analysis, Worksheet};
+use super::trials::{FailureMode, Harm, Portion, Runs, Standing, Trial, Trials};
 use crate::base::{Counted, Few, Lower, Message, Path, Problem, Script, Stress};
 use crate::report::{Amount, Fix, Unit};
 use crate::scenario::{Document, Node, Patch};
@@ -42,8 +42,8 @@ struct Candidate {
     calls: Vec<CallRow>,
     /// The requests that fail or get a default answer on the healthy days.
     unwell: u64,
-    /// The goals that the scenario misses under its own faults, or none if that run hits a limit.
-    missed_goals: Option<Vec<Path>>,
+    /// How the scenario stands to its goal under its own faults, or none if that run hits a limit.
+    standings: Option<Vec<Standing>>,
 }
 
 /// The runs of every candidate under a portion of the failures. The present settings are the first candidate.
@@ -73,14 +73,18 @@ pub struct TimeoutPlan {
     pub candidates: Vec<Vec<Message>>,
 }
 
-fn score(trials: &Trials, result: Result<Analysis, Problem>) -> Score {
-    result.map_or(Score { harm: RUNAWAY_HARM, data: 0, stays_down: true }, |analysis| {
-        let (counts, harm) = (trials.impact(&analysis), trials.harm(&analysis).weighted.min(RUNAWAY_HARM));
-        Score {
-            harm,
-            data: counts.lost + counts.duplicated,
-            stays_down: analysis.availability.has_recovered() == Some(false),
-        }
+fn score(trials: &Trials, runs: &Runs) -> Score {
+    let measure = |trial: &Trial| {
+        trial.result.as_ref().map_or(Score { harm: RUNAWAY_HARM, data: 0, stays_down: true }, |analysis| {
+            let (counts, harm) = (trials.impact(analysis), trials.harm(analysis).weighted.min(RUNAWAY_HARM));
+            let stays_down = analysis.availability.has_recovered() == Some(false);
+            Score { harm, data: counts.lost + counts.duplicated, stays_down }
+        })
+    };
+    runs.worst(measure, |a, b| Score {
+        harm: a.harm.max(b.harm),
+        data: a.data.max(b.data),
+        stays_down: a.stays_down || b.stays_down,
     })
 }
 
@@ -101,7 +105,7 @@ impl TimeoutTrials {
             let (modes, days) = (portion.of(FailureMode::all(trials.design())), portion.of(1..=HEALTHY_DAYS));
             trials.expect((modes.len() + days.len() + 1) * tested.candidates.len());
             for candidate in portion.of(&mut tested.candidates) {
-                candidate.missed_goals = trials.missed_goals(&candidate.changes).await.ok();
+                candidate.standings = trials.standings(&candidate.changes).await.ok();
             }
             for day in days {
                 tested.run_healthy_day(trials, day).await?;
@@ -116,7 +120,7 @@ impl TimeoutTrials {
             }
             for candidate in &tested.candidates {
                 for (mode, _, scores) in &mut tested.failures {
-                    scores.push(score(trials, trials.run(mode, &candidate.changes).await.result));
+                    scores.push(score(trials, &trials.run(mode, &candidate.changes).await));
                 }
             }
             Ok(tested)
@@ -130,7 +134,7 @@ impl TimeoutTrials {
         trials.root.key_all(&mut changes);
         if self.candidates.iter().all(|known| known.changes != changes) {
             let calls = CallRow::all(trials, &trials.changed_design(&changes)?);
-            self.candidates.push(Candidate { policy, changes, calls, unwell: 0, missed_goals: Some(Vec::new()) });
+            self.candidates.push(Candidate { policy, changes, calls, unwell: 0, standings: Some(Vec::new()) });
         }
         Ok(())
     }
@@ -150,7 +154,7 @@ impl TimeoutTrials {
         let join = |mut all: Self, portion: Self| {
             for (sum, part) in all.candidates.iter_mut().zip(portion.candidates) {
                 sum.unwell += part.unwell;
-                sum.missed_goals = sum.missed_goals.take().zip(part.missed_goals).map(|(a, b)| [a, b].concat());
+                sum.standings = sum.standings.take().zip(part.standings).map(|(a, b)| [a, b].concat());
             }
             all.healthy_requests += portion.healthy_requests;
             all.failures.extend(portion.failures);
@@ -173,9 +177,12 @@ impl TimeoutTrials {
         let sum =
             |index: usize, read: fn(&Score) -> u64| self.failures.iter().map(|it| read(&it.2[index])).sum::<u64>();
         let rises = |read| sum(candidate, read) > sum(0, read);
-        let [now, then] = [0, candidate].map(|index| self.candidates[index].missed_goals.as_deref());
+        let [now, then] = [0, candidate].map(|index| self.candidates[index].standings.as_deref());
+        let is_worse = |now: &[Standing]| then.is_none_or(|then| now.iter().zip(then).any(|(now, then)| then > now));
         match () {
-            () if breaks_goal(now, then) => Some(say!("Misses a goal that is met now", "会使现已达到的目标不达标")),
+            () if now.is_some_and(is_worse) => {
+                Some(say!("Leaves a goal missed or not proven", "会使目标不达标或无法证实"))
+            }
             () if self.candidates[candidate].unwell as f64 > allowed => {
                 Some(say!("Fails more requests with no fault", "无故障时失败的请求更多"))
             }
@@ -193,10 +200,19 @@ fn percent(share: f64) -> Amount {
 }
 
 impl TimeoutPlan {
-    /// Whether a plan for one scenario holds for the other. Unlike a worksheet, it depends on the likelihoods.
+    /// Whether a plan for one scenario holds for the other. Unlike a worksheet, it depends on the likelihoods, the
+    /// goals, and the faults under which those are checked.
     pub fn holds_for(made_from: &Node, root: &Node) -> bool {
-        let [then, now] = [made_from, root].map(|root| root.find(&Path::of("worksheet.rating")).unwrap_or(Node::EMPTY));
-        Worksheet::holds_for(made_from, root) && then.says_the_same(now)
+        let is_same = |key: &str| {
+            let [then, now] = [made_from, root].map(|root| root.find(&Path::of(key)).unwrap_or(Node::EMPTY));
+            then.says_the_same(now)
+        };
+        let clients = root.get("client").and_then(Node::items).unwrap_or_default();
+        let has_goal = clients.iter().chain([root]).any(|part| part.get("goal").is_some());
+        Worksheet::holds_for(made_from, root)
+            && is_same("worksheet.rating")
+            && is_same("goal")
+            && (!has_goal || is_same("fault"))
     }
 
     /// Chooses the plan from the trials of all the portions.

@@ -24,6 +24,18 @@ pub(crate) struct Impact {
     pub half_done: u64,
 }
 
+impl Impact {
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            failed: self.failed.max(other.failed),
+            lost: self.lost.max(other.lost),
+            duplicated: self.duplicated.max(other.duplicated),
+            dead_lettered: self.dead_lettered.max(other.dead_lettered),
+            half_done: self.half_done.max(other.half_done),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Harm {
     /// The mean of the clients' harm, by their weights. It is 1 if every request fails for as long as the fault lasts.
@@ -33,6 +45,21 @@ pub(crate) struct Harm {
 }
 
 impl Harm {
+    pub fn max(mut self, other: Self) -> Self {
+        for (name, share) in other.clients {
+            match self.clients.iter_mut().find(|client| client.0 == name) {
+                Some(client) => client.1 = client.1.max(share),
+                None => self.clients.push((name, share)),
+            }
+        }
+        Self { weighted: self.weighted.max(other.weighted), ..self }.sorted()
+    }
+
+    fn sorted(mut self) -> Self {
+        sort_by_rank(&mut self.clients, |(_, share)| 100 - Self::percent(*share));
+        self
+    }
+
     /// Whole percents, in which any harm at all shows.
     pub fn percent(share: f64) -> u64 {
         ((share * 100.0).round() as u64).max(u64::from(share > 0.0))
@@ -136,7 +163,6 @@ impl Trials {
             }
         }
         harm.weighted = if weights > 0.0 { harm.weighted / weights } else { 0.0 };
-        sort_by_rank(&mut harm.clients, |(_, share)| 100 - Harm::percent(*share));
-        harm
+        harm.sorted()
     }
 }

@@ -19,7 +19,7 @@ use super::scenario::Role;
 use super::{Analysis, RecoveryLab};
 use crate::base::{Message, Pace, Path, Problem, Script, SimTime};
 use crate::lab::{Evaluator, Metadata, run_engine};
-use crate::report::Finding;
+use crate::report::Bound;
 use crate::scenario::{Document, Patch, Root};
 
 /// A run is extended by at most this many lock durations, because a longer run has coarser samples for the diagnosis.
@@ -63,9 +63,24 @@ pub(super) struct Trial {
     pub result: Result<Analysis, Problem>,
 }
 
-/// Compares two results of `Trials::missed_goals`. A run that hits a limit has none.
-pub(super) fn breaks_goal(now: Option<&[Path]>, then: Option<&[Path]>) -> bool {
-    now.is_some_and(|now| then.is_none_or(|then| then.iter().any(|goal| !now.contains(goal))))
+pub(super) struct Runs {
+    pub whole: Trial,
+    amid_bursts: Vec<Trial>,
+}
+
+impl Runs {
+    /// Measures each run, and keeps the worst of each figure. No one run need be the worst in all of them.
+    pub fn worst<T>(&self, measure: impl Fn(&Trial) -> T, worse: impl Fn(T, T) -> T) -> T {
+        self.amid_bursts.iter().map(&measure).fold(measure(&self.whole), worse)
+    }
+}
+
+/// How a run stands to one bound of the goal, best first.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub(super) enum Standing {
+    Met,
+    NotProven,
+    Missed,
 }
 
 impl Trials {
@@ -154,21 +169,18 @@ impl Trials {
         self.evaluator.simulate(self.changed_design(settings)?).await
     }
 
-    /// The goals that the scenario misses with these settings, under its own faults and events. If the run proves
-    /// nothing, the whole goal is among them.
-    pub async fn missed_goals(&self, settings: &[Patch]) -> Result<Vec<Path>, Problem> {
+    /// How the scenario stands to each bound of its goal with these settings, under its own faults and events.
+    pub async fn standings(&self, settings: &[Patch]) -> Result<Vec<Standing>, Problem> {
         if self.design().all_bounds().next().is_none() {
             return Ok(Vec::new());
         }
         let findings = self.evaluator.evaluate(settings).await?.assessment.findings;
-        let unproven = findings.iter().any(|finding| finding.voids_proof).then(|| Path::of("goal"));
-        Ok(findings.into_iter().filter(Finding::is_missed_goal).map(|finding| finding.path).chain(unproven).collect())
-    }
-
-    /// Whether these settings cost the scenario a goal that it meets now.
-    pub async fn break_goal(&self, settings: &[Patch]) -> bool {
-        let (now, then) = (self.missed_goals(&[]).await.ok(), self.missed_goals(settings).await.ok());
-        breaks_goal(now.as_deref(), then.as_deref())
+        let standing = |bound: &Bound| match () {
+            () if findings.iter().any(|it| it.is_missed_goal() && it.path == *bound.path()) => Standing::Missed,
+            () if findings.iter().any(|it| it.voids_proof) => Standing::NotProven,
+            () => Standing::Met,
+        };
+        Ok(self.design().all_bounds().map(standing).collect())
     }
 
     async fn after_prelude(&self, settings: &[Patch], changes: &[Patch]) -> Result<Analysis, Problem> {
@@ -182,24 +194,22 @@ impl Trials {
         run_engine(simulation, pace).await
     }
 
-    /// The worst run of a failure that starts with the window, or amid a burst. Runs with the same settings are quicker
-    /// one after another.
-    pub async fn run(&self, failure: &FailureMode, settings: &[Patch]) -> Trial {
-        let mut worst = self.run_from(self.window.start, failure, settings).await;
-        for peak in bursts::peaks(self.design(), &self.window) {
+    /// A failure's run over the whole window, and its shorter runs that start amid a burst. Runs with the same settings
+    /// are quicker one after another.
+    pub async fn run(&self, failure: &FailureMode, settings: &[Patch]) -> Runs {
+        let (whole, mut amid_bursts) = (self.run_from(self.window.start, failure, settings).await, Vec::new());
+        for peak in self.peaks() {
             let trial = self.run_from(peak, failure, settings).await;
-            let gravity = |trial: &Trial| trial.result.as_ref().map(|analysis| self.gravity(analysis)).map_err(drop);
-            if gravity(&trial) > gravity(&worst) {
-                worst = trial;
+            // The burst may be that of a client which never reaches the target.
+            if !trial.result.as_ref().is_ok_and(|analysis| !analysis.availability.untested.is_empty()) {
+                amid_bursts.push(trial);
             }
         }
-        worst
+        Runs { whole, amid_bursts }
     }
 
-    /// A key that orders runs as their verdicts are ordered, and then by their harm.
-    fn gravity(&self, analysis: &Analysis) -> ([bool; 4], f64) {
-        let (counts, stays_down) = (self.impact(analysis), analysis.availability.has_recovered() == Some(false));
-        ([counts.lost > 0, stays_down, counts.duplicated > 0, counts.half_done > 0], self.harm(analysis).weighted)
+    pub fn peaks(&self) -> Vec<SimTime> {
+        bursts::peaks(self.design(), &self.window)
     }
 
     async fn run_from(&self, start: SimTime, failure: &FailureMode, settings: &[Patch]) -> Trial {

@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::remedies::{self, Remedy};
 use super::tested::{TestedFailure, rests_on_guesses};
 use crate::base::{Few, Lower, Message, Script, Stress, list};
-use crate::labs::recovery::Analysis;
 use crate::labs::recovery::scenario::{FaultKind, Role};
-use crate::labs::recovery::trials::{FailureMode, Harm, Trials};
+use crate::labs::recovery::trials::{FailureMode, Harm, Runs, Trial, Trials};
 use crate::report::Fix;
 use crate::scenario::Document;
 
@@ -86,17 +85,25 @@ struct Damage {
 impl Damage {
     const RUNAWAY: Self = Self { harm: f64::INFINITY, data: u64::MAX, is_proven: true };
 
-    fn of(trials: &Trials, mode: &FailureMode, analysis: Option<&Analysis>) -> Self {
-        analysis.map_or(Self::RUNAWAY, |analysis| {
-            let counts = trials.impact(analysis);
-            let is_proven = !rests_on_guesses(mode, analysis, &trials.healthy);
-            Self { harm: trials.harm(analysis).weighted, data: counts.lost + counts.duplicated, is_proven }
-        })
+    fn of(trials: &Trials, mode: &FailureMode, runs: &Runs) -> Self {
+        let measure = |trial: &Trial| {
+            trial.result.as_ref().map_or(Self::RUNAWAY, |analysis| {
+                let counts = trials.impact(analysis);
+                let is_proven = !rests_on_guesses(mode, analysis, &trials.healthy);
+                Self { harm: trials.harm(analysis).weighted, data: counts.lost + counts.duplicated, is_proven }
+            })
+        };
+        runs.worst(measure, Self::max)
     }
 
     async fn after(trials: &Trials, mode: &FailureMode, remedy: &Remedy) -> Self {
         let mode = remedy.meeting(mode);
-        Self::of(trials, &mode, trials.run(&mode, &remedy.changes).await.result.as_ref().ok())
+        Self::of(trials, &mode, &trials.run(&mode, &remedy.changes).await)
+    }
+
+    fn max(self, other: Self) -> Self {
+        let is_proven = self.is_proven && other.is_proven;
+        Self { harm: self.harm.max(other.harm), data: self.data.max(other.data), is_proven }
     }
 
     fn lost_or_repeated(self) -> Message {
@@ -119,9 +126,9 @@ struct Found {
 
 /// The remedy that leaves the least harm of one failure.
 async fn best_remedy(trials: &Trials, mode: &FailureMode) -> Option<Found> {
-    let unaided = trials.run(mode, &[]).await.result.ok();
-    let (before, mut best) = (Damage::of(trials, mode, unaided.as_ref()), None::<Found>);
-    for remedy in remedies::of(trials, mode, unaided.as_ref()) {
+    let unaided = trials.run(mode, &[]).await;
+    let (before, mut best) = (Damage::of(trials, mode, &unaided), None::<Found>);
+    for remedy in remedies::of(trials, mode, unaided.whole.result.as_ref().ok()) {
         let least = best.as_ref().map(|best| best.after.harm);
         if least.is_some_and(|least| least <= before.harm * if remedy.is_compromise { SUFFICES } else { CURES }) {
             break;
@@ -161,10 +168,9 @@ impl Mitigation {
         for (_, failure) in row.failures.iter().enumerate().filter(|(index, _)| *index != place) {
             let left = Damage::after(trials, &failure.mode, &remedy).await;
             if left.harm < HELPS * failure.harm {
-                let is_proven = after.is_proven && left.is_proven;
                 before.harm = before.harm.max(failure.harm);
                 before.data = before.data.max(failure.data);
-                after = Damage { harm: after.harm.max(left.harm), data: after.data.max(left.data), is_proven };
+                after = after.max(left);
             } else if let Some(words) = failure.worsened(left) {
                 worsened.push(words);
             } else {
@@ -216,12 +222,6 @@ impl Mitigation {
             }),
             (!worsened.is_empty()).then(|| {
                 say!("It makes these failures worse: {worse}.", "它会加重以下故障：{worse}。", worse = Few(worsened))
-            }),
-            trials.break_goal(&remedy.changes).await.then(|| {
-                say!(
-                    "Under the scenario's own faults, a goal that is met now is then no longer met.",
-                    "采用后，在场景原有的故障下，现已达到的目标将不再达标。"
-                )
             }),
             (!after.is_proven).then(|| say!("This result is not proven yet.", "此结果未经证实。")),
         ];

@@ -35,10 +35,10 @@ pub struct Worksheet {
 }
 
 fn method(trials: &Trials) -> Message {
-    let of_bursts = trials.design().components.iter().any(|component| component.bursts().is_some()).then(|| {
+    let of_bursts = (!trials.peaks().is_empty()).then(|| {
         say!(
-            "Each failure is also started in the middle of a burst, and the worse run counts.",
-            "每种故障还会在突发流量的中途另行注入一次，取两次中较差的结果。"
+            "Each failure is also started later, in the middle of a burst, and the worst of each figure counts.",
+            "每种故障还会推迟到突发流量的中途另行注入，各项指标取最差值。"
         )
     });
     let method = say!(
@@ -62,8 +62,8 @@ impl Worksheet {
             let (modes, mut rows) = (portion.of(FailureMode::all(trials.design())), Vec::new());
             trials.expect(modes.len());
             for mode in modes {
-                let trial = trials.run(&mode, &[]).await;
-                rows.push(WorksheetRow { failures: vec![TestedFailure::new(trials, mode, trial)], mitigation: None });
+                let runs = trials.run(&mode, &[]).await;
+                rows.push(WorksheetRow { failures: vec![TestedFailure::new(trials, &mode, &runs)], mitigation: None });
             }
             let mut worksheet = Self { title: None, doubt: trials.doubt(), method: method(trials), rows };
             worksheet.follow(&trials.root);

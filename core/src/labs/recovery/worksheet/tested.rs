@@ -11,7 +11,7 @@ use crate::labs::recovery::fit::ClientFit;
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::scenario::{FaultKind, Likelihood, Role};
 use crate::labs::recovery::telemetry::{AlarmSource, LogEvent};
-use crate::labs::recovery::trials::{FailureMode, Harm, Impact, Trial, Trials};
+use crate::labs::recovery::trials::{FailureMode, Harm, Impact, Runs, Trial, Trials};
 use crate::labs::recovery::{Analysis, detection};
 use crate::scenario::{Patch, choice};
 
@@ -54,7 +54,30 @@ pub struct TestedFailure {
 }
 
 impl TestedFailure {
-    pub(super) fn new(trials: &Trials, mode: FailureMode, Trial { changes, result }: Trial) -> Self {
+    pub(super) fn new(trials: &Trials, mode: &FailureMode, runs: &Runs) -> Self {
+        runs.worst(|trial| Self::of_run(trials, mode.clone(), trial), Self::with_burst)
+    }
+
+    /// Adds what a shorter fault did amid a burst. It may have ended before its alarm or its failover.
+    fn with_burst(self, mut burst: Self) -> Self {
+        if self.detect.is_some() && burst.detect.is_none() {
+            (burst.detect, burst.detection) = (self.detect, self.detection.clone());
+            burst.verdict = if burst.verdict == Verdict::Undetected { Verdict::Recovers } else { burst.verdict };
+        }
+        let is_single_point = self.is_single_point;
+        let is_worse = (burst.verdict, -burst.weighted_harm()) < (self.verdict, -self.weighted_harm());
+        let (worse, other) = if is_worse { (burst, self) } else { (self, burst) };
+        Self {
+            is_single_point,
+            is_proven: worse.is_proven && other.is_proven,
+            counts: worse.counts.max(other.counts),
+            recover: worse.recover.and(worse.recover.max(other.recover)),
+            harm: worse.harm.zip(other.harm).map(|(worse, other)| worse.max(other)),
+            ..worse
+        }
+    }
+
+    fn of_run(trials: &Trials, mode: FailureMode, Trial { changes, result }: &Trial) -> Self {
         let mut tested = Self {
             likelihood: mode.likelihood(&trials.root),
             is_single_point: single_point::judge(trials, &mode, None),
@@ -68,11 +91,11 @@ impl TestedFailure {
             diagnostics: Message::default(),
             verdict: Verdict::Runaway,
             is_proven: true,
-            changes,
+            changes: changes.clone(),
         };
         match result {
-            Ok(analysis) => tested.measure(trials, &analysis),
-            Err(problem) => tested.diagnostics = problem.message,
+            Ok(analysis) => tested.measure(trials, analysis),
+            Err(problem) => tested.diagnostics = problem.message.clone(),
         }
         tested
     }
