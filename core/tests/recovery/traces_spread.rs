@@ -242,3 +242,51 @@ fn a_short_fault_amid_a_burst_hides_nothing_of_the_whole_fault() {
     assert!(crash["duplicated"].as_u64() > Some(0), "{crash}");
     assert!(crate::worksheet::single_points(&document).as_array().unwrap().contains(&json!("api")));
 }
+
+#[test]
+fn a_fault_between_bursts_proves_no_goal_and_a_usual_burst_is_no_surge() {
+    let with = |from: u32| {
+        let fault = format!("fault.0={{ target = 'api', kind = 'crash', from = {from}, until = {} }}", from + 5);
+        let bursts = "client.0.bursts={ share = '80%', lasts = '2 s', every = '40 s', at = '20 s' }";
+        report(&changed(Document::new(SMALL), &[bursts, &fault, "goal.at_least.success_rate=10%"]))
+    };
+    // The second burst is from 60 s to 62 s.
+    for (from, is_tested) in [(55, false), (56, true), (61, true), (62, false)] {
+        let report = with(from);
+        assert_eq!((report["goal_met"] == true, codes(&report).contains(&"untested-burst")), (is_tested, !is_tested));
+        assert_eq!(report["summary"]["diagnosis"], "errors");
+    }
+}
+
+#[test]
+fn what_the_traces_miss_is_not_proven_by_a_quicker_model() {
+    // The model always answers in 10 ms.
+    let is_met = |traced: &str, change: &str| {
+        let observed = format!("client.0.observed={{ p50 = '10 ms', error_rate = '0%', {traced} }}");
+        let confirmed = [&observed[..], "client.0.call.0.timeout=5s", "goal.at_least.success_rate=99%", change];
+        let report = report(&changed(Document::new(SMALL), &confirmed));
+        assert_eq!(codes(&report).contains(&"model-misfit"), report["goal_met"] == false, "{report}");
+        report["goal_met"] == true
+    };
+    let mild = "requests = 200, p95 = '15 ms', p99 = '18 ms', mean = '12 ms'";
+    for (key, traced) in [
+        ("client.0.call.0.timeout", 18),
+        ("goal.at_most.latency_p99_s", 18),
+        ("client.0.goal.at_most.latency_p95_s", 15),
+        ("goal.at_most.latency_mean_s", 12),
+    ] {
+        assert_eq!([traced - 1, traced + 1].map(|ms| is_met(mild, &format!("{key}={ms}ms"))), [false, true], "{key}");
+    }
+    // Of under 100 requests, the 99th percentile is the slowest one, which may be a cold start.
+    let slow_tail = |requests: u32| is_met(&format!("requests = {requests}, p99 = '50 ms'"), "seed=1");
+    assert_eq!([slow_tail(99), slow_tail(100)], [true, false]);
+}
+
+#[test]
+fn an_import_keeps_the_latencies_that_a_goal_can_limit() {
+    // From 101 ms to 200 ms, each once.
+    let study = imported(100, |trace| request(89 + trace));
+    let latencies = [("p50", "150 ms"), ("p95", "195 ms"), ("p99", "199 ms")];
+    assert!(latencies.iter().all(|(key, time)| study.document.folded_text().contains(&format!("{key} = \"{time}\""))));
+    assert!(["150", "151"].iter().any(|ms| study.document.folded_text().contains(&format!("mean = \"{ms} ms\""))));
+}

@@ -208,6 +208,8 @@ fn a_failover_excuses_only_the_outage_that_it_ends() {
     // One instance serves 1 / 0.15 s of the 10 requests a second.
     let tight = ["A.workers=1", "A.queue_limit=1", "A.work.fixed=150ms"];
     assert_eq!(single_points(&with(&tight)), json!(["a", "api", "b"]));
+    // A planned failover needs the primary that is down.
+    assert_eq!(single_points(&with(&["detector.0.then.0.mode=planned"])), json!(["a", "sql"]));
     // The fault lasts for 25 s.
     assert!(doubt(&with(&["database.sql.switch_time=30s"])).contains("single points of failure: a."));
 }
@@ -336,4 +338,15 @@ fn a_row_waits_for_locks_to_expire() {
 fn no_failure_is_tolerated_by_a_system_that_fails_anyway() {
     let rows = rows(&small(&["C.timeout=1ms"]));
     assert!(rows.iter().all(|row| row["verdict"] == "not-proven") && rows.len() == 10, "{rows:?}");
+}
+
+#[test]
+fn a_loss_is_a_single_point_if_the_rest_falls_behind_too_slowly_to_fail_within_the_fault() {
+    // Each instance serves 9.1 or 11.1 of the 10 requests per second. After 25 s, the wait is still under 2.5 s.
+    let pair = ["detector=", "A.instances=2", "A.workers=1", "C.retry.attempts=2"];
+    let with = |work: &str| single_points(&small(&[&pair[..], &[work]].concat()));
+    assert_eq!([with("A.work.fixed=110ms"), with("A.work.fixed=90ms")], [json!(["api"]), json!([])]);
+    // Nothing else reads the queue.
+    let sending = scenario(&["service=", "cache=", "database=", "C.to=orders"]);
+    assert!(single_points(&sending).as_array().unwrap().contains(&json!("billing")));
 }

@@ -38,8 +38,9 @@ pub fn WorksheetCard() -> impl IntoView {
         let (headline, count) = (worksheet.headline(), worksheet.rows.len());
         let rows = move || {
             let rows = worksheet.rows.iter().enumerate();
-            let shown =
-                rows.filter(|(index, it)| shows_all.get() || *index < Worksheet::WORST || it.mitigation.is_some());
+            let shown = rows.filter(|(index, it)| {
+                shows_all.get() || *index < Worksheet::WORST || it.mitigation.is_some() || it.is_single_point()
+            });
             shown.map(|(index, it)| row(sheet, rated, index, it.clone())).collect_view()
         };
         Some(view! {

@@ -127,7 +127,9 @@ fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
     let (samples, role) = (&run.metrics.samples[component], run.design.components[component].role);
     let works = run.design.components[component].endpoints.iter().map(|own| run.design.endpoints[*own].work);
     let variation = works.map(|work| work.variation()).fold(1.0, f64::max);
-    let burst_factor = run.design.components[component].bursts().map_or(1.0, |bursts| bursts.factor());
+    // Before a client's first burst, its past rate says nothing of its usual peak.
+    let bursts =
+        run.design.components[component].client().and_then(|client| Some((client.rate, client.bursts?.factor())));
     let mut past = SignalTotals::default();
     for (step, sample) in samples.iter().enumerate() {
         let flow = |step: usize| SignalTotals::of(&samples[step].meter, run.seconds_in(step));
@@ -151,7 +153,7 @@ fn first_anomaly(run: &Outcome, component: usize) -> Option<Anomaly> {
             }
         };
         let has_work_grown = now.work() > RISE * past.work() && onward.work() > (RISE + work_margin) * past.work();
-        let usual_peak = past.rate() * burst_factor;
+        let usual_peak = bursts.map_or(past.rate(), |(mean, factor)| past.rate().max(mean) * factor);
         let has_rate_risen = now.rate() > RISE * usual_peak && onward.rate() > (RISE + rate_margin) * usual_peak;
         let found = |cause, before, after| Some(Anomaly { step, cause, component, before, after });
         if meter.errors_where(ErrorKind::is_direct) > 0 {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::{Message, Path, SimTime, Stress};
-use crate::labs::recovery::design::{Component, Design, RoleSettings};
+use crate::labs::recovery::design::{Component, Design, Fault, Reach, RoleSettings};
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::scenario::{Balance, Jitter, Role};
 use crate::labs::recovery::telemetry::Meter;
@@ -142,26 +142,40 @@ fn too_few_stalls(run: &Outcome) -> Option<Finding> {
 }
 
 impl Design {
-    /// A client that sends no whole burst within the run, and a sentence that says so.
+    /// A client that sends no whole burst within the run, or none during a fault on its path, and a sentence that says so.
     pub(in crate::labs::recovery) fn untested_burst(&self) -> Option<(&Component, Message)> {
-        let is_untested = |client: &usize| {
-            let sending = self.sending_of(*client);
-            let bursts = self.components[*client].bursts().filter(|_| !sending.is_empty());
-            bursts.is_some_and(|bursts| !bursts.peaks_within(sending.end - sending.start))
-        };
-        let client = &self.components[self.with_role(Role::Client).find(is_untested)?];
-        let sentence = say!(
-            "The run holds no whole burst of “{name}”, so its highest load is not tested.",
-            "本次模拟没有包含“{name}”的一次完整突发，因此没有检验它的最高负载。",
-            name = &client.name
-        );
-        Some((client, sentence))
+        self.with_role(Role::Client).find_map(|index| {
+            let (client, sending) = (&self.components[index], self.sending_of(index));
+            let bursts = client.bursts().filter(|bursts| bursts.is_peak() && !sending.is_empty())?;
+            let misses = |fault: &&Fault| {
+                let end = fault.until.map_or(sending.end, |until| until.min(sending.end));
+                let span = fault.from - sending.start..end - sending.start;
+                !span.is_empty() && !bursts.meets(span) && Reach::new(self).meets(index, fault)
+            };
+            let sentence = match bursts.peaks_within(sending.end - sending.start) {
+                false => say!(
+                    "The run holds no whole burst of “{name}”, so its highest load is not tested.",
+                    "本次模拟没有包含“{name}”的一次完整突发，因此没有检验它的最高负载。",
+                    name = &client.name
+                ),
+                true => say!(
+                    "The fault in “{target}” falls between the bursts of “{name}”, so it is not tested at the highest load.",
+                    "“{target}”的故障正好落在“{name}”的两次突发之间，因此没有在最高负载下得到检验。",
+                    target = &self.faults.iter().find(misses)?.target,
+                    name = &client.name
+                ),
+            };
+            Some((client, sentence))
+        })
     }
 }
 
 pub(super) fn untested_burst(analysis: &Analysis) -> Option<Finding> {
     let (client, sentence) = analysis.run.design.untested_burst()?;
-    let advice = say!("Lengthen the run, or start a burst earlier.", "请延长模拟时长，或让突发提前开始。");
+    let advice = say!(
+        "Change when the bursts start, or lengthen the run or the fault.",
+        "请调整突发的开始时间，或延长模拟或故障的时长。"
+    );
     Some(
         Finding::new("untested-burst", Severity::Warning, client.path.join("bursts"), sentence.then(advice)).unproven(),
     )

@@ -4,7 +4,7 @@ use super::proof::{OF_FAILURES, OF_LATENCY};
 use crate::base::{Few, Message, Path};
 use crate::labs::recovery::Analysis;
 use crate::labs::recovery::design::{Call, Setting};
-use crate::labs::recovery::fit::{ClientFit, Match};
+use crate::labs::recovery::fit::{ClientFit, Match, TRACED_LATENCIES};
 use crate::report::{Finding, Severity};
 use crate::scenario::Patch;
 
@@ -51,8 +51,8 @@ pub(super) fn misfit(analysis: &Analysis) -> Option<Finding> {
         "无故障时，以下客户端的模拟延迟或错误率与链路数据不符：{names}。如果不是有意修改了系统，请核对线程数、实例数和请求速率。",
         names = Few(off.iter().map(|fit| run.name(fit.client)).collect())
     );
-    let changes =
-        off.iter().flat_map(|fit| ["p50", "p99", "error_rate"].map(|key| Patch::remove(observed(fit).join(key))));
+    let keys = || TRACED_LATENCIES.into_iter().chain(["error_rate"]);
+    let changes = off.iter().flat_map(|fit| keys().map(|key| Patch::remove(observed(fit).join(key))));
     let label = say!(
         "stop comparing with the traces, since the system was changed on purpose",
         "系统是有意修改的，不再与链路数据对比"

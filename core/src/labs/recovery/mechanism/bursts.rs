@@ -1,6 +1,8 @@
 //! Bursts of requests, as a clock that runs fast in a burst and slowly between. Arrivals are spaced by that clock, so
 //! bursts cost no events and keep the mean rate.
 
+use std::ops::Range;
+
 use crate::base::SimTime;
 
 /// Each period begins with its burst.
@@ -21,10 +23,20 @@ impl Bursts {
         (self.share / time_share).max((1.0 - self.share) / (1.0 - time_share))
     }
 
-    /// Whether this much sending holds a whole burst. It need not if the rate is higher between them.
+    /// Whether the rate is higher in a burst than between them.
+    pub fn is_peak(self) -> bool {
+        self.share * self.every.seconds() > self.lasts.seconds()
+    }
+
+    /// Whether this much sending holds a whole burst.
     pub fn peaks_within(self, length: SimTime) -> bool {
         SimTime(self.at.0 % self.every.0) + self.lasts <= length
-            || self.share * self.every.seconds() <= self.lasts.seconds()
+    }
+
+    /// Whether some burst overlaps this part of the sending time.
+    pub fn meets(self, span: Range<SimTime>) -> bool {
+        let phase = self.phase(span.start);
+        phase < self.lasts || span.start + (self.every - phase) < span.end
     }
 
     /// How long ago the latest burst began, after this much sending.

@@ -41,7 +41,9 @@ section! {
             "The rate of traced requests, not corrected for sampling. It is used until you give the client a rate.", "链路数据中的速率，未按采样率还原；客户端未填写速率时使用。")
             .range("0/s", "10000000/s"),
         p50: Option<SimTime> = field("Median", "中位数", "The latency of successful requests.", "成功请求的延迟。"),
+        p95: Option<SimTime> = field("95th percentile", "95 分位", "The latency of successful requests.", "成功请求的延迟。"),
         p99: Option<SimTime> = field("99th percentile", "99 分位", "The latency of successful requests.", "成功请求的延迟。"),
+        mean: Option<SimTime> = field("Mean", "平均值", "The latency of successful requests.", "成功请求的延迟。"),
         error_rate: Option<Share> = field("Error rate", "错误率", "The share of the client's requests that failed.", "失败请求的比例。"),
         _id: Option<String> = ID,
     }

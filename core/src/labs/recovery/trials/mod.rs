@@ -208,6 +208,13 @@ impl Trials {
         Runs { whole, amid_bursts }
     }
 
+    /// A run in which the failure outlasts the clients.
+    pub async fn lasting(&self, failure: &FailureMode) -> Result<Analysis, Problem> {
+        let span = self.window.start..self.design().duration() + SimTime::SECOND;
+        let fault = Patch::set(Path::of("fault").join(0), failure.table(span));
+        self.after_prelude(&[], &[&self.clearing[..], &[fault]].concat()).await
+    }
+
     pub fn peaks(&self) -> Vec<SimTime> {
         bursts::peaks(self.design(), &self.window)
     }

@@ -62,8 +62,7 @@ impl Worksheet {
             let (modes, mut rows) = (portion.of(FailureMode::all(trials.design())), Vec::new());
             trials.expect(modes.len());
             for mode in modes {
-                let runs = trials.run(&mode, &[]).await;
-                rows.push(WorksheetRow { failures: vec![TestedFailure::new(trials, &mode, &runs)], mitigation: None });
+                rows.push(WorksheetRow { failures: vec![TestedFailure::new(trials, &mode).await], mitigation: None });
             }
             let mut worksheet = Self { title: None, doubt: trials.doubt(), method: method(trials), rows };
             worksheet.follow(&trials.root);
@@ -113,6 +112,13 @@ impl Worksheet {
     pub fn mitigated(mut self, mitigations: Vec<Mitigation>) -> Self {
         for (place, mitigation) in self.to_mitigate().into_iter().zip(mitigations) {
             self.rows[place].mitigation = Some(mitigation);
+        }
+        for row in self.rows.iter_mut().filter(|row| row.is_single_point() && !row.is_harmful()) {
+            let sentence = say!(
+                "None was tested, since the harm comes only if the fault lasts longer. Add instances or workers that would survive it.",
+                "故障持续得更久才会造成影响，因此没有验证缓解措施。请增加不受该故障影响的实例或工作线程。"
+            );
+            row.mitigation = Some(Mitigation { sentence, fix: None, harm: None });
         }
         self
     }

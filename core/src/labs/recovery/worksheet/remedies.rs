@@ -286,6 +286,7 @@ impl<'a> Remedies<'a> {
                 format!("{{ name = {} }}", toml_edit::Value::from(other)),
             ));
         }
+        let mut spreads = false;
         for (index, component) in design.components.iter().enumerate().filter(|(_, it)| it.zones.contains(&zone)) {
             let used = if component.role == Role::Database {
                 2
@@ -294,6 +295,7 @@ impl<'a> Remedies<'a> {
             };
             if component.zones.iter().take(used).all(|placed| *placed == zone) {
                 self.next.changes.push(Patch::set_texts(component.path.join("zones"), [name, other]));
+                spreads = true;
             }
             match component.role {
                 Role::Service | Role::Consumer => {
@@ -308,12 +310,19 @@ impl<'a> Remedies<'a> {
                 _ => {}
             }
         }
-        let label = say!(
-            "Also run the components of {name} in {other}, with a health check each second, a retry and automatic failover",
-            "把可用区 {name} 中的组件同时部署到可用区 {other}，并加上每秒一次的健康检查、重试和自动主备切换",
-            name,
-            other
-        );
+        let label = match spreads {
+            true => say!(
+                "Also run the components of {name} in {other}, with a health check each second, a retry and automatic failover",
+                "把可用区 {name} 中的组件同时部署到可用区 {other}，并加上每秒一次的健康检查、重试和自动主备切换",
+                name,
+                other
+            ),
+            false => say!(
+                "Give the components of {name} a health check each second, a retry and automatic failover",
+                "为可用区 {name} 中的组件加上每秒一次的健康检查、重试和自动主备切换",
+                name
+            ),
+        };
         self.offer(if factor == 1 {
             label
         } else {

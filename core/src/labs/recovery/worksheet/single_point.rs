@@ -10,18 +10,34 @@ use crate::labs::recovery::trials::{FailureMode, Harm, Trials};
 /// A client with this share of its requests harmed is down, even if it sends too few to show an outage.
 const DOWN: f64 = 0.5;
 
+/// Whether the failure takes out one process or one zone.
+fn is_single_loss(trials: &Trials, mode: &FailureMode) -> bool {
+    let component = mode.component(trials.design()).map(|index| &trials.design().components[index]);
+    let is_redundant =
+        component.is_some_and(|it| it.role != Role::Database && (it.instances > 1 || it.is_replicated()));
+    mode.kind == if mode.is_zone { FaultKind::HostLoss } else { FaultKind::Crash }
+        && (mode.is_one_instance || !is_redundant)
+}
+
+/// Whether what is left cannot carry the load, though the fault ended before that showed. If work was waiting then, the
+/// failure is run again with no end.
+pub(super) async fn falls_behind(trials: &Trials, mode: &FailureMode, analysis: &Analysis) -> bool {
+    let waiting = |run: &Outcome| run.backlog(run.step_at(trials.window.end - SimTime(1)).saturating_sub(1));
+    let is_suspect = is_single_loss(trials, mode) && waiting(&analysis.run) > waiting(&trials.healthy.run);
+    let is_overloaded = |Analysis { availability, .. }: Analysis| {
+        availability.undrained.or(availability.draining).is_some()
+            || availability.still_down().is_some_and(|service| service.is_failing)
+    };
+    is_suspect && trials.lasting(mode).await.map_or(true, is_overloaded)
+}
+
 /// There is no answer if the run did not finish or cannot tell.
 pub(super) fn judge(trials: &Trials, mode: &FailureMode, run: Option<(&Analysis, &Harm)>) -> Option<bool> {
-    if mode.kind != if mode.is_zone { FaultKind::HostLoss } else { FaultKind::Crash } {
+    if !is_single_loss(trials, mode) {
         return Some(false);
     }
     let ((analysis, harm), design) = (run?, trials.design());
     let component = mode.component(design).map(|index| &design.components[index]);
-    let is_redundant =
-        component.is_some_and(|it| it.role != Role::Database && (it.instances > 1 || it.is_replicated()));
-    if is_redundant && !mode.is_one_instance {
-        return Some(false);
-    }
     if trials.lack_of_baseline().is_some() || !analysis.availability.untested.is_empty() {
         return None;
     }
@@ -50,9 +66,12 @@ fn reopened_at(run: &Outcome) -> Option<SimTime> {
         (0..instances).all(|instance| fault.covers(component, instance))
     };
     let reopened = |database: &usize| {
-        let mut entries = run.metrics.journal.entries.iter().filter(|entry| entry.component == *database);
-        let opening = entries.find(|entry| matches!(entry.what, LogEvent::Step(FailoverStep::OpenWrites)))?;
-        (run.unfinished[*database].is_none() && run.design.wholly_lost().is_none()).then_some(opening.at)
+        let entries = || run.metrics.journal.entries.iter().filter(|entry| entry.component == *database);
+        let step = |wanted| entries().find(|entry| matches!(entry.what, LogEvent::Step(step) if step == wanted));
+        // These steps need a live primary, so they end only because the fault does.
+        let needs_primary = step(FailoverStep::Drain).or(step(FailoverStep::CatchUp)).is_some();
+        let is_sound = !needs_primary && run.unfinished[*database].is_none() && run.design.wholly_lost().is_none();
+        step(FailoverStep::OpenWrites).filter(|_| is_sound).map(|opening| opening.at)
     };
     fault.components.iter().filter(is_lost_whole).map(reopened).reduce(|a, b| Some(a?.max(b?)))?
 }

@@ -11,7 +11,7 @@ use crate::labs::recovery::fit::ClientFit;
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::scenario::{FaultKind, Likelihood, Role};
 use crate::labs::recovery::telemetry::{AlarmSource, LogEvent};
-use crate::labs::recovery::trials::{FailureMode, Harm, Impact, Runs, Trial, Trials};
+use crate::labs::recovery::trials::{FailureMode, Harm, Impact, Trial, Trials};
 use crate::labs::recovery::{Analysis, detection};
 use crate::scenario::{Patch, choice};
 
@@ -54,8 +54,19 @@ pub struct TestedFailure {
 }
 
 impl TestedFailure {
-    pub(super) fn new(trials: &Trials, mode: &FailureMode, runs: &Runs) -> Self {
-        runs.worst(|trial| Self::of_run(trials, mode.clone(), trial), Self::with_burst)
+    pub(super) async fn new(trials: &Trials, mode: &FailureMode) -> Self {
+        let runs = trials.run(mode, &[]).await;
+        let mut tested = runs.worst(|trial| Self::of_run(trials, mode.clone(), trial), Self::with_burst);
+        if let (Some(false), Ok(analysis)) = (tested.is_single_point, &runs.whole.result)
+            && single_point::falls_behind(trials, mode, analysis).await
+        {
+            tested.is_single_point = Some(true);
+            tested.diagnostics = tested.diagnostics.then(say!(
+                "If the fault lasts, what is left cannot carry the load, and the backlog keeps growing.",
+                "如果故障持续下去，剩余的容量承载不了负载，积压会不断增长。"
+            ));
+        }
+        tested
     }
 
     /// Adds what a shorter fault did amid a burst. It may have ended before its alarm or its failover.

@@ -9,7 +9,7 @@ use super::context::is_ping;
 use super::notes::Tally;
 use super::requests::Origin;
 use super::system::Identity;
-use super::timing::{median, percentile};
+use super::timing::percentile;
 use crate::base::Problem;
 use crate::labs::recovery::import::spans::{Micros, Outcome, Span};
 
@@ -25,8 +25,8 @@ pub(super) struct Entry {
     pub endpoint: usize,
     pub requests: usize,
     pub failures: usize,
-    /// The median and the 99th percentile of those that succeeded.
-    pub latency: Option<[Micros; 2]>,
+    /// Of the successful requests, in the order of `TRACED_LATENCIES`.
+    pub latency: Option<[Micros; 4]>,
     /// Per second, as traced and with sampling made up for.
     pub traced_rate: f64,
     pub rate: Option<f64>,
@@ -90,7 +90,10 @@ impl Entries {
                 endpoint,
                 requests,
                 failures: judged.filter(|span| span.outcome == Outcome::Failed).map(messages).sum(),
-                latency: (!times.is_empty()).then(|| [median(&mut times), percentile(&mut times, 0.99)]),
+                latency: (!times.is_empty()).then(|| {
+                    let [p50, p95, p99] = [0.5, 0.95, 0.99].map(|share| percentile(&mut times, share));
+                    [p50, p95, p99, times.iter().sum::<Micros>() / times.len() as Micros]
+                }),
                 traced_rate: requests as f64 / seconds.unwrap_or(1.0),
                 rate: all_requests.zip(seconds).map(|(requests, seconds)| requests / seconds),
                 bursts: seconds

@@ -12,6 +12,7 @@ use super::system::{Identity, Names};
 use super::timeouts::Route;
 use super::timing::{Peak, SlowPeak, Work};
 use crate::base::significant;
+use crate::labs::recovery::fit::TRACED_LATENCIES;
 use crate::labs::recovery::import::draft::{Draft, Item, rate, set, share, time};
 use crate::labs::recovery::scenario::Role;
 
@@ -131,7 +132,7 @@ impl Writer<'_> {
         item.set("bursts", entry.bursts.as_ref().map(bursts).map(InlineTable::from_iter));
         observed.insert("requests", (entry.requests as i64).into());
         observed.insert("rate", rate(entry.traced_rate.min(MOST_RATE)).into());
-        for (key, latency) in ["p50", "p99"].into_iter().zip(entry.latency.into_iter().flatten()) {
+        for (key, latency) in TRACED_LATENCIES.into_iter().zip(entry.latency.into_iter().flatten()) {
             observed.insert(key, time(latency as f64).into());
         }
         observed.insert("error_rate", share(entry.failures as f64 / entry.requests as f64).into());
