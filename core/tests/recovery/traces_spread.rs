@@ -245,14 +245,16 @@ fn a_short_fault_amid_a_burst_hides_nothing_of_the_whole_fault() {
 
 #[test]
 fn a_fault_between_bursts_proves_no_goal_and_a_usual_burst_is_no_surge() {
-    let with = |from: u32| {
-        let fault = format!("fault.0={{ target = 'api', kind = 'crash', from = {from}, until = {} }}", from + 5);
+    let with = |starts: &[f64]| {
+        let fault = |from: &f64| format!("{{ target = 'api', kind = 'crash', from = {from}, until = {} }}", from + 5.0);
+        let faults = format!("fault=[{}]", Vec::from_iter(starts.iter().map(fault)).join(", "));
         let bursts = "client.0.bursts={ share = '80%', lasts = '2 s', every = '40 s', at = '20 s' }";
-        report(&changed(Document::new(SMALL), &[bursts, &fault, "goal.at_least.success_rate=10%"]))
+        report(&changed(Document::new(SMALL), &[bursts, &faults, "goal.at_least.success_rate=10%"]))
     };
-    // The second burst is from 60 s to 62 s.
-    for (from, is_tested) in [(55, false), (56, true), (61, true), (62, false)] {
-        let report = with(from);
+    assert_eq!(with(&[45.0, 58.0])["goal_met"], true);
+    // The second burst is from 60 s to 62 s, and a fault must meet half of it.
+    for (from, is_tested) in [(55.5, false), (56.0, true), (61.0, true), (61.5, false)] {
+        let report = with(&[from]);
         assert_eq!((report["goal_met"] == true, codes(&report).contains(&"untested-burst")), (is_tested, !is_tested));
         assert_eq!(report["summary"]["diagnosis"], "errors");
     }

@@ -15,7 +15,7 @@ pub(crate) struct Fault {
     pub components: Vec<usize>,
     pub zone: Option<usize>,
     pub kind: FaultKind,
-    instances: Range<usize>,
+    pub instances: Range<usize>,
     pub probability: f64,
     pub factor: f64,
     pub from: SimTime,

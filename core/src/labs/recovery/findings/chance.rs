@@ -147,10 +147,13 @@ impl Design {
         self.with_role(Role::Client).find_map(|index| {
             let (client, sending) = (&self.components[index], self.sending_of(index));
             let bursts = client.bursts().filter(|bursts| bursts.is_peak() && !sending.is_empty())?;
+            let span = |fault: &Fault| {
+                fault.from - sending.start..fault.until.map_or(sending.end, |until| until.min(sending.end)) - sending.start
+            };
             let misses = |fault: &&Fault| {
-                let end = fault.until.map_or(sending.end, |until| until.min(sending.end));
-                let span = fault.from - sending.start..end - sending.start;
-                !span.is_empty() && !bursts.meets(span) && Reach::new(self).meets(index, fault)
+                let is_alike = |other: &&Fault| (&other.target, other.kind, other.instances.len()) == (&fault.target, fault.kind, fault.instances.len());
+                let mut spans = self.faults.iter().filter(is_alike).map(span).filter(|span| !span.is_empty());
+                !span(fault).is_empty() && !spans.any(|span| bursts.meets(span)) && Reach::new(self).meets(index, fault)
             };
             let sentence = match bursts.peaks_within(sending.end - sending.start) {
                 false => say!(

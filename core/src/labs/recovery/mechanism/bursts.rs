@@ -33,10 +33,11 @@ impl Bursts {
         SimTime(self.at.0 % self.every.0) + self.lasts <= length
     }
 
-    /// Whether some burst overlaps this part of the sending time.
+    /// Whether this part of the sending time holds half a burst, or lies half within one.
     pub fn meets(self, span: Range<SimTime>) -> bool {
-        let phase = self.phase(span.start);
-        phase < self.lasts || span.start + (self.every - phase) < span.end
+        let bursting_until =
+            |time: SimTime| self.lasts.times((time + self.shift()).0 / self.every.0) + self.phase(time).min(self.lasts);
+        (bursting_until(span.end) - bursting_until(span.start)).times(2) >= self.lasts.min(span.end - span.start)
     }
 
     /// How long ago the latest burst began, after this much sending.

@@ -8,7 +8,7 @@ use crate::scenario::Patch;
 
 /// It takes about this many requests after a fault to show a recovery.
 const ENOUGH_REQUESTS: f64 = 30.0;
-const MOST_LENGTHENING: u64 = 10;
+pub(super) const MOST_LENGTHENING: u64 = 10;
 
 /// Changes that put a burst in the middle of the window. If a client sends little else, the run goes on through its next
 /// burst.

@@ -13,7 +13,7 @@ pub(super) use failure::fault_table;
 pub(super) use harm::{Harm, Impact};
 use serde::{Deserialize, Serialize};
 
-use super::design::{Call, Command, Design, Leg};
+use super::design::{Call, Command, Design, Leg, RoleSettings};
 use super::model::Prelude;
 use super::scenario::Role;
 use super::{Analysis, RecoveryLab};
@@ -208,11 +208,22 @@ impl Trials {
         Runs { whole, amid_bursts }
     }
 
-    /// A run in which the failure outlasts the clients.
+    /// A run in which the failure never ends. It is longer by twice the slowest takeover, so that one can finish and
+    /// its backlog can drain.
     pub async fn lasting(&self, failure: &FailureMode) -> Result<Analysis, Problem> {
-        let span = self.window.start..self.design().duration() + SimTime::SECOND;
-        let fault = Patch::set(Path::of("fault").join(0), failure.table(span));
-        self.after_prelude(&[], &[&self.clearing[..], &[fault]].concat()).await
+        let design = self.design();
+        let takeovers = design.components.iter().map(|component| match &component.settings {
+            RoleSettings::Database(database) => database.replay_lag + database.switch_time,
+            RoleSettings::Queue(queue) if queue.is_ordered => queue.fields.session_timeout,
+            _ => SimTime::ZERO,
+        });
+        let delay = design.actions[design.scenario.event.len()..].iter().map(|response| response.time).max();
+        let takeover = delay.unwrap_or_default() + takeovers.max().unwrap_or_default();
+        let duration = (design.duration() + takeover.times(2)).min(design.duration().times(bursts::MOST_LENGTHENING));
+        let fault = Patch::set(Path::of("fault").join(0), failure.table(self.window.start..duration + SimTime::SECOND));
+        self.evaluator
+            .outcome(&[&self.clearing[..], &[fault, Patch::set_time(Path::of("duration"), duration)]].concat())
+            .await
     }
 
     pub fn peaks(&self) -> Vec<SimTime> {

@@ -18,7 +18,7 @@ const HELPS: f64 = 0.8;
 /// The most harm that a remedy may do with no fault.
 const HARMLESS: f64 = 0.005;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mitigation {
     /// What to do, and what the runs showed.
     pub sentence: Message,

@@ -113,12 +113,16 @@ impl Worksheet {
         for (place, mitigation) in self.to_mitigate().into_iter().zip(mitigations) {
             self.rows[place].mitigation = Some(mitigation);
         }
-        for row in self.rows.iter_mut().filter(|row| row.is_single_point() && !row.is_harmful()) {
-            let sentence = say!(
-                "None was tested, since the harm comes only if the fault lasts longer. Add instances or workers that would survive it.",
-                "故障持续得更久才会造成影响，因此没有验证缓解措施。请增加不受该故障影响的实例或工作线程。"
+        for row in self.rows.iter_mut().filter(|row| row.failures.iter().any(|failure| failure.falls_behind)) {
+            let mitigation = row.mitigation.get_or_insert_default();
+            let untested = say!(
+                "A longer fault makes a backlog grow, and no mitigation was tested against that. Add capacity that would survive the fault.",
+                "故障持续得更久时积压会不断增长，这种情况没有经过验证的缓解措施。请增加不受该故障影响的容量。"
             );
-            row.mitigation = Some(Mitigation { sentence, fix: None, harm: None });
+            mitigation.sentence = match mitigation.fix {
+                Some(_) => mitigation.sentence.clone().then(untested),
+                None => untested,
+            };
         }
         self
     }

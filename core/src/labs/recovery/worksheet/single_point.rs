@@ -24,9 +24,10 @@ fn is_single_loss(trials: &Trials, mode: &FailureMode) -> bool {
 pub(super) async fn falls_behind(trials: &Trials, mode: &FailureMode, analysis: &Analysis) -> bool {
     let waiting = |run: &Outcome| run.backlog(run.step_at(trials.window.end - SimTime(1)).saturating_sub(1));
     let is_suspect = is_single_loss(trials, mode) && waiting(&analysis.run) > waiting(&trials.healthy.run);
-    let is_overloaded = |Analysis { availability, .. }: Analysis| {
-        availability.undrained.or(availability.draining).is_some()
-            || availability.still_down().is_some_and(|service| service.is_failing)
+    let is_overloaded = |Analysis { run, availability, .. }: Analysis| {
+        let is_switching = run.unfinished.iter().flatten().any(|failover| failover.step == FailoverStep::OpenWrites);
+        let is_failing = availability.still_down().is_some_and(|service| service.is_failing);
+        !is_switching && (is_failing || availability.undrained.or(availability.draining).is_some())
     };
     is_suspect && trials.lasting(mode).await.map_or(true, is_overloaded)
 }
@@ -68,10 +69,11 @@ fn reopened_at(run: &Outcome) -> Option<SimTime> {
     let reopened = |database: &usize| {
         let entries = || run.metrics.journal.entries.iter().filter(|entry| entry.component == *database);
         let step = |wanted| entries().find(|entry| matches!(entry.what, LogEvent::Step(step) if step == wanted));
+        let opening = step(FailoverStep::OpenWrites)?.at;
         // These steps need a live primary, so they end only because the fault does.
-        let needs_primary = step(FailoverStep::Drain).or(step(FailoverStep::CatchUp)).is_some();
-        let is_sound = !needs_primary && run.unfinished[*database].is_none() && run.design.wholly_lost().is_none();
-        step(FailoverStep::OpenWrites).filter(|_| is_sound).map(|opening| opening.at)
+        let needs_primary =
+            [FailoverStep::Drain, FailoverStep::CatchUp].into_iter().filter_map(step).any(|it| it.at <= opening);
+        (!needs_primary && run.unfinished[*database].is_none() && run.design.wholly_lost().is_none()).then_some(opening)
     };
     fault.components.iter().filter(is_lost_whole).map(reopened).reduce(|a, b| Some(a?.max(b?)))?
 }

@@ -49,6 +49,8 @@ pub struct TestedFailure {
     pub(super) is_proven: bool,
     /// It is unknown if the run cannot tell.
     pub(super) is_single_point: Option<bool>,
+    /// It is a single point only because of what a longer fault does.
+    pub(super) falls_behind: bool,
     /// The changes that turn the scenario into this run.
     pub changes: Vec<Patch>,
 }
@@ -60,10 +62,10 @@ impl TestedFailure {
         if let (Some(false), Ok(analysis)) = (tested.is_single_point, &runs.whole.result)
             && single_point::falls_behind(trials, mode, analysis).await
         {
-            tested.is_single_point = Some(true);
+            (tested.is_single_point, tested.falls_behind) = (Some(true), true);
             tested.diagnostics = tested.diagnostics.then(say!(
-                "If the fault lasts, what is left cannot carry the load, and the backlog keeps growing.",
-                "如果故障持续下去，剩余的容量承载不了负载，积压会不断增长。"
+                "If the fault lasts, nothing takes over the whole load, and a backlog keeps growing.",
+                "如果故障持续下去，没有组件能接管全部负载，积压会不断增长。"
             ));
         }
         tested
@@ -82,7 +84,10 @@ impl TestedFailure {
             is_single_point,
             is_proven: worse.is_proven && other.is_proven,
             counts: worse.counts.max(other.counts),
-            recover: worse.recover.and(worse.recover.max(other.recover)),
+            recover: worse
+                .recover
+                .and(worse.recover.max(other.recover))
+                .filter(|_| other.verdict != Verdict::StaysDown),
             harm: worse.harm.zip(other.harm).map(|(worse, other)| worse.max(other)),
             ..worse
         }
@@ -102,6 +107,7 @@ impl TestedFailure {
             diagnostics: Message::default(),
             verdict: Verdict::Runaway,
             is_proven: true,
+            falls_behind: false,
             changes: changes.clone(),
         };
         match result {
