@@ -10,8 +10,12 @@ use super::{VERSION, examples, imports, printed, unpack};
 
 const CRATES: [&str; 2] = ["drillboard-core", "drillboard"];
 
+fn selected() -> impl Iterator<Item = &'static str> {
+    CRATES.into_iter().flat_map(|name| ["--package", name])
+}
+
 pub fn make(shell: &Shell, packages: &Path) -> Result<Vec<PathBuf>> {
-    let selected = CRATES.iter().flat_map(|name| ["--package", name]);
+    let selected = selected();
     // Installing them is the check.
     cmd!(shell, "cargo package --locked --no-verify --allow-dirty --exclude-lockfile {selected...}").run()?;
     let copy = |name: &&str| {
@@ -35,8 +39,10 @@ pub fn check(shell: &Shell, crates: &[PathBuf]) -> Result<()> {
         ("from-crates", ["--path", &command, "--config", &core]),
         ("from-git", ["--git", &git, "--locked", "drillboard"]),
     ] {
+        // The dependencies' builds are kept. Ours are not: the sources' dates do not tell Cargo that they have changed.
+        let (target, manifest, ours) = (xtask::target().join("installs"), root().join("Cargo.toml"), selected());
+        cmd!(shell, "cargo clean --manifest-path {manifest} --target-dir {target} {ours...}").run()?;
         // An unoptimised build gives the same reports, in a fraction of the time to compile.
-        let target = xtask::target().join("installs");
         cmd!(shell, "cargo install --debug --root {home} --target-dir {target} {source...}").run()?;
         compare(shell, &folder.path().join(home).join("bin/drillboard"))?;
     }
