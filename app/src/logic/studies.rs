@@ -21,12 +21,14 @@ pub struct Studies<H> {
     seen: HashMap<String, Arc<str>>,
     /// Counts the times that another study, or a row's run, has taken the place of what was shown.
     pub openings: u32,
+    /// Counts the times that another study has.
+    pub switches: u32,
 }
 
 impl<H: Host> Studies<H> {
     pub fn new(host: H, first: Snapshot) -> Self {
         let (resting, seen) = Default::default();
-        let mut studies = Self { host, open: History::new(first), resting, seen, openings: 0 };
+        let mut studies = Self { host, open: History::new(first), resting, seen, openings: 0, switches: 0 };
         studies.see();
         studies
     }
@@ -73,6 +75,7 @@ impl<H: Host> Studies<H> {
             None => self.see(),
         }
         self.openings += 1;
+        self.switches += 1;
     }
 
     pub fn start(&mut self, text: &str, lineage: Option<Lineage>) {

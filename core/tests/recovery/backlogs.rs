@@ -124,3 +124,11 @@ fn a_queue_that_a_thaw_floods_once_is_draining_and_not_overloaded() {
     ];
     check_within(&scenario(&flooded), 0.01, json!({ "recovered": true, "messages_waiting": 4000 - 40 * 25 }));
 }
+
+#[test]
+fn the_idle_workers_of_a_crashed_instance_hide_no_overload() {
+    // The other instance does 10 a second, so it is as overloaded as if it were alone.
+    let alone = ["A.workers=1", "A.work.fixed=100ms", "duration=200s", "client.users.rate=11/s"];
+    let crash = "fault.0={ target = 'api', kind = 'crash', instance = 0, from = 1 }";
+    assert_eq!(seeds_that_heal(&[&alone[..], &["A.instances=2", "C.retry.attempts=2", crash]].concat()), 0);
+}

@@ -8,6 +8,7 @@ mod closed_forms;
 mod confirmation;
 mod detection;
 mod edits;
+mod headroom;
 mod ledger;
 mod manifests;
 mod messages;

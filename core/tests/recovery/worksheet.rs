@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{changed, check, fault, scenario};
 
 /// The client and the service alone. A fault lasts from 25 s to 50 s: 250 requests.
-fn small(changes: &[&str]) -> Document {
+pub fn small(changes: &[&str]) -> Document {
     let detector = "detector.0={ name = 'process', target = 'api', signal = 'down', window = 3, statistic = 'min', then = [{ action = 'restart', takes = 4 }] }";
     scenario(
         &[&["cache=", "database=", "queue=", "consumer=", "C.timeout=5.005s", "A.workers=1000", detector], changes]
@@ -30,7 +30,7 @@ fn exported(worksheet: &Worksheet) -> Value {
     worksheet.export(SheetFormat::Json, Lang::En).parse().unwrap()
 }
 
-fn mitigated(document: &Document) -> Value {
+pub fn mitigated(document: &Document) -> Value {
     let worksheet = fill(document);
     let found = worksheet.worst_failures().into_iter().map(|row| Mitigation::find(document, row).finish(drop).unwrap());
     exported(&worksheet.clone().mitigated(found.collect()))
@@ -226,8 +226,11 @@ fn a_client_that_is_seldom_heard_from_never_gets_a_clean_sheet() {
 #[test]
 fn a_freeze_does_harm_even_if_it_ends_within_the_timeout() {
     // Those that arrive in the first three quarters of the fault wait for more than a quarter of it.
-    let harm = row(&rows(&small(&["C.timeout=30s"])), "api", "stall")["harm"].as_f64().unwrap();
+    let rows = rows(&small(&["C.timeout=30s"]));
+    let [harm, recover] = ["harm", "recover_s"].map(|key| row(&rows, "api", "stall")[key].as_f64().unwrap());
     assert!((harm - 0.75).abs() < 0.02, "{harm}");
+    // They are answered 10 ms after the 25 s freeze.
+    assert!((recover - 25.01).abs() < 0.011, "{recover}");
 }
 
 #[test]
@@ -338,19 +341,4 @@ fn a_row_waits_for_locks_to_expire() {
 fn no_failure_is_tolerated_by_a_system_that_fails_anyway() {
     let rows = rows(&small(&["C.timeout=1ms"]));
     assert!(rows.iter().all(|row| row["verdict"] == "not-proven") && rows.len() == 10, "{rows:?}");
-}
-
-#[test]
-fn a_loss_is_a_single_point_if_the_rest_falls_behind_too_slowly_to_fail_within_the_fault() {
-    // Each instance serves 9.1 or 11.1 of the 10 requests per second. After 25 s, the wait is still under 2.5 s.
-    let pair = ["detector=", "A.instances=2", "A.workers=1", "C.retry.attempts=2"];
-    let with = |work: &str| single_points(&small(&[&pair[..], &[work]].concat()));
-    assert_eq!([with("A.work.fixed=110ms"), with("A.work.fixed=90ms")], [json!(["api"]), json!([])]);
-    // Nothing else reads the queue.
-    let sending = scenario(&["service=", "cache=", "database=", "C.to=orders"]);
-    assert!(single_points(&sending).as_array().unwrap().contains(&json!("billing")));
-    assert!(mitigated(&sending)["mitigations"].to_string().contains("no mitigation was tested"));
-    // After a crash at 15 s, another consumer takes over 45 s later, just as the run ends.
-    let group = changed(sending, &["duration=60s", "queue.orders.broker=kafka", "consumer.billing.instances=3"]);
-    assert_eq!(single_points(&group), json!(["orders"]));
 }

@@ -92,6 +92,10 @@ async fn a_system_is_drawn_broken_protected_and_analysed() {
     site.click("[data-station=database_1]").await;
     site.click("#remove-part").await;
     assert_eq!(site.eval("[$('main').dataset.state, $('[data-export=csv]').disabled]").await, json!(["current", true]));
+
+    // The outdated worksheet does not follow the user to another study.
+    site.eval("location.hash = '#example=queue-write'").await;
+    site.wait_until("$('[data-station=orders]') && $('#fill') && !$('[data-row]')").await;
 }
 
 #[tokio::test]

@@ -22,6 +22,8 @@ pub struct Sheet {
     /// The user's own scenario, even while a row's run is shown.
     pub root: Memo<Option<Root>>,
     made_from: RwSignal<Option<Root>>,
+    /// The tab's count of switches between studies when the runs began.
+    made_after: RwSignal<u32>,
     pub is_current: Memo<bool>,
 }
 
@@ -35,12 +37,19 @@ impl Sheet {
         let is_current = Memo::new(move |_| {
             made_from.read().as_ref().zip(root.read().as_ref()).is_some_and(|(then, now)| holds_for(then, now))
         });
-        Self { app, analyst: Analyst::new(), root, made_from, is_current }
+        Self { app, analyst: Analyst::new(), root, made_from, made_after: RwSignal::new(0), is_current }
+    }
+
+    /// Whether there is a result to show. An outdated one stays with the study that it was made for.
+    pub fn is_filled<T: Send + Sync + 'static>(self, result: RwSignal<Option<T>>) -> Memo<bool> {
+        let is_same_study = move || self.made_after.get() == self.app.work.studies.read().switches;
+        Memo::new(move |_| result.read().is_some() && (self.is_current.get() || is_same_study()))
     }
 
     /// The scenario as it is now, and a task for each core.
     pub fn begin(self, task: fn(Portion) -> AnalystTask) -> (Arc<str>, Vec<AnalystTask>) {
         self.made_from.set(self.root.get());
+        self.made_after.set(self.app.work.studies.read().switches);
         (self.app.work.present().content.text, Portion::all(Analyst::cores()).into_iter().map(task).collect())
     }
 

@@ -11,7 +11,7 @@ use crate::words::{fixed, plain};
 #[component]
 pub fn TimeoutsCard() -> impl IntoView {
     let (sheet, plan) = (Sheet::new(TimeoutPlan::holds_for), RwSignal::new(None::<TimeoutPlan>));
-    let is_filled = Memo::new(move |_| plan.read().is_some());
+    let is_filled = sheet.is_filled(plan);
     let fill = move |_| {
         plan.set(None);
         let (text, tasks) = sheet.begin(AnalystTask::Timeouts);
@@ -19,7 +19,7 @@ pub fn TimeoutsCard() -> impl IntoView {
     };
     let text = Callback::new(move |(format, lang)| plan.read().as_ref().map(|plan| plan.export(format, lang)));
     let body = move || {
-        let plan = plan.get()?;
+        let plan = plan.get().filter(|_| is_filled.get())?;
         Some(view! {
             <div class="stack" class:outdated=move || !sheet.is_current.get()>
                 {doubt(plan.doubt.clone())}

@@ -14,7 +14,7 @@ use crate::words::{fixed, plain, sentence};
 #[component]
 pub fn WorksheetCard() -> impl IntoView {
     let (app, sheet, filled) = (App::get(), Sheet::new(Worksheet::holds_for), RwSignal::new(None::<Worksheet>));
-    let (is_filled, shows_all) = (Memo::new(move |_| filled.read().is_some()), RwSignal::new(false));
+    let (is_filled, shows_all) = (sheet.is_filled(filled), RwSignal::new(false));
     // The worksheet with the scenario's present title and ratings.
     let rated = Memo::new(move |_| {
         let mut worksheet = filled.get()?;
@@ -33,7 +33,7 @@ pub fn WorksheetCard() -> impl IntoView {
     let text = Callback::new(move |(format, lang)| rated.read().as_ref().map(|rated| rated.export(format, lang)));
     let body = move || {
         use WorksheetColumn::{Detection, Diagnostics, Failure, Harm, Likelihood, Recovery};
-        let worksheet = filled.get()?;
+        let worksheet = filled.get().filter(|_| is_filled.get())?;
         let headings = [Failure, Harm, Likelihood, Detection, Recovery, Diagnostics];
         let (headline, count) = (worksheet.headline(), worksheet.rows.len());
         let rows = move || {

@@ -80,9 +80,7 @@ impl ClientFit {
             let results = &run.metrics.before_changes.as_ref()?[client];
             let (simulated, far_tail) = (Reading::of(&results.latency, results.failed), results.latency.per_mille(999));
             let timeout = match run.design.calls_of(client) {
-                [call] => {
-                    run.design.legs[call.first].timeout.into_iter().chain(run.design.legs[call.first].deadline).min()
-                }
+                [call] => run.design.legs[call.first].first_limit(),
                 _ => None,
             };
             (p50.is_some() || error_rate.is_some()).then_some(Self { client, observed, simulated, far_tail, timeout })

@@ -66,22 +66,23 @@ fn service(analysis: &Analysis) -> Answer {
         ))
     });
     let design = &analysis.run.design;
+    let (untested_burst, is_confirmed) = (design.untested_burst(), design.unconfirmed().is_empty());
+    if severity.is_none() && (!is_confirmed || untested_burst.is_some()) {
+        label = say!("Not proven", "未经证实");
+    }
     let doubts = [
         analysis.lack_of_healthy_period().or(baseline),
         analysis.lack_of_test(),
         frequent_errors(analysis),
         design.lack_of_placement(),
-        design.untested_burst().map(|(_, sentence)| sentence),
-        (!design.unconfirmed().is_empty()).then(|| {
+        untested_burst.map(|(_, sentence)| sentence),
+        (!is_confirmed).then(|| {
             say!(
                 "This is not proven until you confirm the settings that traces do not show.",
                 "确认链路数据中没有的设置之前，此结论未经证实。"
             )
         }),
     ];
-    if severity.is_none() && (!design.unconfirmed().is_empty() || design.untested_burst().is_some()) {
-        label = say!("Not proven", "未经证实");
-    }
     for doubt in doubts.into_iter().flatten() {
         (severity, sentence) = (severity.or(Some(Severity::Warning)), sentence.then(doubt));
     }

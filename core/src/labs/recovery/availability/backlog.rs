@@ -25,12 +25,12 @@ pub(crate) struct Backlog {
 
 impl Backlog {
     /// Lists backlogs in reverse component order, because a queue is a likelier cause than the callers that it blocks.
-    fn all(run: &Outcome) -> impl Iterator<Item = Self> {
+    pub fn all(run: &Outcome) -> impl Iterator<Item = Self> {
         let components = (0..run.design.components.len()).rev();
         components.flat_map(|component| [Waiting::Messages, Waiting::Requests].map(|of| Self { component, of }))
     }
 
-    pub(super) fn depth(self, sample: &StepSample) -> u64 {
+    pub fn depth(self, sample: &StepSample) -> u64 {
         match self.of {
             Waiting::Messages => sample.waiting_messages,
             Waiting::Requests => sample.waiting_requests + sample.waiting_for_pool,
@@ -43,7 +43,7 @@ impl Backlog {
         if self.of == Waiting::Messages { waiting.max(run.cooldown.stranded_messages[self.component]) } else { waiting }
     }
 
-    pub(super) fn senders(self, run: &Outcome, reach: &Reach) -> impl Iterator<Item = usize> {
+    pub fn senders(self, run: &Outcome, reach: &Reach) -> impl Iterator<Item = usize> {
         run.design.with_role(Role::Client).filter(move |client| reach.leads(*client, self.component))
     }
 

@@ -136,7 +136,7 @@ impl Backlog {
 
     fn has_no_idle_worker(self, run: &Outcome, step: usize) -> bool {
         let sample = |index: usize| &run.metrics.samples[index][step];
-        let is_full = |index: usize| sample(index).workers.is_some_and(|workers| sample(index).busy >= workers);
+        let is_full = |index: usize| sample(index).is_full;
         match self.of {
             // A partition that has a backlog is read without a pause, however many workers are idle.
             Waiting::Messages if run.design.components[self.component].is_ordered() => true,

@@ -71,7 +71,12 @@ pub(crate) struct Leg {
 impl Leg {
     /// Whether the caller gives up at some point.
     pub fn is_timed(&self) -> bool {
-        self.timeout.or(self.deadline).is_some()
+        self.first_limit().is_some()
+    }
+
+    /// When the caller gives up on its first attempt.
+    pub fn first_limit(&self) -> Option<SimTime> {
+        self.timeout.into_iter().chain(self.deadline).min()
     }
 }
 

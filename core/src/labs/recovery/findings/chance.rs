@@ -142,19 +142,26 @@ fn too_few_stalls(run: &Outcome) -> Option<Finding> {
 }
 
 impl Design {
+    /// A fault on the client's path that meets none of its bursts, however often the scenario repeats it.
+    fn fault_between_bursts(&self, client: usize) -> Option<&Fault> {
+        let (bursts, sending) = (self.components[client].bursts()?, self.sending_of(client));
+        let span = |fault: &Fault| {
+            let until = fault.until.map_or(sending.end, |until| until.min(sending.end));
+            Some(fault.from - sending.start..until - sending.start).filter(|span| !span.is_empty())
+        };
+        let traits = |fault: &Fault| (fault.kind, fault.instances.len());
+        self.faults.iter().find(|fault| {
+            let alike = self.faults.iter().filter(|it| it.target == fault.target && traits(it) == traits(fault));
+            let is_met = alike.filter_map(span).any(|span| bursts.meets(span));
+            span(fault).is_some() && !is_met && Reach::new(self).meets(client, fault)
+        })
+    }
+
     /// A client that sends no whole burst within the run, or none during a fault on its path, and a sentence that says so.
     pub(in crate::labs::recovery) fn untested_burst(&self) -> Option<(&Component, Message)> {
         self.with_role(Role::Client).find_map(|index| {
             let (client, sending) = (&self.components[index], self.sending_of(index));
             let bursts = client.bursts().filter(|bursts| bursts.is_peak() && !sending.is_empty())?;
-            let span = |fault: &Fault| {
-                fault.from - sending.start..fault.until.map_or(sending.end, |until| until.min(sending.end)) - sending.start
-            };
-            let misses = |fault: &&Fault| {
-                let is_alike = |other: &&Fault| (&other.target, other.kind, other.instances.len()) == (&fault.target, fault.kind, fault.instances.len());
-                let mut spans = self.faults.iter().filter(is_alike).map(span).filter(|span| !span.is_empty());
-                !span(fault).is_empty() && !spans.any(|span| bursts.meets(span)) && Reach::new(self).meets(index, fault)
-            };
             let sentence = match bursts.peaks_within(sending.end - sending.start) {
                 false => say!(
                     "The run holds no whole burst of “{name}”, so its highest load is not tested.",
@@ -164,7 +171,7 @@ impl Design {
                 true => say!(
                     "The fault in “{target}” falls between the bursts of “{name}”, so it is not tested at the highest load.",
                     "“{target}”的故障正好落在“{name}”的两次突发之间，因此没有在最高负载下得到检验。",
-                    target = &self.faults.iter().find(misses)?.target,
+                    target = &self.fault_between_bursts(index)?.target,
                     name = &client.name
                 ),
             };

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::state::Instance;
 use super::{Engine, Event};
 use crate::labs::recovery::design::Design;
 use crate::labs::recovery::scenario::{Role, Signal};
@@ -24,6 +25,13 @@ impl Engine {
             let buffered = self.buffered(design, component);
             let state = &mut self.components[component];
             let ready: usize = state.instances.iter().map(|instance| instance.ready.len()).sum();
+            let workers = design.components[component].workers.map(|_| state.workers);
+            let is_full = |instance: &Instance| match instance.busy {
+                0 => instance.is_down || !instance.faults.is_empty() || instance.is_out(self.now),
+                busy => busy >= state.workers || instance.clock.is_stopped(),
+            };
+            let serving = &state.instances[in_use.clone()];
+            let is_full = workers.is_some() && serving.iter().any(|it| it.busy > 0) && serving.iter().all(is_full);
             let samples = &mut self.metrics.samples[component];
             samples.reserve_exact(steps.saturating_sub(samples.len()));
             samples.push(StepSample {
@@ -36,7 +44,8 @@ impl Engine {
                 is_awaited: is_awaited[component],
                 rate: if is_sending { state.arrivals.rate } else { 0.0 },
                 busy: state.instances.iter().map(|instance| instance.busy).sum(),
-                workers: design.components[component].workers.map(|_| state.workers * in_use.len() as u64),
+                workers: workers.map(|workers| workers * in_use.len() as u64),
+                is_full,
                 dead_letters: state.dead_letters,
             });
         }

@@ -78,7 +78,7 @@ fn score(trials: &Trials, runs: &Runs) -> Score {
         trial.result.as_ref().map_or(Score { harm: RUNAWAY_HARM, data: 0, stays_down: true }, |analysis| {
             let (counts, harm) = (trials.impact(analysis), trials.harm(analysis).weighted.min(RUNAWAY_HARM));
             let stays_down = analysis.availability.has_recovered() == Some(false);
-            Score { harm, data: counts.lost + counts.duplicated, stays_down }
+            Score { harm, data: counts.lost_or_repeated(), stays_down }
         })
     };
     runs.worst(measure, |a, b| Score {
@@ -178,9 +178,8 @@ impl TimeoutTrials {
             |index: usize, read: fn(&Score) -> u64| self.failures.iter().map(|it| read(&it.2[index])).sum::<u64>();
         let rises = |read| sum(candidate, read) > sum(0, read);
         let [now, then] = [0, candidate].map(|index| self.candidates[index].standings.as_deref());
-        let is_worse = |now: &[Standing]| then.is_none_or(|then| now.iter().zip(then).any(|(now, then)| then > now));
         match () {
-            () if now.is_some_and(is_worse) => {
+            () if Standing::worsens(now, then) => {
                 Some(say!("Leaves a goal missed or not proven", "会使目标不达标或无法证实"))
             }
             () if self.candidates[candidate].unwell as f64 > allowed => {

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use super::MOST_LENGTHENING;
 use crate::base::{Path, SimTime, sort_by_rank};
 use crate::labs::recovery::design::Design;
 use crate::scenario::Patch;
 
 /// It takes about this many requests after a fault to show a recovery.
 const ENOUGH_REQUESTS: f64 = 30.0;
-pub(super) const MOST_LENGTHENING: u64 = 10;
 
 /// Changes that put a burst in the middle of the window. If a client sends little else, the run goes on through its next
 /// burst.
@@ -34,7 +34,8 @@ pub(super) fn within(design: &Design, window: &Range<SimTime>) -> Vec<Patch> {
 /// the most work in progress, before any health check or failover has acted.
 pub(super) fn peaks(design: &Design, window: &Range<SimTime>) -> Vec<SimTime> {
     let clients = design.components.iter().filter_map(|component| component.client());
-    let mut all: Vec<_> = clients.filter_map(|client| Some((client.from, client.bursts?))).collect();
+    let mut all: Vec<_> =
+        clients.filter_map(|client| Some((client.from, client.bursts.filter(|it| it.is_peak())?))).collect();
     sort_by_rank(&mut all, |(_, bursts)| bursts.lasts.0);
     let mut peaks: Vec<SimTime> = Vec::new();
     for (from, bursts) in all {

@@ -25,6 +25,10 @@ pub(crate) struct Impact {
 }
 
 impl Impact {
+    pub fn lost_or_repeated(self) -> u64 {
+        self.lost + self.duplicated
+    }
+
     pub fn max(self, other: Self) -> Self {
         Self {
             failed: self.failed.max(other.failed),
@@ -111,6 +115,16 @@ impl Trials {
         let stated = waits.reduce(|sum, wait| Some(sum? + wait?)).flatten();
         let (unstated, quarter) = (slow + SimTime::SECOND, SimTime((self.window.end - self.window.start).0 / 4));
         stated.map_or(unstated, |wait| wait.min(quarter.max(unstated))).max(slow.times(3))
+    }
+
+    /// How long after the fault's start some client's answers were still late on average.
+    pub fn time_of_late_answers(&self, run: &Outcome) -> Option<SimTime> {
+        let of_client = |client: usize| {
+            let patience = self.patience(client);
+            let is_late = |cohort: &&Cohort| cohort.total_wait > patience.times(cohort.succeeded.into());
+            run.metrics.cohorts[client].all.iter().filter(is_late).map(|cohort| cohort.last_answer).max()
+        };
+        Some(run.design.with_role(Role::Client).filter_map(of_client).max()? - run.design.first_fault()?)
     }
 
     /// The requests that a client sends while the fault is on or, if it sends none then, in an equal time.

@@ -3,27 +3,31 @@
 mod bursts;
 mod doubt;
 mod failure;
+mod goal;
 mod harm;
+mod lasting;
 
 use std::cell::Cell;
 use std::ops::Range;
 
 pub use failure::FailureMode;
 pub(super) use failure::fault_table;
+pub(super) use goal::Standing;
 pub(super) use harm::{Harm, Impact};
 use serde::{Deserialize, Serialize};
 
-use super::design::{Call, Command, Design, Leg, RoleSettings};
+use super::design::{Call, Command, Design, Leg};
 use super::model::Prelude;
 use super::scenario::Role;
 use super::{Analysis, RecoveryLab};
 use crate::base::{Message, Pace, Path, Problem, Script, SimTime};
 use crate::lab::{Evaluator, Metadata, run_engine};
-use crate::report::Bound;
 use crate::scenario::{Document, Patch, Root};
 
 /// A run is extended by at most this many lock durations, because a longer run has coarser samples for the diagnosis.
 const MOST_LOCKS: u64 = 3;
+/// A run is at most this many times as long as the scenario's.
+const MOST_LENGTHENING: u64 = 10;
 /// With fewer answers than this, a call's slowest one says little about its tail.
 const ENOUGH_ANSWERS: u64 = 100;
 
@@ -49,6 +53,8 @@ pub(super) struct Trials {
     pub root: Root,
     /// When each failure is on.
     pub window: Range<SimTime>,
+    /// The later times at which each failure also starts, amid a burst.
+    pub peaks: Vec<SimTime>,
     /// The changes that remove the scenario's own faults and events, and time its bursts.
     clearing: Vec<Patch>,
     pub healthy: Analysis,
@@ -73,14 +79,6 @@ impl Runs {
     pub fn worst<T>(&self, measure: impl Fn(&Trial) -> T, worse: impl Fn(T, T) -> T) -> T {
         self.amid_bursts.iter().map(&measure).fold(measure(&self.whole), worse)
     }
-}
-
-/// How a run stands to one bound of the goal, best first.
-#[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
-pub(super) enum Standing {
-    Met,
-    NotProven,
-    Missed,
 }
 
 impl Trials {
@@ -121,7 +119,8 @@ impl Trials {
         let mut design = evaluator.design(&clearing)?;
         design.times_legs = true;
         let healthy = evaluator.simulate(design).await?;
-        Ok(Self { evaluator, root, window, clearing, healthy, prelude: Cell::new(None) })
+        let peaks = bursts::peaks(&healthy.run.design, &window);
+        Ok(Self { evaluator, root, window, peaks, clearing, healthy, prelude: Cell::new(None) })
     }
 
     pub fn design(&self) -> &Design {
@@ -157,7 +156,7 @@ impl Trials {
     pub fn fixed_timeout(&self, call: &Call) -> Option<SimTime> {
         let (leg, caller) = (&self.design().legs[call.first], &self.design().components[call.from]);
         let is_fixed = caller.role == Role::Client || self.slow_answer(call.first) == SimTime::ZERO;
-        leg.timeout.into_iter().chain(leg.deadline).min().filter(|_| is_fixed)
+        leg.first_limit().filter(|_| is_fixed)
     }
 
     pub fn changed_design(&self, settings: &[Patch]) -> Result<Design, Problem> {
@@ -167,20 +166,6 @@ impl Trials {
     /// A run with these settings and no fault.
     pub async fn healthy_day(&self, settings: &[Patch]) -> Result<Analysis, Problem> {
         self.evaluator.simulate(self.changed_design(settings)?).await
-    }
-
-    /// How the scenario stands to each bound of its goal with these settings, under its own faults and events.
-    pub async fn standings(&self, settings: &[Patch]) -> Result<Vec<Standing>, Problem> {
-        if self.design().all_bounds().next().is_none() {
-            return Ok(Vec::new());
-        }
-        let findings = self.evaluator.evaluate(settings).await?.assessment.findings;
-        let standing = |bound: &Bound| match () {
-            () if findings.iter().any(|it| it.is_missed_goal() && it.path == *bound.path()) => Standing::Missed,
-            () if findings.iter().any(|it| it.voids_proof) => Standing::NotProven,
-            () => Standing::Met,
-        };
-        Ok(self.design().all_bounds().map(standing).collect())
     }
 
     async fn after_prelude(&self, settings: &[Patch], changes: &[Patch]) -> Result<Analysis, Problem> {
@@ -198,36 +183,14 @@ impl Trials {
     /// are quicker one after another.
     pub async fn run(&self, failure: &FailureMode, settings: &[Patch]) -> Runs {
         let (whole, mut amid_bursts) = (self.run_from(self.window.start, failure, settings).await, Vec::new());
-        for peak in self.peaks() {
-            let trial = self.run_from(peak, failure, settings).await;
+        for peak in &self.peaks {
+            let trial = self.run_from(*peak, failure, settings).await;
             // The burst may be that of a client which never reaches the target.
             if !trial.result.as_ref().is_ok_and(|analysis| !analysis.availability.untested.is_empty()) {
                 amid_bursts.push(trial);
             }
         }
         Runs { whole, amid_bursts }
-    }
-
-    /// A run in which the failure never ends. It is longer by twice the slowest takeover, so that one can finish and
-    /// its backlog can drain.
-    pub async fn lasting(&self, failure: &FailureMode) -> Result<Analysis, Problem> {
-        let design = self.design();
-        let takeovers = design.components.iter().map(|component| match &component.settings {
-            RoleSettings::Database(database) => database.replay_lag + database.switch_time,
-            RoleSettings::Queue(queue) if queue.is_ordered => queue.fields.session_timeout,
-            _ => SimTime::ZERO,
-        });
-        let delay = design.actions[design.scenario.event.len()..].iter().map(|response| response.time).max();
-        let takeover = delay.unwrap_or_default() + takeovers.max().unwrap_or_default();
-        let duration = (design.duration() + takeover.times(2)).min(design.duration().times(bursts::MOST_LENGTHENING));
-        let fault = Patch::set(Path::of("fault").join(0), failure.table(self.window.start..duration + SimTime::SECOND));
-        self.evaluator
-            .outcome(&[&self.clearing[..], &[fault, Patch::set_time(Path::of("duration"), duration)]].concat())
-            .await
-    }
-
-    pub fn peaks(&self) -> Vec<SimTime> {
-        bursts::peaks(self.design(), &self.window)
     }
 
     async fn run_from(&self, start: SimTime, failure: &FailureMode, settings: &[Patch]) -> Trial {

@@ -3,11 +3,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::headroom::Headroom;
 use super::remedies::{self, Remedy};
 use super::tested::{TestedFailure, rests_on_guesses};
 use crate::base::{Few, Lower, Message, Script, Stress, list};
 use crate::labs::recovery::scenario::{FaultKind, Role};
-use crate::labs::recovery::trials::{FailureMode, Harm, Runs, Trial, Trials};
+use crate::labs::recovery::trials::{FailureMode, Harm, Runs, Standing, Trial, Trials};
 use crate::report::Fix;
 use crate::scenario::Document;
 
@@ -33,6 +34,7 @@ pub(super) struct Unaided {
     mode: FailureMode,
     harm: f64,
     data: u64,
+    headroom: Headroom,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -44,8 +46,8 @@ pub struct RowToMitigate {
 
 impl Unaided {
     pub(super) fn of(failure: &TestedFailure) -> Self {
-        let data = failure.counts.lost + failure.counts.duplicated;
-        Self { mode: failure.mode.clone(), harm: failure.weighted_harm(), data }
+        let (harm, data) = (failure.weighted_harm(), failure.counts.lost_or_repeated());
+        Self { mode: failure.mode.clone(), harm, data, headroom: failure.headroom }
     }
 
     /// Whether a remedy for `mended` changes how this failure is met. A zone's remedy gives its databases a failover.
@@ -88,9 +90,9 @@ impl Damage {
     fn of(trials: &Trials, mode: &FailureMode, runs: &Runs) -> Self {
         let measure = |trial: &Trial| {
             trial.result.as_ref().map_or(Self::RUNAWAY, |analysis| {
-                let counts = trials.impact(analysis);
+                let data = trials.impact(analysis).lost_or_repeated();
                 let is_proven = !rests_on_guesses(mode, analysis, &trials.healthy);
-                Self { harm: trials.harm(analysis).weighted, data: counts.lost + counts.duplicated, is_proven }
+                Self { harm: trials.harm(analysis).weighted, data, is_proven }
             })
         };
         runs.worst(measure, Self::max)
@@ -122,22 +124,34 @@ struct Found {
     remedy: Remedy,
     before: Damage,
     after: Damage,
+    headroom: Headroom,
 }
 
-/// The remedy that leaves the least harm of one failure.
-async fn best_remedy(trials: &Trials, mode: &FailureMode) -> Option<Found> {
+/// The remedy that leaves the least harm of one failure and, at the same harm, carries the load if the fault lasts.
+async fn best_remedy(trials: &Trials, Unaided { mode, headroom, .. }: &Unaided) -> Option<Found> {
     let unaided = trials.run(mode, &[]).await;
     let (before, mut best) = (Damage::of(trials, mode, &unaided), None::<Found>);
     for remedy in remedies::of(trials, mode, unaided.whole.result.as_ref().ok()) {
-        let least = best.as_ref().map(|best| best.after.harm);
-        if least.is_some_and(|least| least <= before.harm * if remedy.is_compromise { SUFFICES } else { CURES }) {
+        let (least, headroom) = best.as_ref().map_or((before.harm, *headroom), |best| (best.after.harm, best.headroom));
+        let lacks_headroom = headroom != Headroom::Enough;
+        let is_done = match remedy.is_compromise {
+            true => least <= SUFFICES * before.harm,
+            false => least <= CURES * before.harm && !lacks_headroom,
+        };
+        if best.is_some() && is_done {
             break;
         }
-        let after = Damage::after(trials, mode, &remedy).await;
-        if after.harm < HELPS * least.unwrap_or(before.harm)
-            && trials.healthy_day(&remedy.changes).await.is_ok_and(|day| trials.harm(&day).weighted <= HARMLESS)
-        {
-            best = Some(Found { remedy, before, after });
+        let mode = remedy.meeting(mode);
+        let runs = trials.run(&mode, &remedy.changes).await;
+        let after = Damage::of(trials, &mode, &runs);
+        let helps = after.harm < HELPS * least;
+        if helps || (lacks_headroom && after.harm <= least + HARMLESS) {
+            let headroom = Headroom::after(trials, &mode, &remedy.changes, &runs).await;
+            if (helps || headroom == Headroom::Enough)
+                && trials.healthy_day(&remedy.changes).await.is_ok_and(|day| trials.harm(&day).weighted <= HARMLESS)
+            {
+                best = Some(Found { remedy, before, after, headroom });
+            }
         }
     }
     best
@@ -148,22 +162,31 @@ impl Mitigation {
     pub fn find(document: &Document, row: RowToMitigate) -> Script<Self> {
         Trials::script(document, async move |trials| {
             trials.expect(20);
-            for (place, Unaided { mode, .. }) in row.failures.iter().enumerate() {
-                if let Some(found) = best_remedy(trials, mode).await {
+            let lacks_headroom = row.failures[0].headroom == Headroom::Lacking;
+            // A remedy for another of the row's failures would leave the single point as it is.
+            let tried = if lacks_headroom { &row.failures[..1] } else { &row.failures[..] };
+            for (place, failure) in tried.iter().enumerate() {
+                if let Some(found) = best_remedy(trials, failure).await {
                     return Ok(Self::new(trials, found, &row, place).await);
                 }
             }
-            let sentence = say!(
-                "None of the usual mitigations cuts this failure's harm by 20%. Prevent the failure, or accept its risk.",
-                "常用的缓解措施都无法把影响程度降低 20% 以上，只能预防此故障或接受风险。"
-            );
+            let sentence = match lacks_headroom {
+                true => say!(
+                    "With none of the usual mitigations does the system carry its load. Add capacity that would survive the fault.",
+                    "常用的缓解措施都无法让系统承担全部负载，请增加不受该故障影响的容量。"
+                ),
+                false => say!(
+                    "None of the usual mitigations cuts this failure's harm by 20%. Prevent the failure, or accept its risk.",
+                    "常用的缓解措施都无法把影响程度降低 20% 以上，只能预防此故障或接受风险。"
+                ),
+            };
             Ok(Self { sentence, fix: None, harm: None })
         })
     }
 
     /// `found` is for the row's failure at `place`.
     async fn new(trials: &Trials, found: Found, row: &RowToMitigate, place: usize) -> Self {
-        let Found { mut remedy, mut before, mut after } = found;
+        let Found { mut remedy, mut before, mut after, headroom } = found;
         let (mended, mut unhelped, mut worsened) = (&row.failures[place].mode, Vec::new(), Vec::new());
         for (_, failure) in row.failures.iter().enumerate().filter(|(index, _)| *index != place) {
             let left = Damage::after(trials, &failure.mode, &remedy).await;
@@ -173,7 +196,7 @@ impl Mitigation {
                 after = after.max(left);
             } else if let Some(words) = failure.worsened(left) {
                 worsened.push(words);
-            } else {
+            } else if failure.harm > 0.0 {
                 unhelped.push(&failure.mode);
             }
         }
@@ -188,8 +211,12 @@ impl Mitigation {
             true => say!("{label}, for the failure “{kind}”", "{label}（针对“{kind}”）", label, kind = mended.label()),
             false => Message::of(&label),
         };
+        let (now, then) = (trials.standings(&[]).await.ok(), trials.standings(&remedy.changes).await.ok());
+        let (helps, had_headroom) =
+            (after.harm < HELPS * before.harm, row.failures[place].headroom == Headroom::Enough);
         let sentences = [
             Some(match remedy.adds_instances {
+                _ if !helps => say!("{label}.", "{label}。", label),
                 true => say!(
                     "{label}: with one instance failing, the harm falls from {before} to {left}.",
                     "{label}：一个实例故障时，影响程度从 {before} 降到 {left}。",
@@ -205,6 +232,12 @@ impl Mitigation {
                     left
                 ),
             }),
+            headroom.warning().or((!had_headroom).then(|| {
+                say!(
+                    "The system then carries its load even if the fault lasts.",
+                    "这样即使故障持续下去，系统也能承担全部负载。"
+                )
+            })),
             remedy.adds_instances.then(|| {
                 say!(
                     "It does not help if all instances fail together, as they may in one zone.",
@@ -222,6 +255,12 @@ impl Mitigation {
             }),
             (!worsened.is_empty()).then(|| {
                 say!("It makes these failures worse: {worse}.", "它会加重以下故障：{worse}。", worse = Few(worsened))
+            }),
+            Standing::worsens(now.as_deref(), then.as_deref()).then(|| {
+                say!(
+                    "Under the scenario's own faults, it leaves a goal missed or not proven.",
+                    "在场景自身的故障下，它会使目标不达标或无法证实。"
+                )
             }),
             (!after.is_proven).then(|| say!("This result is not proven yet.", "此结果未经证实。")),
         ];

@@ -5,6 +5,7 @@
 
 mod column;
 mod export;
+mod headroom;
 mod mitigation;
 mod remedies;
 mod row;
@@ -16,11 +17,12 @@ pub use mitigation::{Mitigation, RowToMitigate};
 pub use row::WorksheetRow;
 use serde::{Deserialize, Serialize};
 
+use self::headroom::Headroom;
 use self::mitigation::Unaided;
 use self::tested::TestedFailure;
 use super::scenario::Likelihood;
 use super::trials::{FailureMode, Portion, Trials};
-use crate::base::{Few, Message, Path, Script, Stress, list};
+use crate::base::{Few, Message, Path, Script, Stress, list, sort_by_rank};
 use crate::scenario::{Choice, Document, Node};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,7 +37,7 @@ pub struct Worksheet {
 }
 
 fn method(trials: &Trials) -> Message {
-    let of_bursts = (!trials.peaks().is_empty()).then(|| {
+    let of_bursts = (!trials.peaks.is_empty()).then(|| {
         say!(
             "Each failure is also started later, in the middle of a burst, and the worst of each figure counts.",
             "每种故障还会推迟到突发流量的中途另行注入，各项指标取最差值。"
@@ -79,17 +81,28 @@ impl Worksheet {
         all
     }
 
-    /// A sentence on the components and zones that may be single points of failure.
-    fn undecided(&self) -> Option<Message> {
-        let failures = self.rows.iter().flat_map(|row| &row.failures);
-        let names: Vec<_> = failures.filter(|it| it.is_single_point.is_none()).map(|it| &it.mode.target).collect();
-        (!names.is_empty()).then(|| {
+    /// Sentences on the components and zones that may be single points of failure.
+    fn undecided(&self) -> impl Iterator<Item = Message> {
+        let names = |headroom: Headroom| {
+            let failures = self.rows.iter().flat_map(|row| &row.failures);
+            let undecided = failures.filter(|it| it.is_single_point.is_none() && it.headroom == headroom);
+            Some(Few(undecided.map(|it| &it.mode.target).collect())).filter(|names| !names.0.is_empty())
+        };
+        let untested = names(Headroom::Enough).map(|names| {
             say!(
                 "The runs cannot show whether these are single points of failure: {names}. Each fault must meet requests, and last longer than a failover.",
                 "模拟无法判断以下组件或可用区是不是单点：{names}。故障期间必须有请求到达，且故障要比主备切换持续得更久。",
-                names = Few(names)
+                names
             )
-        })
+        });
+        let close = names(Headroom::Unknown).map(|names| {
+            say!(
+                "The runs cannot show whether the rest of the system carries the load after a lasting loss of: {names}. Add capacity, or lengthen the run.",
+                "模拟无法判断长时间失去以下组件或可用区后，剩余部分能否承担全部负载：{names}。请增加容量，或延长模拟时长。",
+                names
+            )
+        });
+        untested.into_iter().chain(close)
     }
 
     /// The places of the rows that get a mitigation.
@@ -100,7 +113,11 @@ impl Worksheet {
     }
 
     pub fn worst_failures(&self) -> Vec<RowToMitigate> {
-        let of_row = |place: usize| self.rows[place].by_kind().into_iter().map(Unaided::of);
+        let of_row = |place: usize| {
+            let mut failures = self.rows[place].by_kind();
+            sort_by_rank(&mut failures, |failure| u64::from(failure.headroom != Headroom::Lacking));
+            failures.into_iter().map(Unaided::of)
+        };
         let row = |place: usize| RowToMitigate {
             failures: of_row(place).collect(),
             others: (0..self.rows.len()).filter(|other| *other != place).flat_map(of_row).collect(),
@@ -112,17 +129,6 @@ impl Worksheet {
     pub fn mitigated(mut self, mitigations: Vec<Mitigation>) -> Self {
         for (place, mitigation) in self.to_mitigate().into_iter().zip(mitigations) {
             self.rows[place].mitigation = Some(mitigation);
-        }
-        for row in self.rows.iter_mut().filter(|row| row.failures.iter().any(|failure| failure.falls_behind)) {
-            let mitigation = row.mitigation.get_or_insert_default();
-            let untested = say!(
-                "A longer fault makes a backlog grow, and no mitigation was tested against that. Add capacity that would survive the fault.",
-                "故障持续得更久时积压会不断增长，这种情况没有经过验证的缓解措施。请增加不受该故障影响的容量。"
-            );
-            mitigation.sentence = match mitigation.fix {
-                Some(_) => mitigation.sentence.clone().then(untested),
-                None => untested,
-            };
         }
         self
     }

@@ -70,7 +70,7 @@ impl WorksheetRow {
     }
 
     pub(super) fn is_harmful(&self) -> bool {
-        self.worst().weighted_harm() > 0.0
+        self.worst().weighted_harm() > 0.0 || self.is_single_point()
     }
 
     pub fn severity(&self) -> Option<Severity> {

@@ -11,25 +11,12 @@ use crate::labs::recovery::trials::{FailureMode, Harm, Trials};
 const DOWN: f64 = 0.5;
 
 /// Whether the failure takes out one process or one zone.
-fn is_single_loss(trials: &Trials, mode: &FailureMode) -> bool {
+pub(super) fn is_single_loss(trials: &Trials, mode: &FailureMode) -> bool {
     let component = mode.component(trials.design()).map(|index| &trials.design().components[index]);
     let is_redundant =
         component.is_some_and(|it| it.role != Role::Database && (it.instances > 1 || it.is_replicated()));
     mode.kind == if mode.is_zone { FaultKind::HostLoss } else { FaultKind::Crash }
         && (mode.is_one_instance || !is_redundant)
-}
-
-/// Whether what is left cannot carry the load, though the fault ended before that showed. If work was waiting then, the
-/// failure is run again with no end.
-pub(super) async fn falls_behind(trials: &Trials, mode: &FailureMode, analysis: &Analysis) -> bool {
-    let waiting = |run: &Outcome| run.backlog(run.step_at(trials.window.end - SimTime(1)).saturating_sub(1));
-    let is_suspect = is_single_loss(trials, mode) && waiting(&analysis.run) > waiting(&trials.healthy.run);
-    let is_overloaded = |Analysis { run, availability, .. }: Analysis| {
-        let is_switching = run.unfinished.iter().flatten().any(|failover| failover.step == FailoverStep::OpenWrites);
-        let is_failing = availability.still_down().is_some_and(|service| service.is_failing);
-        !is_switching && (is_failing || availability.undrained.or(availability.draining).is_some())
-    };
-    is_suspect && trials.lasting(mode).await.map_or(true, is_overloaded)
 }
 
 /// There is no answer if the run did not finish or cannot tell.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
+use super::headroom::Headroom;
 use super::single_point;
 use crate::base::{Lower, Message, SimTime, Text, list};
 use crate::labs::recovery::design::{Reach, Setting};
@@ -49,8 +50,8 @@ pub struct TestedFailure {
     pub(super) is_proven: bool,
     /// It is unknown if the run cannot tell.
     pub(super) is_single_point: Option<bool>,
-    /// It is a single point only because of what a longer fault does.
-    pub(super) falls_behind: bool,
+    /// What a longer fault shows. That is tried only if the short one shows no single point.
+    pub(super) headroom: Headroom,
     /// The changes that turn the scenario into this run.
     pub changes: Vec<Patch>,
 }
@@ -59,14 +60,14 @@ impl TestedFailure {
     pub(super) async fn new(trials: &Trials, mode: &FailureMode) -> Self {
         let runs = trials.run(mode, &[]).await;
         let mut tested = runs.worst(|trial| Self::of_run(trials, mode.clone(), trial), Self::with_burst);
-        if let (Some(false), Ok(analysis)) = (tested.is_single_point, &runs.whole.result)
-            && single_point::falls_behind(trials, mode, analysis).await
-        {
-            (tested.is_single_point, tested.falls_behind) = (Some(true), true);
-            tested.diagnostics = tested.diagnostics.then(say!(
-                "If the fault lasts, nothing takes over the whole load, and a backlog keeps growing.",
-                "如果故障持续下去，没有组件能接管全部负载，积压会不断增长。"
-            ));
+        if tested.is_single_point == Some(false) {
+            tested.headroom = Headroom::after(trials, mode, &[], &runs).await;
+            tested.diagnostics = tested.headroom.warning().into_iter().fold(tested.diagnostics, Message::then);
+            tested.is_single_point = match tested.headroom {
+                Headroom::Enough => Some(false),
+                Headroom::Unknown => None,
+                Headroom::Lacking => Some(true),
+            };
         }
         tested
     }
@@ -107,7 +108,7 @@ impl TestedFailure {
             diagnostics: Message::default(),
             verdict: Verdict::Runaway,
             is_proven: true,
-            falls_behind: false,
+            headroom: Headroom::Enough,
             changes: changes.clone(),
         };
         match result {
@@ -150,6 +151,9 @@ impl TestedFailure {
             () if run.design.duration() > healthy.run.design.duration() => Verdict::Slowed,
             () => Verdict::Tolerated,
         };
+        if self.verdict == Verdict::Slowed && !harm.clients.is_empty() {
+            self.recover = self.recover.max(trials.time_of_late_answers(run));
+        }
         if let Some(alarm) = analysis.detection.first_true {
             self.detection = detection::source(run, alarm.component, alarm.trigger);
         }
