@@ -21,7 +21,7 @@ pub struct Studies<H> {
     seen: HashMap<String, Arc<str>>,
     /// Counts the times that another study, or a row's run, has taken the place of what was shown.
     pub openings: u32,
-    /// Counts the times that another study has.
+    /// Counts the switches to another study.
     pub switches: u32,
 }
 

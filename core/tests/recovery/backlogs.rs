@@ -126,9 +126,12 @@ fn a_queue_that_a_thaw_floods_once_is_draining_and_not_overloaded() {
 }
 
 #[test]
-fn the_idle_workers_of_a_crashed_instance_hide_no_overload() {
-    // The other instance does 10 a second, so it is as overloaded as if it were alone.
-    let alone = ["A.workers=1", "A.work.fixed=100ms", "duration=200s", "client.users.rate=11/s"];
-    let crash = "fault.0={ target = 'api', kind = 'crash', instance = 0, from = 1 }";
-    assert_eq!(seeds_that_heal(&[&alone[..], &["A.instances=2", "C.retry.attempts=2", crash]].concat()), 0);
+fn an_instance_that_is_out_of_service_hides_no_overload() {
+    // The other instance does 90 a second, and gets 93.
+    let pair = ["A.instances=2", "A.workers=9", "A.work.fixed=100ms", "A.health={ every = 1, failures = 2 }"];
+    let load = ["client.users.rate=93/s", "duration=300s", "C.timeout=60s", "C.retry.attempts=2"];
+    for kind in ["crash", "stall"] {
+        let fault = format!("fault.0={{ target = 'api', kind = '{kind}', instance = 0, from = 10 }}");
+        assert_eq!(seeds_that_heal(&[&pair[..], &load, &[&fault]].concat()), 0, "{kind}");
+    }
 }

@@ -1,9 +1,9 @@
 //! Whether the rest of a system carries its load after a loss, as the worksheet and its mitigations judge it.
 
-use drillboard_core::Document;
+use drillboard_core::{Document, Lang};
 use serde_json::{Value, json};
 
-use crate::worksheet::{doubt, mitigated, single_points, small, with_changes};
+use crate::worksheet::{doubt, fill, mitigated, single_points, small, with_changes};
 use crate::{changed, check, scenario};
 
 /// Two instances with one worker each, for 10 requests per second.
@@ -44,20 +44,91 @@ fn with_random_arrivals_no_seed_clears_a_slight_overload_or_doubts_a_fair_margin
             let document = pair(&[&seed, "client.users.arrivals=poisson", work]);
             single_points(&document) == json!([]) && doubt(&document).is_empty()
         };
-        // One instance alone is loaded to 102% or to 80%.
-        assert_eq!(["A.work.fixed=102ms", "A.work.fixed=80ms"].map(is_clear), [false, true], "{seed}");
+        // One instance alone is loaded to 102%, 100% or 80%.
+        assert_eq!(
+            ["A.work.fixed=102ms", "A.work.fixed=100ms", "A.work.fixed=80ms"].map(is_clear),
+            [false, false, true],
+            "{seed}"
+        );
+    }
+}
+
+/// Events that set the client's rate at these times.
+fn rates(steps: &[(u32, u32)]) -> String {
+    let event =
+        |(at, rate): &(u32, u32)| format!("{{ at = {at}, action = 'set-rate', target = 'users', rate = '{rate}/s' }}");
+    format!("event=[{}]", steps.iter().map(event).collect::<Vec<_>>().join(", "))
+}
+
+#[test]
+fn the_rest_must_carry_the_peak_whenever_it_comes() {
+    // One instance serves 20 requests per second, and the two together 40. The short fault is from 25 s to 50 s.
+    for (from, until) in [(1, 23), (4, 14), (30, 40), (60, 85)] {
+        let with =
+            |peak| single_points(&pair(&["A.work.fixed=50ms", "C.timeout=1s", &rates(&[(from, peak), (until, 10)])]));
+        assert_eq!([30, 18].map(with), [json!(["api"]), json!([])], "{from}");
+    }
+    // A peak of 2 s leaves 20 requests, which wait for 1 s. A longer one would be too much.
+    let short = pair(&["A.work.fixed=50ms", &rates(&[(60, 30), (62, 10)])]);
+    assert!(single_points(&short) == json!([]) && doubt(&short).contains("after a lasting loss of: api."));
+    // Even both instances must queue this one, and one alone clears its 60 requests within the timeout.
+    let spike = pair(&["A.work.fixed=50ms", &rates(&[(60, 50), (62, 10)])]);
+    assert_eq!((single_points(&spike), doubt(&spike)), (json!([]), String::new()));
+}
+
+#[test]
+fn a_load_that_ends_before_the_run_hides_no_overload() {
+    let probe =
+        "client.1={ name = 'probe', rate = '0.5/s', arrivals = 'even', call = [{ to = 'api', retry.attempts = 2 }] }";
+    for ending in [&[&*rates(&[(95, 1)])][..], &[probe, "client.users.until=60s"]] {
+        assert_eq!(single_points(&pair(&[&["A.work.fixed=102ms"], ending].concat())), json!(["api"]), "{ending:?}");
     }
 }
 
 #[test]
-fn the_rest_must_carry_a_peak_that_comes_after_the_short_fault() {
-    // One instance serves 20 requests per second, and the two together 40.
-    let with_peak = |rate: &str| {
-        let rise = format!("event.0={{ at = 60, action = 'set-rate', target = 'users', rate = '{rate}' }}");
-        let fall = "event.1={ at = 85, action = 'set-rate', target = 'users', rate = '10/s' }";
-        single_points(&pair(&["A.work.fixed=50ms", "C.timeout=1s", &rise, fall]))
-    };
-    assert_eq!(["30/s", "18/s"].map(with_peak), [json!(["api"]), json!([])]);
+fn a_lone_consumer_is_a_single_point_even_if_bursts_make_a_backlog_anyway() {
+    // It serves 20 messages per second, and a burst brings 90 per second for a minute.
+    let bursts = "client.users.bursts={ every = '10 min', lasts = '1 min', share = '90%' }";
+    let slow = ["consumer.billing.workers=1", "consumer.billing.work.fixed=50ms", "duration=120s", bursts];
+    let document = changed(scenario(&["service=", "cache=", "database=", "C.to=orders"]), &slow);
+    assert_eq!(single_points(&document), json!(["billing", "orders"]));
+}
+
+#[test]
+fn an_overload_counts_if_work_is_dropped_or_users_wait_in_turn() {
+    // The client does not wait for its write. One instance takes 6.7 or 11.1 of the 10 per second, and rejects the rest.
+    let front = "service.1={ name = 'front', instances = 2, call = [{ to = 'api', op = 'write', wait = false, retry = { attempts = 2, on = 'connect' } }] }";
+    let with = |work| single_points(&pair(&[front, "C.to=front", "A.queue_limit=2", work]));
+    assert_eq!(["A.work.fixed=150ms", "A.work.fixed=90ms"].map(with), [json!(["api"]), json!([])]);
+    // 190 users who think for 100 s wait 190 × 1 s − 100 s = 90 s for one worker, and about 1 s for two.
+    let users =
+        ["client.users.rate=", "client.users.arrivals=", "client.users.concurrency=190", "client.users.think=100s"];
+    let closed = pair(&[&users[..], &["A.work.fixed=1s", "C.timeout=", "duration=300s"]].concat());
+    assert_eq!(single_points(&closed), json!(["api"]));
+}
+
+#[test]
+fn an_overload_elsewhere_is_not_blamed_on_the_loss() {
+    // `reports` is at 90% of its capacity, so now and then its client times out for a while.
+    let client = "client.1={ name = 'staff', rate = '9/s', call = [{ to = 'reports', timeout = '4 s' }] }";
+    let service = "service.1={ name = 'reports', workers = 1, work.exponential = '100ms' }";
+    for seed in 0..6 {
+        let random = ["client.users.arrivals=poisson", "A.work.fixed=80ms", &format!("seed={seed}")];
+        let names = single_points(&pair(&[&random[..], &[client, service]].concat()));
+        assert!(!names.as_array().unwrap().contains(&json!("api")), "{seed}");
+    }
+}
+
+#[test]
+fn the_headline_is_not_clear_if_capacity_is_taken_away_or_a_freeze_downs_a_client() {
+    let headline = |changes: &[&str]| fill(&pair(changes)).headline().get(Lang::En);
+    assert!(headline(&["C.timeout=0.5s"]).starts_with("There is no single point"));
+    let scale = |count| format!("event.0={{ at = 5, action = 'scale', target = 'api', instances = {count} }}");
+    assert!(headline(&["C.timeout=0.5s", &scale(3)]).starts_with("There is no single point"));
+    assert!(headline(&["C.timeout=0.5s", &scale(1)]).ends_with("not proven."));
+    // With no timeout, each user soon waits for the frozen instance.
+    let users = ["client.users.rate=", "client.users.arrivals=", "client.users.concurrency=5", "client.users.think=1s"];
+    assert!(headline(&[&users[..], &["C.timeout="]].concat()).contains("if one instance freezes"));
 }
 
 #[test]
@@ -82,5 +153,19 @@ fn a_second_zone_gets_enough_instances_to_carry_the_load_alone() {
     // Moving one of the two instances would leave 9.1 requests per second for a load of 10.
     let sheet = mitigated(&pair(&["A.work.fixed=110ms", "zone.0={ name = 'east' }", "A.zones=['east']"]));
     let message = mitigation(&sheet, "east")["message"].as_str().unwrap();
-    assert!(message.contains("double the instances") && !message.contains("cannot carry"), "{message}");
+    assert!(message.contains("double the instances") && !message.contains("enough"), "{message}");
+}
+
+#[test]
+fn a_mitigation_says_what_it_does_not_achieve() {
+    // A buffer holds the messages only until the queue is back.
+    let sending = ["cache=", "database=", "A.call.0={ to = 'orders' }"];
+    let sheet = mitigated(&scenario(&sending));
+    let message = mitigation(&sheet, "orders")["message"].as_str().unwrap();
+    assert!(message.starts_with("Buffer") && message.contains("not enough if the fault lasts"), "{message}");
+    // The mitigation's timeout of 50 ms fails the calls that the scenario's own fault slows to 100 ms.
+    let slow = "fault.0={ target = 'sql', kind = 'slow', factor = 20, from = 20, until = 30 }";
+    let reading = ["cache=", "queue=", "consumer=", "A.call.0={ to = 'sql', op = 'write' }", slow];
+    let sheet = mitigated(&scenario(&[&reading[..], &["goal.at_most.failed=0"]].concat()));
+    assert!(sheet["mitigations"].to_string().contains("it leaves a goal missed"), "{}", sheet["mitigations"]);
 }

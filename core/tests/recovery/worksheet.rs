@@ -22,7 +22,7 @@ fn fill_on(cores: usize, document: &Document) -> Worksheet {
     Worksheet::joined(portions.collect())
 }
 
-fn fill(document: &Document) -> Worksheet {
+pub fn fill(document: &Document) -> Worksheet {
     fill_on(1, document)
 }
 

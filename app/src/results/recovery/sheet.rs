@@ -40,7 +40,7 @@ impl Sheet {
         Self { app, analyst: Analyst::new(), root, made_from, made_after: RwSignal::new(0), is_current }
     }
 
-    /// Whether there is a result to show. An outdated one stays with the study that it was made for.
+    /// Whether there is a result to show. An outdated one is hidden once the user has switched studies.
     pub fn is_filled<T: Send + Sync + 'static>(self, result: RwSignal<Option<T>>) -> Memo<bool> {
         let is_same_study = move || self.made_after.get() == self.app.work.studies.read().switches;
         Memo::new(move |_| result.read().is_some() && (self.is_current.get() || is_same_study()))

@@ -128,7 +128,7 @@ fn last_tenth(run: &Outcome) -> SimTime {
 }
 
 /// The backlogs that are stuck, or that grow under a steady load and are still long at the end.
-pub(super) fn undrained(run: &Outcome, reach: &Reach) -> Vec<Backlog> {
+pub(crate) fn undrained(run: &Outcome, reach: &Reach) -> Vec<Backlog> {
     let is_growing = |backlog: &Backlog| backlog.ends_long(run, reach) && !backlog.is_batch(run, reach);
     Backlog::all(run).filter(|backlog| backlog.is_stuck(run) || is_growing(backlog)).collect()
 }

@@ -67,14 +67,18 @@ impl StepRange<'_> {
         (steps >= LEAST_STEPS && self.run.metrics.step.times(steps as u64) >= tenth).then_some(Self { first, ..*self })
     }
 
-    /// Whether the backlog stops growing by itself, because it rejects callers or only closed loops feed it.
+    /// Whether only closed loops feed the backlog, so that it stops growing by itself.
     fn is_bounded(&self, reach: &Reach) -> bool {
-        let (design, component) = (&self.run.design, self.backlog.component);
-        let is_turned_away = |kind: ErrorKind| !kind.is_direct() && kind <= ErrorKind::Limited;
         self.backlog.of == Waiting::Requests
-            && (design.components[component].role == Role::Consumer
-                || self.sum(component, |sample, _| sample.meter.errors_where(is_turned_away) as f64) > 0.0
+            && (self.run.design.components[self.backlog.component].role == Role::Consumer
                 || self.backlog.senders(self.run, reach).all(|client| self.sum(client, |sample, _| sample.rate) == 0.0))
+    }
+
+    /// Whether callers leave the backlog unserved, which stops its growth too.
+    fn loses_callers(&self, step: usize) -> bool {
+        let is_turned_away = |kind: ErrorKind| !kind.is_direct() && kind <= ErrorKind::Limited;
+        let meter = &self.run.metrics.samples[self.backlog.component][step].meter;
+        self.backlog.of == Waiting::Requests && meter.errors_where(is_turned_away) > 0
     }
 
     /// The growth that the configured arrival rates and the mean work would give, without random variation.
@@ -108,7 +112,8 @@ impl Backlog {
         let last = if end < run.design.duration() { run.step_at(end).checked_sub(1)? } else { run.steps() - 1 };
         let first = run.step_at(self.last_change(run, reach, end)).min(last);
         let waiting = StepRange { run, backlog: self, first, last };
-        let waiting = waiting.while_each(|step| waiting.depth(step) > 0.0).filter(|all| !all.is_bounded(reach))?;
+        let waiting = waiting.while_each(|step| waiting.depth(step) > 0.0 && !waiting.loses_callers(step));
+        let waiting = waiting.filter(|all| !all.is_bounded(reach))?;
         let long = 2.0 * (waiting.arrivals() / waiting.sum(self.component, |_, seconds| seconds)).max(1.0).sqrt();
         let is_beyond_chance = waiting.growth() > waiting.chance();
         // A backlog shrinks after each burst, so with bursts only the mean rate shows whether it ever drains.

@@ -9,7 +9,7 @@ mod segments;
 mod untested;
 mod waits;
 
-pub(super) use backlog::{Backlog, Waiting, falls_behind};
+pub(super) use backlog::{Backlog, Waiting, falls_behind, undrained};
 pub(super) use client::ServiceLevel;
 pub(super) use segments::UP;
 pub(super) use untested::missed_by;
@@ -110,7 +110,7 @@ impl Availability {
         let mut messages: Vec<_> = clients.filter_map(by_messages).collect();
         infer_recoveries(run, &mut services, &changes, &reach);
         infer_recoveries(run, &mut messages, &changes, &reach);
-        let (untested, undrained) = (untested::untested_faults(run, &reach), backlog::undrained(run, &reach));
+        let (untested, undrained) = (untested::untested_faults(run, &reach), undrained(run, &reach));
         let discarding = messages.iter().filter(|messages| !messages.has_recovered).map(|messages| messages.client);
         Self {
             outages: merged(services.iter().flat_map(|service| service.outages.clone()).collect()),

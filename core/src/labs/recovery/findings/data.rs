@@ -58,7 +58,7 @@ fn lost_to_defaults(analysis: &Analysis, code: &str, calls: &[&Call], message: M
         let buffer = Patch::set_text(call.path.join("buffer"), "disk");
         [Patch::remove(call.path.join("fallback")), buffer].into_iter().chain(op)
     });
-    let label = say!("buffer on disk in place of the default answer", "改为缓冲到磁盘，不再返回默认值");
+    let label = say!("buffer these calls on disk instead", "把这些调用改为先缓冲到磁盘");
     Some(Finding::new(code, Severity::Error, calls.first()?.path.join("fallback"), message).fix(label, changes))
 }
 

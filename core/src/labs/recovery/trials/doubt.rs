@@ -2,11 +2,29 @@
 
 use super::Trials;
 use crate::base::{Few, Message};
+use crate::labs::recovery::design::{Command, Component, Design};
 use crate::labs::recovery::fit::ClientFit;
 use crate::labs::recovery::scenario::Role;
 
 /// A client that sends fewer requests than this during a fault may escape it by chance.
 const LEAST_REQUESTS: f64 = 10.0;
+
+/// The components from which one of the scenario's events takes instances, workers or connections.
+pub(super) fn scaled_down(design: &Design) -> Vec<String> {
+    let is_scaled_down = |(index, component): &(usize, &Component)| {
+        let is_less = |new: Option<u64>, old: Option<u64>| new.is_some_and(|new| old.is_none_or(|old| new < old));
+        let events = design.actions[..design.scenario.event.len()].iter();
+        events.filter(|event| event.target == *index).any(|event| match event.command {
+            Command::Scale { instances, workers, max_connections } => {
+                instances.is_some_and(|count| count < component.instances)
+                    || is_less(workers, component.workers)
+                    || (max_connections.is_some() && is_less(max_connections, component.database().max_connections))
+            }
+            _ => false,
+        })
+    };
+    design.components.iter().enumerate().filter(is_scaled_down).map(|(_, component)| component.name.clone()).collect()
+}
 
 impl Trials {
     pub fn doubt(&self) -> Option<Message> {
@@ -37,6 +55,13 @@ impl Trials {
                 say!(
                     "No zones are given, so the loss of a zone is not tested.",
                     "没有填写可用区，因此没有检验可用区故障。"
+                )
+            }),
+            naming(self.scaled_down.iter().map(String::as_str).collect(), |names| {
+                say!(
+                    "The runs leave out the events that scale these components down, so less capacity is not tested: {names}.",
+                    "这些模拟不含为以下组件缩容的事件，因此没有检验缩容后的容量：{names}。",
+                    names
                 )
             }),
             naming(rare.collect(), |names| {

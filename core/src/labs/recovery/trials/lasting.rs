@@ -1,14 +1,33 @@
 //! A run in which the failure never ends.
 
+use std::ops::Range;
+
 use super::{FailureMode, MOST_LENGTHENING, Trials};
 use crate::base::{Path, Problem, SimTime};
+use crate::labs::recovery::Analysis;
 use crate::labs::recovery::design::{Design, RoleSettings};
 use crate::labs::recovery::scenario::Role;
-use crate::labs::recovery::{Analysis, availability};
+use crate::labs::recovery::telemetry::LogEvent;
 use crate::scenario::Patch;
 
 /// With so many requests, chance moves the load by about 0.3%.
 const ENOUGH_REQUESTS: u64 = 100_000;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Load {
+    /// Every client sends at its highest rate throughout.
+    Peak,
+    /// The scenario's own changes of load, and after them its last rates.
+    AsWritten,
+}
+
+pub(crate) struct LastingRun {
+    pub analysis: Analysis,
+    /// From the fault's start until the clients stop.
+    pub span: Range<SimTime>,
+    /// An outage that starts from this time on is due to the load, and not to the takeover.
+    pub settled: SimTime,
+}
 
 /// The longest time from an alarm to the end of a failover or a rebalance.
 fn slowest_takeover(design: &Design) -> SimTime {
@@ -28,18 +47,45 @@ impl Trials {
     }
 
     /// The run is `stretch` times as long as the others, and then allows for a takeover and for its backlog to drain.
-    pub async fn lasting(&self, failure: &FailureMode, settings: &[Patch], stretch: u64) -> Result<Analysis, Problem> {
+    /// With no failure, it is the baseline for such a run.
+    pub async fn lasting(
+        &self,
+        failure: Option<&FailureMode>,
+        settings: &[Patch],
+        load: Load,
+        stretch: u64,
+    ) -> Result<LastingRun, Problem> {
         let design = self.changed_design(settings)?;
         let wanted = design.duration().times(stretch) + slowest_takeover(&design).times(4);
         let duration = wanted.min(design.duration().times(MOST_LENGTHENING));
-        // The last clients to stop go on instead, unless they send a batch that even the whole system must queue.
-        let (end, is_batch) = (design.sending_at(10), availability::falls_behind(&self.healthy.run));
-        let last = design.with_role(Role::Client).filter(|client| !is_batch && design.sending_of(*client).end == end);
-        let untils = last.map(|client| design.components[client].path.join("until"));
-        let mut changes = [&self.clearing, settings].concat();
-        changes.extend(untils.chain([Path::of("duration")]).map(|path| Patch::set_time(path, duration)));
+        let mut changes = [&self.clearing, settings, &[Patch::set_time(Path::of("duration"), duration)]].concat();
+        let (mut from, mut settled) = (self.window.start, self.window.end);
+        match (load, self.load.first_change) {
+            (Load::Peak, _) => changes.extend(self.holding_peak(duration)),
+            (Load::AsWritten, Some(change)) => {
+                from = from.min(change - SimTime((change - design.sending_at(0)).0 / 2));
+                settled = settled.min(change);
+            }
+            (Load::AsWritten, None) => {}
+        }
+        let fault = failure.map(|failure| failure.table(from..duration + SimTime::SECOND));
+        changes.extend(fault.map(|fault| Patch::set(Path::of("fault").join(0), fault)));
+        let analysis = self.evaluator.outcome(&changes).await?;
+        let steps = analysis.run.metrics.journal.entries.iter().filter(|it| matches!(it.what, LogEvent::Step(_)));
+        let settled = steps.map(|step| step.at).fold(settled, SimTime::max);
+        Ok(LastingRun { span: from..analysis.run.design.sending_at(10), settled, analysis })
+    }
+
+    fn holding_peak(&self, duration: SimTime) -> Vec<Patch> {
+        let (design, mut changes) = (self.design(), vec![Patch::remove(Path::of("event"))]);
+        for (client, peak) in design.with_role(Role::Client).zip(&self.load.peaks) {
+            let path = &design.components[client].path;
+            let from = if *peak > 0.0 { design.sending_at(0) } else { duration };
+            changes.extend([Patch::set_time(path.join("from"), from), Patch::remove(path.join("until"))]);
+            if *peak > 0.0 && design.components[client].closed_loop().is_none() {
+                changes.push(Patch::set(path.join("rate"), format!("{peak}/s")));
+            }
+        }
         changes
-            .push(Patch::set(Path::of("fault").join(0), failure.table(self.window.start..duration + SimTime::SECOND)));
-        self.evaluator.outcome(&changes).await
     }
 }

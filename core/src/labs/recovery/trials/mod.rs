@@ -6,6 +6,7 @@ mod failure;
 mod goal;
 mod harm;
 mod lasting;
+mod load;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -14,8 +15,10 @@ pub use failure::FailureMode;
 pub(super) use failure::fault_table;
 pub(super) use goal::Standing;
 pub(super) use harm::{Harm, Impact};
+pub(super) use lasting::{LastingRun, Load};
 use serde::{Deserialize, Serialize};
 
+use self::load::LoadProfile;
 use super::design::{Call, Command, Design, Leg};
 use super::model::Prelude;
 use super::scenario::Role;
@@ -57,6 +60,9 @@ pub(super) struct Trials {
     pub peaks: Vec<SimTime>,
     /// The changes that remove the scenario's own faults and events, and time its bursts.
     clearing: Vec<Patch>,
+    /// The components whose capacity one of those events lowers.
+    scaled_down: Vec<String>,
+    pub load: LoadProfile,
     pub healthy: Analysis,
     /// The settings of the last run, and that run up to its fault.
     prelude: Cell<Option<(Vec<Patch>, Prelude)>>,
@@ -112,6 +118,7 @@ impl Trials {
         let window = from..from + settings.lasts.unwrap_or(quarter);
         let events = design.actions[..design.scenario.event.len()].iter().rev();
         let events = events.filter(|event| !matches!(event.command, Command::SetRate(_)));
+        let scaled_down = doubt::scaled_down(&design);
         let paths = events.map(|event| event.path.clone()).chain(["fault", "recovery"].map(Path::of));
         let clearing: Vec<_> = paths.map(Patch::remove).chain(bursts::within(&design, &window)).collect();
 
@@ -120,7 +127,8 @@ impl Trials {
         design.times_legs = true;
         let healthy = evaluator.simulate(design).await?;
         let peaks = bursts::peaks(&healthy.run.design, &window);
-        Ok(Self { evaluator, root, window, peaks, clearing, healthy, prelude: Cell::new(None) })
+        let load = LoadProfile::of(&healthy.run.design);
+        Ok(Self { evaluator, root, window, peaks, clearing, scaled_down, load, healthy, prelude: Cell::new(None) })
     }
 
     pub fn design(&self) -> &Design {

@@ -1,31 +1,18 @@
 //! Whether the rest of a system can carry its load after the loss of one process or zone. A short fault can end before
-//! an overload shows, so a loss that makes work queue up is run again with no end.
-
-use std::ops::Range;
+//! an overload shows, or miss the peak, so a suspect loss is run again with no end.
 
 use serde::{Deserialize, Serialize};
 
 use super::single_point::is_single_loss;
-use crate::base::{Message, SimTime};
-use crate::labs::recovery::Analysis;
-use crate::labs::recovery::availability::Backlog;
-use crate::labs::recovery::design::{Command, Reach};
-use crate::labs::recovery::model::Outcome;
-use crate::labs::recovery::scenario::{FailoverStep, Role};
-use crate::labs::recovery::telemetry::LogEvent;
-use crate::labs::recovery::trials::{FailureMode, Runs, Trials};
+use super::strain::{Strain, has_early_sign};
+use crate::base::Message;
+use crate::labs::recovery::trials::{FailureMode, LastingRun, Load, Runs, Trials};
 use crate::scenario::Patch;
-
-/// At full load, a backlog is a random walk, and about √n deep after n arrivals. One that stays under this multiple of
-/// √n is served faster than it fills.
-const SHALLOW: f64 = 0.15;
-/// A fall of this multiple of √n is no chance.
-const CLEAR_FALL: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Headroom {
+    /// No run shows a lack of it.
     Enough,
-    /// The load is too close to the capacity for the run to tell, or the run did not finish.
     Unknown,
     Lacking,
 }
@@ -33,107 +20,62 @@ pub(super) enum Headroom {
 impl Headroom {
     /// `runs` are those of the short fault with the same settings.
     pub async fn after(trials: &Trials, mode: &FailureMode, settings: &[Patch], runs: &Runs) -> Self {
-        let warns = |analysis: &Analysis| queues_up(trials, &analysis.run) || goes_down_later(trials, analysis);
-        let is_suspect = is_single_loss(trials, mode)
-            && (runs.whole.result.as_ref().map_or(true, warns)
-                || (load_varies(trials) && trials.lasting(mode, settings, 1).await.as_ref().map_or(true, warns)));
-        if !is_suspect {
+        if !is_single_loss(trials, mode) || !is_suspect(trials, mode, settings, runs).await {
             return Self::Enough;
         }
-        let result = trials.lasting(mode, settings, trials.stretch_for_overload()).await;
-        result.map_or(Self::Unknown, |analysis| Self::in_lasting_run(trials, &analysis))
+        match Self::under(trials, mode, settings, Load::Peak).await {
+            Some(headroom) if headroom == Self::Enough || trials.load.has_long_peak => headroom,
+            // The rest cannot keep up the peak, but the scenario's peak is short.
+            Some(_) => {
+                let as_written = Self::under(trials, mode, settings, Load::AsWritten).await;
+                as_written.filter(|headroom| *headroom == Self::Lacking).unwrap_or(Self::Unknown)
+            }
+            // Nor can the whole system, as with a spike or a batch.
+            None => Self::under(trials, mode, settings, Load::AsWritten).await.unwrap_or(Self::Unknown),
+        }
     }
 
-    fn in_lasting_run(trials: &Trials, analysis: &Analysis) -> Self {
-        let Analysis { run, availability, .. } = analysis;
-        let is_switching = run.unfinished.iter().flatten().any(|failover| failover.step == FailoverStep::OpenWrites);
-        let is_failing = availability.still_down().is_some_and(|service| service.is_failing);
-        let goes_down = goes_down_later(trials, analysis);
-        match () {
-            () if is_switching => Self::Unknown,
-            () if is_failing || availability.undrained.or(availability.draining).is_some() => Self::Lacking,
-            () if goes_down && trials.healthy.availability.outages.is_empty() => Self::Lacking,
-            () if goes_down || stays_deep(trials, run) => Self::Unknown,
-            () => Self::Enough,
+    /// There is no answer if the load is too much even with no fault.
+    async fn under(trials: &Trials, mode: &FailureMode, settings: &[Patch], load: Load) -> Option<Self> {
+        let stretch = trials.stretch_for_overload();
+        let Ok(lasting) = trials.lasting(Some(mode), settings, load, stretch).await else {
+            return Some(Self::Unknown);
+        };
+        let strain = |run: &LastingRun| Strain::of(run, &lasting.analysis.run.design.faults[0], &trials.healthy.run);
+        let found = strain(&lasting);
+        if found == Strain::None {
+            return Some(Self::Enough);
         }
+        let usual = strain(&trials.lasting(None, settings, load, stretch).await.ok()?);
+        let is_due_to_loss = found >= Strain::Outage && found > usual;
+        (usual != Strain::Overload).then_some(if is_due_to_loss { Self::Lacking } else { Self::Unknown })
     }
 
     pub fn warning(self) -> Option<Message> {
         match self {
             Self::Enough => None,
             Self::Unknown => Some(say!(
-                "If the fault lasts, the rest of the system may not carry the load.",
-                "如果故障持续下去，剩余部分未必能承担全部负载。"
+                "If the fault lasts, the rest of the system may not carry the highest load.",
+                "如果故障持续下去，剩余部分未必能承担最高负载。"
             )),
             Self::Lacking => Some(say!(
-                "If the fault lasts, the rest of the system cannot carry the load.",
-                "如果故障持续下去，剩余部分无法承担全部负载。"
+                "If the fault lasts, the rest of the system cannot carry the highest load.",
+                "如果故障持续下去，剩余部分无法承担最高负载。"
             )),
         }
     }
 }
 
-/// Whether a longer fault could meet a higher load than the short one does.
-fn load_varies(trials: &Trials) -> bool {
-    let design = trials.design();
-    let varies = |client: usize| {
-        design.components[client].bursts().is_some() || design.sending_of(client).start > trials.window.start
+/// Whether the loss strains the system during the short fault, or else in a run of the usual length at the peak load.
+async fn is_suspect(trials: &Trials, mode: &FailureMode, settings: &[Patch], runs: &Runs) -> bool {
+    let (design, healthy) = (trials.design(), &trials.healthy.run);
+    let span = trials.window.start..trials.window.end.min(design.sending_at(10));
+    let varies = trials.load.first_change.is_some() || design.components.iter().any(|it| it.bursts().is_some());
+    let is_strained = |lasting: LastingRun| {
+        let run = &lasting.analysis.run;
+        has_early_sign(run, healthy, &lasting.span)
+            || Strain::of(&lasting, &run.design.faults[0], healthy) != Strain::None
     };
-    design.with_role(Role::Client).any(varies)
-        || design.actions.iter().any(|action| matches!(action.command, Command::SetRate(_)))
-}
-
-/// Whether an outage starts after the short fault's end and after any failover, as at a peak of load.
-fn goes_down_later(trials: &Trials, Analysis { run, availability, .. }: &Analysis) -> bool {
-    let steps = run.metrics.journal.entries.iter().filter(|entry| matches!(entry.what, LogEvent::Step(_)));
-    let settled = steps.map(|entry| entry.at).fold(trials.window.end, SimTime::max);
-    availability.outages.iter().any(|outage| outage.from > settled)
-}
-
-/// A backlog's samples over some time.
-struct Depths {
-    all: Vec<f64>,
-    /// The square root of the number of arrivals.
-    noise: f64,
-}
-
-impl Depths {
-    fn of(run: &Outcome, backlog: Backlog, span: Range<SimTime>) -> Self {
-        // The last step ends with the fault, when the work that it held is already released.
-        let first = run.step_at(span.start);
-        let samples = &run.metrics.samples[backlog.component][first..run.step_at(span.end - SimTime(1)).max(first + 1)];
-        let arrivals: u64 = samples.iter().map(|sample| sample.meter.offered).sum();
-        Self { all: samples.iter().map(|it| backlog.depth(it) as f64).collect(), noise: (arrivals as f64).sqrt() }
-    }
-
-    fn mean(&self) -> f64 {
-        self.all.iter().sum::<f64>() / self.all.len() as f64
-    }
-}
-
-/// The time for which the fault is on and the clients send.
-fn under_fault(run: &Outcome) -> Range<SimTime> {
-    let (fault, end) = (&run.design.faults[0], run.design.sending_at(10));
-    fault.from..fault.until.map_or(end, |until| until.min(end))
-}
-
-/// Whether some backlog is longer than with no fault, and either gets deep or is still there at the end.
-fn queues_up(trials: &Trials, run: &Outcome) -> bool {
-    Backlog::all(run).any(|backlog| {
-        let [now, usual] = [run, &trials.healthy.run].map(|each| Depths::of(each, backlog, under_fault(run)));
-        let is_deep = now.all.iter().any(|depth| *depth > SHALLOW * now.noise);
-        now.mean() > 1.5 * usual.mean() && (is_deep || now.all.last() > usual.all.last())
-    })
-}
-
-/// Whether some backlog is deep for most of the fault's second half, and is not draining. A closed loop bounds its own.
-fn stays_deep(trials: &Trials, run: &Outcome) -> bool {
-    let reach = Reach::new(&run.design);
-    Backlog::all(run).any(|backlog| {
-        let [now, usual] = [run, &trials.healthy.run].map(|each| Depths::of(each, backlog, under_fault(run)));
-        let (half, deep) = (&now.all[now.all.len() / 2..], (SHALLOW * now.noise).max(2.0 * usual.mean()));
-        2 * half.iter().filter(|depth| **depth > deep).count() > half.len()
-            && half[0] - half[half.len() - 1] < CLEAR_FALL * now.noise
-            && backlog.senders(run, &reach).any(|client| run.design.components[client].closed_loop().is_none())
-    })
+    runs.whole.result.as_ref().map_or(true, |short| has_early_sign(&short.run, healthy, &span))
+        || (varies && trials.lasting(Some(mode), settings, Load::Peak, 1).await.map_or(true, is_strained))
 }

@@ -147,7 +147,9 @@ async fn best_remedy(trials: &Trials, Unaided { mode, headroom, .. }: &Unaided) 
         let helps = after.harm < HELPS * least;
         if helps || (lacks_headroom && after.harm <= least + HARMLESS) {
             let headroom = Headroom::after(trials, &mode, &remedy.changes, &runs).await;
-            if (helps || headroom == Headroom::Enough)
+            // Less harm does not make up for a single point that an earlier remedy removes.
+            let gives_up_headroom = best.is_some() && !lacks_headroom && !remedy.is_compromise;
+            if (headroom == Headroom::Enough || (helps && !gives_up_headroom))
                 && trials.healthy_day(&remedy.changes).await.is_ok_and(|day| trials.harm(&day).weighted <= HARMLESS)
             {
                 best = Some(Found { remedy, before, after, headroom });
@@ -172,7 +174,7 @@ impl Mitigation {
             }
             let sentence = match lacks_headroom {
                 true => say!(
-                    "With none of the usual mitigations does the system carry its load. Add capacity that would survive the fault.",
+                    "None of the usual mitigations lets the system carry its load. Add capacity that would survive the fault.",
                     "常用的缓解措施都无法让系统承担全部负载，请增加不受该故障影响的容量。"
                 ),
                 false => say!(
@@ -232,12 +234,19 @@ impl Mitigation {
                     left
                 ),
             }),
-            headroom.warning().or((!had_headroom).then(|| {
-                say!(
+            match headroom {
+                Headroom::Enough if had_headroom => None,
+                Headroom::Enough => Some(say!(
                     "The system then carries its load even if the fault lasts.",
                     "这样即使故障持续下去，系统也能承担全部负载。"
-                )
-            })),
+                )),
+                Headroom::Unknown => {
+                    Some(say!("It may not be enough if the fault lasts.", "如果故障持续下去，此措施未必足够。"))
+                }
+                Headroom::Lacking => {
+                    Some(say!("It is not enough if the fault lasts.", "如果故障持续下去，仅靠此措施还不够。"))
+                }
+            },
             remedy.adds_instances.then(|| {
                 say!(
                     "It does not help if all instances fail together, as they may in one zone.",

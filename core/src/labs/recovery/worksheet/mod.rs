@@ -10,6 +10,7 @@ mod mitigation;
 mod remedies;
 mod row;
 mod single_point;
+mod strain;
 mod tested;
 
 pub use column::WorksheetColumn;
@@ -97,8 +98,8 @@ impl Worksheet {
         });
         let close = names(Headroom::Unknown).map(|names| {
             say!(
-                "The runs cannot show whether the rest of the system carries the load after a lasting loss of: {names}. Add capacity, or lengthen the run.",
-                "模拟无法判断长时间失去以下组件或可用区后，剩余部分能否承担全部负载：{names}。请增加容量，或延长模拟时长。",
+                "The runs cannot show whether the rest of the system carries the highest load after a lasting loss of: {names}. Add capacity, or keep up that load in a longer run.",
+                "模拟无法判断长时间失去以下组件或可用区后，剩余部分能否承担最高负载：{names}。请增加容量，或延长模拟并保持该负载。",
                 names
             )
         });
@@ -140,10 +141,18 @@ impl Worksheet {
     /// The sentence that names the single points of failure.
     pub fn headline(&self) -> Message {
         let names: Vec<_> = self.single_points().map(|row| Stress(&row.worst().mode.target)).collect();
+        let failures = self.rows.iter().flat_map(|row| &row.failures);
+        let hanging = failures.filter(|it| single_point::is_downed_by_silence(it)).map(|it| Stress(&it.mode.target));
+        let hanging: Vec<_> = hanging.collect();
         match names.len() {
             0 if self.doubt.is_some() => say!(
                 "No single point of failure was found, but that is not proven.",
                 "没有发现单点故障，但这一结论未经证实。"
+            ),
+            0 if !hanging.is_empty() => say!(
+                "No crash of one instance or loss of one zone keeps a client down. But a client does go down if one instance freezes, or one zone is cut off, in: {names}.",
+                "任何一个实例崩溃或可用区宕机，都不会使客户端持续中断。但以下组件有一个实例卡死，或以下可用区被隔离时，客户端会中断：{names}。",
+                names = list(&hanging)
             ),
             0 => say!(
                 "There is no single point of failure: no loss of one instance or one zone keeps a client down.",

@@ -242,14 +242,20 @@ impl<'a> Remedies<'a> {
                 name = target.name
             ));
         }
-        match target.role {
-            Role::Queue => self.set(&target.path, "duplicate_window", "10 min"),
-            _ => self.set(&target.path, "idempotent", "true"),
+        let name = &target.name;
+        if target.role == Role::Queue {
+            self.set(&target.path, "duplicate_window", "10 min");
+            return self.offer(say!(
+                "Turn on duplicate detection in {name}, and try each send to it up to 3 times",
+                "为 {name} 开启重复检测，发送时最多尝试 3 次",
+                name
+            ));
         }
+        self.set(&target.path, "idempotent", "true");
         self.offer(say!(
             "Make {name} idempotent, and try each call to it up to 3 times",
             "让 {name} 支持幂等，调用它时最多尝试 3 次",
-            name = target.name
+            name
         ));
     }
 

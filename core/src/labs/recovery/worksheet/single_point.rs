@@ -1,5 +1,6 @@
 //! Whether a failure shows a single point of failure: one process or one zone that nothing takes over from.
 
+use super::tested::TestedFailure;
 use crate::base::SimTime;
 use crate::labs::recovery::Analysis;
 use crate::labs::recovery::model::Outcome;
@@ -17,6 +18,13 @@ pub(super) fn is_single_loss(trials: &Trials, mode: &FailureMode) -> bool {
         component.is_some_and(|it| it.role != Role::Database && (it.instances > 1 || it.is_replicated()));
     mode.kind == if mode.is_zone { FaultKind::HostLoss } else { FaultKind::Crash }
         && (mode.is_one_instance || !is_redundant)
+}
+
+/// Whether one process or one zone takes a client down by not answering. It is not lost, so this is no single point.
+pub(super) fn is_downed_by_silence(failure: &TestedFailure) -> bool {
+    let FailureMode { kind, is_one_instance, is_zone, .. } = failure.mode;
+    let is_silent = (is_one_instance && kind == FaultKind::Stall) || (is_zone && kind == FaultKind::Partition);
+    is_silent && failure.clients().iter().any(|(_, share)| *share >= DOWN)
 }
 
 /// There is no answer if the run did not finish or cannot tell.

@@ -131,8 +131,9 @@ impl TestedFailure {
             at(run, 90).times(2) > at(&healthy.run, 90).times(3) || at(run, 99) > at(&healthy.run, 99).times(2)
         };
         let deepest = |run: &Outcome| (0..run.steps()).map(|step| run.backlog(step)).max().unwrap_or(0);
-        let is_slower =
-            run.design.with_role(Role::Client).any(waits_longer) || deepest(run) > 2 * deepest(&healthy.run) + 20;
+        let usual = deepest(&healthy.run);
+        let is_slower = run.design.with_role(Role::Client).any(waits_longer)
+            || deepest(run) > usual + usual.min(5 * usual.isqrt()) + 20;
         self.detect = analysis.detection.delay(run);
         self.recover = analysis.availability.time_to_recover().filter(|_| has_baseline && is_tested);
         self.is_proven = !rests_on_guesses(&self.mode, analysis, healthy);
