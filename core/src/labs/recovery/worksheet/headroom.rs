@@ -25,7 +25,7 @@ impl Headroom {
         }
         match Self::under(trials, mode, settings, Load::Peak).await {
             Some(headroom) if headroom == Self::Enough || trials.load.has_long_peak => headroom,
-            // The rest cannot keep up the peak, but the scenario's peak is short.
+            // The rest cannot sustain the peak, but the scenario's peak is short.
             Some(_) => {
                 let as_written = Self::under(trials, mode, settings, Load::AsWritten).await;
                 as_written.filter(|headroom| *headroom == Self::Lacking).unwrap_or(Self::Unknown)
@@ -38,17 +38,17 @@ impl Headroom {
     /// There is no answer if the load is too much even with no fault.
     async fn under(trials: &Trials, mode: &FailureMode, settings: &[Patch], load: Load) -> Option<Self> {
         let stretch = trials.stretch_for_overload();
-        let Ok(lasting) = trials.lasting(Some(mode), settings, load, stretch).await else {
-            return Some(Self::Unknown);
-        };
-        let strain = |run: &LastingRun| Strain::of(run, &lasting.analysis.run.design.faults[0], &trials.healthy.run);
-        let found = strain(&lasting);
-        if found == Strain::None {
-            return Some(Self::Enough);
+        let mut strains = strains_under(trials, mode, settings, load, 1).await;
+        // A gross overload needs no long run.
+        if stretch > 1 && strains != [Strain::Overload, Strain::None] {
+            strains = strains_under(trials, mode, settings, load, stretch).await;
         }
-        let usual = strain(&trials.lasting(None, settings, load, stretch).await.ok()?);
-        let is_due_to_loss = found >= Strain::Outage && found > usual;
-        (usual != Strain::Overload).then_some(if is_due_to_loss { Self::Lacking } else { Self::Unknown })
+        match strains {
+            [Strain::None, _] => Some(Self::Enough),
+            [_, Strain::Overload] => None,
+            [found, usual] if found >= Strain::Outage && found > usual => Some(Self::Lacking),
+            _ => Some(Self::Unknown),
+        }
     }
 
     pub fn warning(self) -> Option<Message> {
@@ -78,4 +78,22 @@ async fn is_suspect(trials: &Trials, mode: &FailureMode, settings: &[Patch], run
     };
     runs.whole.result.as_ref().map_or(true, |short| has_early_sign(&short.run, healthy, &span))
         || (varies && trials.lasting(Some(mode), settings, Load::Peak, 1).await.map_or(true, is_strained))
+}
+
+/// The strain under a lasting fault and, if there is any, that in the same run with no fault.
+async fn strains_under(
+    trials: &Trials,
+    mode: &FailureMode,
+    settings: &[Patch],
+    load: Load,
+    stretch: u64,
+) -> [Strain; 2] {
+    let Ok(lasting) = trials.lasting(Some(mode), settings, load, stretch).await else {
+        return [Strain::Unclear, Strain::None];
+    };
+    let strain = |run: &LastingRun| Strain::of(run, &lasting.analysis.run.design.faults[0], &trials.healthy.run);
+    match strain(&lasting) {
+        Strain::None => [Strain::None; 2],
+        found => [found, trials.lasting(None, settings, load, stretch).await.as_ref().map_or(Strain::Overload, strain)],
+    }
 }

@@ -98,7 +98,7 @@ impl Worksheet {
         });
         let close = names(Headroom::Unknown).map(|names| {
             say!(
-                "The runs cannot show whether the rest of the system carries the highest load after a lasting loss of: {names}. Add capacity, or keep up that load in a longer run.",
+                "The runs cannot show whether the rest of the system carries the highest load after a lasting loss of: {names}. Add capacity, or sustain that load in a longer run.",
                 "模拟无法判断长时间失去以下组件或可用区后，剩余部分能否承担最高负载：{names}。请增加容量，或延长模拟并保持该负载。",
                 names
             )

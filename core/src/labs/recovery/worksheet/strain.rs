@@ -85,7 +85,9 @@ impl<'a> History<'a> {
     fn is_near_capacity(&self, usual: &Self) -> bool {
         let deep = (SHALLOW * self.noise).max(2.0 * usual.mean());
         let busy = self.samples.iter().map(|sample| sample.busy).max().unwrap_or(0) as f64;
-        let always = (1.0 - BEYOND_CHANCE * busy.sqrt() / self.noise).max(NEARLY_ALWAYS);
+        // With k workers, each 1% of spare capacity leaves one idle for about √k % of the time. Both the arrivals and
+        // the work are random, and only half of them are in these samples, which doubles the noise.
+        let always = (1.0 - 2.0 * BEYOND_CHANCE * busy.sqrt() / self.noise).max(NEARLY_ALWAYS);
         let is_full = |history: &Self| history.share(|sample| sample.is_full) > always;
         let is_draining = self.depth(&self.samples[0]) - self.last() > BEYOND_CHANCE * self.noise;
         !is_draining
