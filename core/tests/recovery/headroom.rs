@@ -77,6 +77,22 @@ fn the_rest_must_carry_the_peak_whenever_it_comes() {
 }
 
 #[test]
+fn each_level_of_load_is_tested_with_the_rates_that_occur_together() {
+    // One instance serves 20 requests per second. 21 for 85 s leave 85 requests, which wait for less than the timeout.
+    let spiked = pair(&["A.work.fixed=50ms", &rates(&[(1, 21), (86, 1), (95, 50), (96, 1)])]);
+    assert_eq!(single_points(&spiked), json!(["api"]));
+    // A second client takes over halfway, so the load is never the sum of the two.
+    let with = |rate: u32| {
+        let call = "call = [{ to = 'api', timeout = 5, retry.attempts = 2 }]";
+        let night = format!("client.1={{ name = 'night', rate = '{rate}/s', from = 50, arrivals = 'even', {call} }}");
+        let day = format!("client.users.rate={rate}/s");
+        let document = pair(&["A.work.fixed=50ms", &night, &day, "client.users.until=50s"]);
+        (single_points(&document), doubt(&document))
+    };
+    assert_eq!([21, 15].map(with), [(json!(["api"]), String::new()), (json!([]), String::new())]);
+}
+
+#[test]
 fn a_load_that_ends_before_the_run_hides_no_overload() {
     let probe =
         "client.1={ name = 'probe', rate = '0.5/s', arrivals = 'even', call = [{ to = 'api', retry.attempts = 2 }] }";
@@ -128,7 +144,7 @@ fn the_headline_is_not_clear_if_capacity_is_taken_away_or_a_freeze_downs_a_clien
     assert!(headline(&["C.timeout=0.5s", &scale(1)]).ends_with("not proven."));
     // With no timeout, each user soon waits for the frozen instance.
     let users = ["client.users.rate=", "client.users.arrivals=", "client.users.concurrency=5", "client.users.think=1s"];
-    assert!(headline(&[&users[..], &["C.timeout="]].concat()).contains("if one instance freezes"));
+    assert!(headline(&[&users[..], &["C.timeout="]].concat()).contains("has a frozen instance"));
 }
 
 #[test]

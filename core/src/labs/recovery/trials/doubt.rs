@@ -9,21 +9,24 @@ use crate::labs::recovery::scenario::Role;
 /// A client that sends fewer requests than this during a fault may escape it by chance.
 const LEAST_REQUESTS: f64 = 10.0;
 
-/// The components from which one of the scenario's events takes instances, workers or connections.
-pub(super) fn scaled_down(design: &Design) -> Vec<String> {
-    let is_scaled_down = |(index, component): &(usize, &Component)| {
+/// The components that the scenario's events scale down, or scale up for a change of load. Any other scaling up is a
+/// response to the scenario's own faults.
+pub(super) fn rescaled(design: &Design) -> Vec<String> {
+    let events = &design.actions[..design.scenario.event.len()];
+    let sets_rate = events.iter().any(|event| matches!(event.command, Command::SetRate(_)));
+    let is_rescaled = |(index, component): &(usize, &Component)| {
         let is_less = |new: Option<u64>, old: Option<u64>| new.is_some_and(|new| old.is_none_or(|old| new < old));
-        let events = design.actions[..design.scenario.event.len()].iter();
-        events.filter(|event| event.target == *index).any(|event| match event.command {
+        events.iter().filter(|event| event.target == *index).any(|event| match event.command {
             Command::Scale { instances, workers, max_connections } => {
-                instances.is_some_and(|count| count < component.instances)
+                sets_rate
+                    || instances.is_some_and(|count| count < component.instances)
                     || is_less(workers, component.workers)
                     || (max_connections.is_some() && is_less(max_connections, component.database().max_connections))
             }
             _ => false,
         })
     };
-    design.components.iter().enumerate().filter(is_scaled_down).map(|(_, component)| component.name.clone()).collect()
+    design.components.iter().enumerate().filter(is_rescaled).map(|(_, component)| component.name.clone()).collect()
 }
 
 impl Trials {
@@ -57,10 +60,10 @@ impl Trials {
                     "没有填写可用区，因此没有检验可用区故障。"
                 )
             }),
-            naming(self.scaled_down.iter().map(String::as_str).collect(), |names| {
+            naming(self.rescaled.iter().map(String::as_str).collect(), |names| {
                 say!(
-                    "The runs leave out the events that scale these components down, so less capacity is not tested: {names}.",
-                    "这些模拟不含为以下组件缩容的事件，因此没有检验缩容后的容量：{names}。",
+                    "The runs leave out the events that scale these components, so only their initial capacity is tested: {names}.",
+                    "这些模拟不含以下组件的扩缩容事件，因此只检验了它们的初始容量：{names}。",
                     names
                 )
             }),

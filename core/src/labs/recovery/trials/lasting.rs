@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::load::Level;
 use super::{FailureMode, MOST_LENGTHENING, Trials};
 use crate::base::{Path, Problem, SimTime};
 use crate::labs::recovery::Analysis;
@@ -14,9 +15,8 @@ use crate::scenario::Patch;
 const ENOUGH_REQUESTS: u64 = 100_000;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Load {
-    /// Every client sends at its highest rate throughout.
-    Peak,
+pub(crate) enum Load<'a> {
+    Steady(&'a Level),
     /// The scenario's own changes of load, and after them its last rates.
     AsWritten,
 }
@@ -52,7 +52,7 @@ impl Trials {
         &self,
         failure: Option<&FailureMode>,
         settings: &[Patch],
-        load: Load,
+        load: Load<'_>,
         stretch: u64,
     ) -> Result<LastingRun, Problem> {
         let design = self.changed_design(settings)?;
@@ -61,7 +61,7 @@ impl Trials {
         let mut changes = [&self.clearing, settings, &[Patch::set_time(Path::of("duration"), duration)]].concat();
         let (mut from, mut settled) = (self.window.start, self.window.end);
         match (load, self.load.first_change) {
-            (Load::Peak, _) => changes.extend(self.holding_peak(duration)),
+            (Load::Steady(level), _) => changes.extend(self.holding(level, duration)),
             (Load::AsWritten, Some(change)) => {
                 from = from.min(change - SimTime((change - design.sending_at(0)).0 / 2));
                 settled = settled.min(change);
@@ -76,14 +76,14 @@ impl Trials {
         Ok(LastingRun { span: from..analysis.run.design.sending_at(10), settled, analysis })
     }
 
-    fn holding_peak(&self, duration: SimTime) -> Vec<Patch> {
+    fn holding(&self, level: &Level, duration: SimTime) -> Vec<Patch> {
         let (design, mut changes) = (self.design(), vec![Patch::remove(Path::of("event"))]);
-        for (client, peak) in design.with_role(Role::Client).zip(&self.load.peaks) {
+        for (client, rate) in design.with_role(Role::Client).zip(&level.rates) {
             let path = &design.components[client].path;
-            let from = if *peak > 0.0 { design.sending_at(0) } else { duration };
+            let from = if *rate > 0.0 { design.sending_at(0) } else { duration };
             changes.extend([Patch::set_time(path.join("from"), from), Patch::remove(path.join("until"))]);
-            if *peak > 0.0 && design.components[client].closed_loop().is_none() {
-                changes.push(Patch::set(path.join("rate"), format!("{peak}/s")));
+            if *rate > 0.0 && design.components[client].closed_loop().is_none() {
+                changes.push(Patch::set(path.join("rate"), format!("{rate}/s")));
             }
         }
         changes

@@ -4,13 +4,27 @@ use crate::base::{SimTime, sort_by_rank};
 use crate::labs::recovery::design::{Command, Design};
 use crate::labs::recovery::scenario::Role;
 
+/// A rate for each client. One that does not send has 0, and a closed loop that does has 1.
+#[derive(Clone)]
+pub(crate) struct Level {
+    pub(super) rates: Vec<f64>,
+    /// The total is at least this high for a fifth of the sending time, and the load is no batch.
+    pub is_long: bool,
+}
+
 pub(crate) struct LoadProfile {
-    /// Each client's highest rate, or 0 if it never sends. A closed loop counts as 1.
-    pub(super) peaks: Vec<f64>,
+    /// Every client at its highest rate, although their peaks may never coincide.
+    pub ceiling: Level,
+    /// The levels that occur, with the highest total first.
+    pub levels: Vec<Level>,
     /// The first time after the start at which a client starts, stops or changes its rate, while others send.
     pub first_change: Option<SimTime>,
-    /// All clients are at their peaks together for a fifth of the sending time, and the load is no batch.
-    pub has_long_peak: bool,
+}
+
+impl Level {
+    pub fn covers(&self, other: &Self) -> bool {
+        self.rates.iter().zip(&other.rates).all(|(own, other)| own >= other)
+    }
 }
 
 impl LoadProfile {
@@ -31,19 +45,25 @@ impl LoadProfile {
         let rate_at = |steps: &[(SimTime, f64)], time| {
             steps[..steps.partition_point(|step| step.0 <= time)].last().map_or(0.0, |step| step.1)
         };
-        let peak_of = |steps: &Vec<(SimTime, f64)>| steps.iter().map(|it| rate_at(steps, it.0)).fold(0.0, f64::max);
-        let peaks: Vec<_> = clients.iter().map(peak_of).collect();
 
         let mut times: Vec<_> = clients.iter().flatten().map(|step| step.0).collect();
         sort_by_rank(&mut times, |time| time.0);
-        let is_peak = |time| clients.iter().zip(&peaks).all(|(steps, peak)| rate_at(steps, time) == *peak);
-        let at_peak: u64 = times.windows(2).filter(|pair| is_peak(pair[0])).map(|pair| (pair[1] - pair[0]).0).sum();
+        times.dedup();
+        let rates_at = |time| clients.iter().map(|steps| rate_at(steps, time)).collect::<Vec<_>>();
+        let mut phases: Vec<_> = times.windows(2).map(|pair| (rates_at(pair[0]), pair[1] - pair[0])).collect();
+        // The bits of a positive float are in the same order as its value.
+        sort_by_rank(&mut phases, |(rates, _)| !rates.iter().sum::<f64>().to_bits());
+
         let [start, end] = [0, 10].map(|tenths| design.sending_at(tenths));
         let is_batch = end.times(3) <= design.duration().times(2);
-        Self {
-            first_change: times.iter().copied().find(|time| times[0] < *time && *time < end),
-            has_long_peak: at_peak >= (end - start).0 / 5 && !is_batch,
-            peaks,
+        let (mut levels, mut peaks, mut time) = (Vec::new(), vec![0.0_f64; clients.len()], SimTime::ZERO);
+        for alike in phases.chunk_by(|a, b| a.0 == b.0) {
+            let rates = alike[0].0.clone();
+            time = alike.iter().fold(time, |sum, phase| sum + phase.1);
+            peaks.iter_mut().zip(&rates).for_each(|(peak, rate)| *peak = peak.max(*rate));
+            levels.push(Level { rates, is_long: time.times(5) >= end - start && !is_batch });
         }
+        let first_change = times.get(1).copied().filter(|time| *time < end);
+        Self { ceiling: Level { rates: peaks, is_long: false }, levels, first_change }
     }
 }

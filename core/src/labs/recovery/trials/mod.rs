@@ -16,6 +16,7 @@ pub(super) use failure::fault_table;
 pub(super) use goal::Standing;
 pub(super) use harm::{Harm, Impact};
 pub(super) use lasting::{LastingRun, Load};
+pub(super) use load::Level;
 use serde::{Deserialize, Serialize};
 
 use self::load::LoadProfile;
@@ -60,8 +61,8 @@ pub(super) struct Trials {
     pub peaks: Vec<SimTime>,
     /// The changes that remove the scenario's own faults and events, and time its bursts.
     clearing: Vec<Patch>,
-    /// The components whose capacity one of those events lowers.
-    scaled_down: Vec<String>,
+    /// The components for which it matters that their scaling events are removed.
+    rescaled: Vec<String>,
     pub load: LoadProfile,
     pub healthy: Analysis,
     /// The settings of the last run, and that run up to its fault.
@@ -118,7 +119,7 @@ impl Trials {
         let window = from..from + settings.lasts.unwrap_or(quarter);
         let events = design.actions[..design.scenario.event.len()].iter().rev();
         let events = events.filter(|event| !matches!(event.command, Command::SetRate(_)));
-        let scaled_down = doubt::scaled_down(&design);
+        let rescaled = doubt::rescaled(&design);
         let paths = events.map(|event| event.path.clone()).chain(["fault", "recovery"].map(Path::of));
         let clearing: Vec<_> = paths.map(Patch::remove).chain(bursts::within(&design, &window)).collect();
 
@@ -128,7 +129,7 @@ impl Trials {
         let healthy = evaluator.simulate(design).await?;
         let peaks = bursts::peaks(&healthy.run.design, &window);
         let load = LoadProfile::of(&healthy.run.design);
-        Ok(Self { evaluator, root, window, peaks, clearing, scaled_down, load, healthy, prelude: Cell::new(None) })
+        Ok(Self { evaluator, root, window, peaks, clearing, rescaled, load, healthy, prelude: Cell::new(None) })
     }
 
     pub fn design(&self) -> &Design {

@@ -6,10 +6,14 @@ use serde::{Deserialize, Serialize};
 use super::single_point::is_single_loss;
 use super::strain::{Strain, has_early_sign};
 use crate::base::Message;
-use crate::labs::recovery::trials::{FailureMode, LastingRun, Load, Runs, Trials};
+use crate::labs::recovery::trials::{FailureMode, LastingRun, Level, Load, Runs, Trials};
 use crate::scenario::Patch;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// A loss is tested at no more than so many levels of load.
+const MOST_LEVELS: usize = 6;
+
+/// Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Headroom {
     /// No run shows a lack of it.
     Enough,
@@ -23,20 +27,38 @@ impl Headroom {
         if !is_single_loss(trials, mode) || !is_suspect(trials, mode, settings, runs).await {
             return Self::Enough;
         }
-        match Self::under(trials, mode, settings, Load::Peak).await {
-            Some(headroom) if headroom == Self::Enough || trials.load.has_long_peak => headroom,
-            // The rest cannot sustain the peak, but the scenario's peak is short.
-            Some(_) => {
-                let as_written = Self::under(trials, mode, settings, Load::AsWritten).await;
-                as_written.filter(|headroom| *headroom == Self::Lacking).unwrap_or(Self::Unknown)
+        let (ceiling, under) = (&trials.load.ceiling, async |load| Self::under(trials, mode, settings, load).await);
+        let at_ceiling = under(Load::Steady(ceiling)).await;
+        if at_ceiling == Some(Self::Enough) {
+            return Self::Enough;
+        }
+        let (mut worst, mut has_spike, mut carried, mut tried) = (Self::Enough, false, Vec::<&Level>::new(), 0);
+        for level in &trials.load.levels {
+            if carried.iter().any(|carried| carried.covers(level)) || (worst != Self::Enough && !level.is_long) {
+                continue;
             }
-            // Nor can the whole system, as with a spike or a batch.
-            None => Self::under(trials, mode, settings, Load::AsWritten).await.unwrap_or(Self::Unknown),
+            tried += 1;
+            if tried > MOST_LEVELS {
+                worst = Self::Unknown;
+                break;
+            }
+            match if level.covers(ceiling) { at_ceiling } else { under(Load::Steady(level)).await } {
+                Some(Self::Enough) => carried.push(level),
+                Some(Self::Lacking) if level.is_long => return Self::Lacking,
+                // The rest may not sustain this level, but might survive it for as long as it lasts.
+                Some(_) => worst = Self::Unknown,
+                // Nor can the whole system sustain it, so the rest only has to survive it.
+                None => has_spike = true,
+            }
+        }
+        match has_spike || (worst != Self::Enough && !trials.load.levels.iter().all(|level| level.is_long)) {
+            true => worst.max(under(Load::AsWritten).await.unwrap_or(Self::Unknown)),
+            false => worst,
         }
     }
 
     /// There is no answer if the load is too much even with no fault.
-    async fn under(trials: &Trials, mode: &FailureMode, settings: &[Patch], load: Load) -> Option<Self> {
+    async fn under(trials: &Trials, mode: &FailureMode, settings: &[Patch], load: Load<'_>) -> Option<Self> {
         let stretch = trials.stretch_for_overload();
         let mut strains = strains_under(trials, mode, settings, load, 1).await;
         // A gross overload needs no long run.
@@ -77,7 +99,11 @@ async fn is_suspect(trials: &Trials, mode: &FailureMode, settings: &[Patch], run
             || Strain::of(&lasting, &run.design.faults[0], healthy) != Strain::None
     };
     runs.whole.result.as_ref().map_or(true, |short| has_early_sign(&short.run, healthy, &span))
-        || (varies && trials.lasting(Some(mode), settings, Load::Peak, 1).await.map_or(true, is_strained))
+        || (varies
+            && trials
+                .lasting(Some(mode), settings, Load::Steady(&trials.load.ceiling), 1)
+                .await
+                .map_or(true, is_strained))
 }
 
 /// The strain under a lasting fault and, if there is any, that in the same run with no fault.
@@ -85,7 +111,7 @@ async fn strains_under(
     trials: &Trials,
     mode: &FailureMode,
     settings: &[Patch],
-    load: Load,
+    load: Load<'_>,
     stretch: u64,
 ) -> [Strain; 2] {
     let Ok(lasting) = trials.lasting(Some(mode), settings, load, stretch).await else {

@@ -98,8 +98,8 @@ impl Worksheet {
         });
         let close = names(Headroom::Unknown).map(|names| {
             say!(
-                "The runs cannot show whether the rest of the system carries the highest load after a lasting loss of: {names}. Add capacity, or sustain that load in a longer run.",
-                "模拟无法判断长时间失去以下组件或可用区后，剩余部分能否承担最高负载：{names}。请增加容量，或延长模拟并保持该负载。",
+                "The runs cannot show whether the rest of the system carries the highest load after a lasting loss of: {names}. Add capacity. Or set each client to its peak rate, and lengthen the run.",
+                "模拟无法判断长时间失去以下组件或可用区后，剩余部分能否承担最高负载：{names}。请增加容量，或把各客户端设为峰值速率并延长模拟时长。",
                 names
             )
         });
@@ -150,8 +150,8 @@ impl Worksheet {
                 "没有发现单点故障，但这一结论未经证实。"
             ),
             0 if !hanging.is_empty() => say!(
-                "No crash of one instance or loss of one zone keeps a client down. But a client does go down if one instance freezes, or one zone is cut off, in: {names}.",
-                "任何一个实例崩溃或可用区宕机，都不会使客户端持续中断。但以下组件有一个实例卡死，或以下可用区被隔离时，客户端会中断：{names}。",
+                "No crash of one instance or loss of one zone keeps a client down. But a client goes down if one of these has a frozen instance or is cut off: {names}.",
+                "任何一个实例崩溃或可用区宕机，都不会使客户端持续中断。但以下组件的单个实例卡死或可用区被隔离时，客户端会中断：{names}。",
                 names = list(&hanging)
             ),
             0 => say!(

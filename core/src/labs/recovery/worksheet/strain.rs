@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::SimTime;
-use crate::labs::recovery::availability::{Backlog, UP, Waiting, undrained};
+use crate::labs::recovery::availability::{Backlog, Outage, UP, Waiting, undrained};
 use crate::labs::recovery::design::{Fault, Reach};
 use crate::labs::recovery::model::Outcome;
 use crate::labs::recovery::scenario::{ErrorKind, FailoverStep, Role};
@@ -19,6 +19,8 @@ const BEYOND_CHANCE: f64 = 3.0;
 const NEARLY_ALWAYS: f64 = 0.9;
 /// A component that rejects this share of its calls is short of capacity.
 const SOME_REJECTED: f64 = 0.01;
+/// Rejections up to this multiple of those with no fault are not put down to the fault.
+const MORE_THAN_USUAL: f64 = 1.5;
 /// A request is unlikely to be rejected more often than this and still succeed.
 const MOST_ATTEMPTS: u64 = 10;
 
@@ -115,13 +117,19 @@ impl Strain {
         let clients: Vec<_> = run.design.with_role(Role::Client).filter(|client| reach.meets(*client, fault)).collect();
         let is_near = |component: usize| clients.iter().any(|client| reach.leads(*client, component));
         let shares = |client: usize| (0..run.meters.len()).any(|it| reach.leads(client, it) && is_near(it));
-        let services = availability.services.iter().filter(|service| shares(service.client));
+        let mut services = availability.services.iter().filter(|service| shares(service.client));
         let harmed = analysis.failed() - analysis.everyday_failures() + analysis.lost() + run.totals().discarded();
         let of_backlog = |backlog: Backlog| {
             let (now, usual) = (History::of(run, backlog, span).second_half(), History::of(healthy, backlog, span));
-            let rejected = if MOST_ATTEMPTS * harmed >= now.rejected() { now.rejected_share() } else { 0.0 };
+            let does_harm = MOST_ATTEMPTS * harmed >= now.rejected();
+            let rejected =
+                if does_harm { now.rejected_share() - MORE_THAN_USUAL * usual.rejected_share() } else { 0.0 };
             // A closed loop bounds its own backlog.
-            let is_open = backlog.senders(run, &reach).any(|it| run.design.components[it].closed_loop().is_none());
+            let sent = |is_open: bool| {
+                let is_such = |client: &usize| run.design.components[*client].closed_loop().is_none() == is_open;
+                backlog.senders(run, &reach).filter(is_such).map(|client| run.meters[client].offered).sum::<u64>()
+            };
+            let is_open = sent(true) > sent(false);
             match () {
                 () if rejected > 1.0 - UP => Self::Overload,
                 () if rejected > SOME_REJECTED || (is_open && now.is_near_capacity(&usual)) => Self::Unclear,
@@ -130,13 +138,14 @@ impl Strain {
         };
         let backlogs: Vec<_> = Backlog::all(run).filter(|it| is_near(it.component)).map(of_backlog).collect();
         let is_overloaded = backlogs.contains(&Self::Overload)
-            || services.clone().any(|service| !service.has_recovered)
+            || services.any(|service| !service.has_recovered)
             || availability.discarding.as_ref().is_some_and(|messages| shares(messages.client))
             || undrained(run, &reach).iter().any(|backlog| is_near(backlog.component));
+        let is_due_to_load = |outage: &Outage| outage.from >= *settled && outage.clients.iter().any(|it| shares(*it));
         match () {
             () if run.unfinished.iter().flatten().any(|it| it.step == FailoverStep::OpenWrites) => Self::Unclear,
             () if is_overloaded => Self::Overload,
-            () if services.flat_map(|service| &service.outages).any(|outage| outage.from >= *settled) => Self::Outage,
+            () if availability.outages.iter().any(is_due_to_load) => Self::Outage,
             () if backlogs.contains(&Self::Unclear) => Self::Unclear,
             () => Self::None,
         }
