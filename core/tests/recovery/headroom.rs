@@ -31,7 +31,7 @@ fn a_loss_is_a_single_point_if_the_rest_falls_behind_too_slowly_to_fail_within_t
     // Nothing else reads the queue.
     let sending = scenario(&["service=", "cache=", "database=", "C.to=orders"]);
     assert!(single_points(&sending).as_array().unwrap().contains(&json!("billing")));
-    // After a crash at 15 s, another consumer takes over 45 s later, just as the run ends.
+    // After a crash at 15 s, another consumer takes over 45 s later.
     let group = changed(sending, &["duration=60s", "queue.orders.broker=kafka", "consumer.billing.instances=3"]);
     assert_eq!(single_points(&group), json!(["orders"]));
 }

@@ -338,6 +338,17 @@ fn a_row_waits_for_locks_to_expire() {
 }
 
 #[test]
+fn a_row_waits_for_a_rebalance() {
+    // A consumer that crashes at 15 s keeps its partitions until 60 s, when the scenario's own run ends.
+    let group = ["duration=60s", "queue.orders.broker=kafka", "consumer.billing.instances=3"];
+    let rows = rows(&scenario(&[&["service=", "cache=", "database=", "C.to=orders"][..], &group].concat()));
+    let crashes: Vec<_> =
+        rows.iter().filter(|row| row["component"] == "billing" && row["failure"] == "crash").collect();
+    // The messages since the last commit are then read again.
+    assert!(crashes.len() == 2 && crashes.iter().all(|row| row["verdict"] == "duplicates"), "{crashes:?}");
+}
+
+#[test]
 fn no_failure_is_tolerated_by_a_system_that_fails_anyway() {
     let rows = rows(&small(&["C.timeout=1ms"]));
     assert!(rows.iter().all(|row| row["verdict"] == "not-proven") && rows.len() == 10, "{rows:?}");

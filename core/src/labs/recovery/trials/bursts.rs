@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 use super::MOST_LENGTHENING;
-use crate::base::{Path, SimTime, sort_by_rank};
+use crate::base::{SimTime, sort_by_rank};
 use crate::labs::recovery::design::Design;
 use crate::scenario::Patch;
 
 /// It takes about this many requests after a fault to show a recovery.
 const ENOUGH_REQUESTS: f64 = 30.0;
 
-/// Changes that put a burst in the middle of the window. If a client sends little else, the run goes on through its next
-/// burst.
-pub(super) fn within(design: &Design, window: &Range<SimTime>) -> Vec<Patch> {
+/// Changes that put a burst in the middle of the window, and the duration that they need. If a client sends little else,
+/// the run goes on through its next burst.
+pub(super) fn within(design: &Design, window: &Range<SimTime>) -> (Vec<Patch>, SimTime) {
     let (length, mut end, mut changes) = (window.end - window.start, design.duration(), Vec::new());
     for component in &design.components {
         let Some((client, bursts)) = component.client().zip(component.bursts().filter(|it| it.every > length)) else {
@@ -26,8 +26,7 @@ pub(super) fn within(design: &Design, window: &Range<SimTime>) -> Vec<Patch> {
             end = end.max(next_ends + SimTime((bursts.every - bursts.lasts).min(length).0 / 2));
         }
     }
-    changes.extend((end > design.duration()).then(|| Patch::set_time(Path::of("duration"), end)));
-    changes
+    (changes, end)
 }
 
 /// The fewest times in the window such that each client is amid a burst at one of them. A fault that starts then meets

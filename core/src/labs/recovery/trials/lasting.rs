@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::load::Level;
-use super::{FailureMode, MOST_LENGTHENING, Trials};
+use super::{FailureMode, MOST_LENGTHENING, Trials, longest_session};
 use crate::base::{Path, Problem, SimTime};
 use crate::labs::recovery::Analysis;
-use crate::labs::recovery::design::{Design, RoleSettings};
+use crate::labs::recovery::design::Design;
 use crate::labs::recovery::scenario::Role;
 use crate::labs::recovery::telemetry::LogEvent;
 use crate::scenario::Patch;
@@ -31,11 +31,8 @@ pub(crate) struct LastingRun {
 
 /// The longest time from an alarm to the end of a failover or a rebalance.
 fn slowest_takeover(design: &Design) -> SimTime {
-    let takeovers = design.components.iter().map(|component| match &component.settings {
-        RoleSettings::Database(database) => database.replay_lag + database.switch_time,
-        RoleSettings::Queue(queue) if queue.is_ordered => queue.fields.session_timeout,
-        _ => SimTime::ZERO,
-    });
+    let databases = design.with_role(Role::Database).map(|index| design.components[index].database());
+    let takeovers = databases.map(|database| database.replay_lag + database.switch_time).chain(longest_session(design));
     let delay = design.actions[design.scenario.event.len()..].iter().map(|response| response.time).max();
     delay.unwrap_or_default() + takeovers.max().unwrap_or_default()
 }

@@ -88,6 +88,18 @@ impl Runs {
     }
 }
 
+/// How long a crashed consumer can keep its partitions.
+fn longest_session(design: &Design) -> Option<SimTime> {
+    let queues = design.with_role(Role::Queue).map(|queue| design.components[queue].queue());
+    queues.filter(|queue| queue.is_ordered).map(|queue| queue.fields.session_timeout).max()
+}
+
+/// A duration that leaves time for the partitions to be reassigned after the window, and for their backlog to drain.
+fn after_rebalance(design: &Design, window: &Range<SimTime>) -> SimTime {
+    let end = |session| window.end + session + SimTime((window.end - window.start).0 / 2);
+    longest_session(design).map_or(SimTime::ZERO, end).min(design.duration().times(MOST_LENGTHENING))
+}
+
 impl Trials {
     /// A job that runs the scenario with no fault, and then does `work`.
     pub fn script<T>(document: &Document, work: impl AsyncFnOnce(&Self) -> Result<T, Problem> + 'static) -> Script<T> {
@@ -121,7 +133,10 @@ impl Trials {
         let events = events.filter(|event| !matches!(event.command, Command::SetRate(_)));
         let rescaled = doubt::rescaled(&design);
         let paths = events.map(|event| event.path.clone()).chain(["fault", "recovery"].map(Path::of));
-        let clearing: Vec<_> = paths.map(Patch::remove).chain(bursts::within(&design, &window)).collect();
+        let (timing, duration) = bursts::within(&design, &window);
+        let duration = duration.max(after_rebalance(&design, &window));
+        let lengthening = (duration > design.duration()).then(|| Patch::set_time(Path::of("duration"), duration));
+        let clearing: Vec<_> = paths.map(Patch::remove).chain(timing).chain(lengthening).collect();
 
         let evaluator = Evaluator::<RecoveryLab>::new(document, pace);
         let mut design = evaluator.design(&clearing)?;

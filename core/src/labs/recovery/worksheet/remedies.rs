@@ -324,7 +324,7 @@ impl<'a> Remedies<'a> {
                 other
             ),
             false => say!(
-                "Give the components of {name} a health check each second, a retry and automatic failover",
+                "In the zone {name}, add a health check each second, a retry and automatic failover",
                 "为可用区 {name} 中的组件加上每秒一次的健康检查、重试和自动主备切换",
                 name
             ),
