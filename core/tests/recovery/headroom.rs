@@ -53,6 +53,21 @@ fn with_random_arrivals_no_seed_clears_a_slight_overload_or_doubts_a_fair_margin
     }
 }
 
+#[test]
+fn a_full_load_is_not_cleared_by_a_few_samples_of_idle_workers() {
+    // One instance alone is loaded to exactly 100%. With these seeds, its queue is short for most of the run.
+    for (workers, rate, seed) in [(1, 100, 20), (16, 100, 9)] {
+        let text = format!(
+            "format = 1\nkind = 'recovery'\nduration = '120s'\nseed = {seed}\n\
+            [[client]]\nname = 'users'\nrate = '{rate}/s'\narrivals = 'poisson'\n\
+            call = [{{ to = 'api', timeout = '5s', retry.attempts = 2 }}]\n\
+            [[service]]\nname = 'api'\ninstances = 2\nworkers = {workers}\nwork.exponential = '{}ms'\n",
+            1000 * workers / rate
+        );
+        assert!(doubt(&Document::new(&text)).contains("after a lasting loss of: api."), "{workers}");
+    }
+}
+
 /// Events that set the client's rate at these times.
 fn rates(steps: &[(u32, u32)]) -> String {
     let event =

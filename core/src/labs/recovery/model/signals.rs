@@ -26,12 +26,15 @@ impl Engine {
             let state = &mut self.components[component];
             let ready: usize = state.instances.iter().map(|instance| instance.ready.len()).sum();
             let workers = design.components[component].workers.map(|_| state.workers);
-            let is_full = |instance: &Instance| match instance.busy {
-                0 => instance.is_down || !instance.faults.is_empty() || instance.is_out(self.now),
-                busy => busy >= state.workers || instance.clock.is_stopped(),
+            let is_serving = |instance: &&Instance| match instance.busy {
+                0 => !instance.is_down && instance.faults.is_empty() && !instance.is_out(self.now),
+                _ => !instance.clock.is_stopped(),
             };
-            let serving = &state.instances[in_use.clone()];
-            let is_full = workers.is_some() && serving.iter().any(|it| it.busy > 0) && serving.iter().all(is_full);
+            let instances = &state.instances[in_use.clone()];
+            let serving = || instances.iter().filter(is_serving);
+            let serving_workers = workers.unwrap_or(0) * serving().count() as u64;
+            let is_full =
+                instances.iter().any(|it| it.busy > 0) && workers.is_some_and(|all| serving().all(|it| it.busy >= all));
             let samples = &mut self.metrics.samples[component];
             samples.reserve_exact(steps.saturating_sub(samples.len()));
             samples.push(StepSample {
@@ -45,6 +48,7 @@ impl Engine {
                 rate: if is_sending { state.arrivals.rate } else { 0.0 },
                 busy: state.instances.iter().map(|instance| instance.busy).sum(),
                 workers: workers.map(|workers| workers * in_use.len() as u64),
+                serving_workers,
                 is_full,
                 dead_letters: state.dead_letters,
             });

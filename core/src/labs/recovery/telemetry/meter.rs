@@ -82,7 +82,9 @@ pub(crate) struct StepSample {
     pub busy: u64,
     /// The workers in all instances together, if they are limited.
     pub workers: Option<u64>,
-    /// No worker is free for more work. Those of an instance that is out of service do not count.
+    /// Of `workers`, those whose instance is in service.
+    pub serving_workers: u64,
+    /// None of those is free for more work.
     pub is_full: bool,
     pub dead_letters: u64,
 }

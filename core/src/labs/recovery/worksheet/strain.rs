@@ -15,7 +15,10 @@ use crate::labs::recovery::trials::LastingRun;
 const SHALLOW: f64 = 0.15;
 /// A change of this multiple of √n is too large to be chance.
 const BEYOND_CHANCE: f64 = 3.0;
-/// Workers that are all busy for less than this share of the time have capacity to spare, however short the run.
+/// At full load, workers are idle for at most this share of the time, divided by √n. Random arrivals and work move the
+/// load in half of a run by about 2 / √n, so this is four standard deviations.
+const IDLE_BY_CHANCE: f64 = 8.0;
+/// Workers that are busy for less than this share of the time have capacity to spare, however short the run.
 const NEARLY_ALWAYS: f64 = 0.9;
 /// A component that rejects this share of its calls is short of capacity.
 const SOME_REJECTED: f64 = 0.01;
@@ -38,8 +41,9 @@ pub(super) enum Strain {
 
 /// A backlog over some time.
 struct History<'a> {
+    run: &'a Outcome,
     backlog: Backlog,
-    samples: &'a [StepSample],
+    steps: Range<usize>,
     /// The square root of the number of arrivals.
     noise: f64,
 }
@@ -48,12 +52,17 @@ impl<'a> History<'a> {
     fn of(run: &'a Outcome, backlog: Backlog, span: &Range<SimTime>) -> Self {
         // The last step ends with the fault, when the work that it held is already released.
         let first = run.step_at(span.start);
-        let samples = &run.metrics.samples[backlog.component][first..run.step_at(span.end - SimTime(1)).max(first + 1)];
-        Self { backlog, samples, noise: (samples.iter().map(|it| it.meter.offered).sum::<u64>() as f64).sqrt() }
+        let steps = first..run.step_at(span.end - SimTime(1)).max(first + 1);
+        let samples = &run.metrics.samples[backlog.component][steps.clone()];
+        Self { run, backlog, steps, noise: (samples.iter().map(|it| it.meter.offered).sum::<u64>() as f64).sqrt() }
+    }
+
+    fn samples(&self) -> &'a [StepSample] {
+        &self.run.metrics.samples[self.backlog.component][self.steps.clone()]
     }
 
     fn second_half(self) -> Self {
-        Self { samples: &self.samples[self.samples.len() / 2..], ..self }
+        Self { steps: self.steps.start + self.steps.len() / 2..self.steps.end, ..self }
     }
 
     fn depth(&self, sample: &StepSample) -> f64 {
@@ -61,40 +70,54 @@ impl<'a> History<'a> {
     }
 
     fn last(&self) -> f64 {
-        self.depth(&self.samples[self.samples.len() - 1])
+        self.depth(&self.samples()[self.steps.len() - 1])
     }
 
     fn mean(&self) -> f64 {
-        self.samples.iter().map(|sample| self.depth(sample)).sum::<f64>() / self.samples.len() as f64
+        self.samples().iter().map(|sample| self.depth(sample)).sum::<f64>() / self.steps.len() as f64
     }
 
     fn share(&self, holds: impl Fn(&StepSample) -> bool) -> f64 {
-        self.samples.iter().filter(|sample| holds(sample)).count() as f64 / self.samples.len() as f64
+        self.samples().iter().filter(|sample| holds(sample)).count() as f64 / self.steps.len() as f64
     }
 
     /// The calls that the component has no room for.
     fn rejected(&self) -> u64 {
         use ErrorKind::{Conflict, Limited, QueueFull};
         let lacks_room = |kind| (QueueFull..=Limited).contains(&kind) && kind != Conflict;
-        self.samples.iter().map(|sample| sample.meter.errors_where(lacks_room)).sum()
+        self.samples().iter().map(|sample| sample.meter.errors_where(lacks_room)).sum()
     }
 
     fn rejected_share(&self) -> f64 {
-        self.rejected() as f64 / self.samples.iter().map(|sample| sample.meter.offered).sum::<u64>().max(1) as f64
+        self.rejected() as f64 / self.samples().iter().map(|sample| sample.meter.offered).sum::<u64>().max(1) as f64
+    }
+
+    /// The share of their time for which the workers that serve the backlog are held. For a queue with several
+    /// consumers, it is that of the least busy.
+    fn utilisation(&self) -> f64 {
+        let of = |component: &usize| {
+            let samples = &self.run.metrics.samples[*component][self.steps.clone()];
+            let held = samples.iter().map(|sample| sample.meter.held).sum::<u128>() as f64;
+            let workers = samples.iter().map(|sample| sample.serving_workers as f64).sum::<f64>();
+            if workers > 0.0 { held / workers / self.run.metrics.step.0 as f64 } else { 0.0 }
+        };
+        match self.backlog.of {
+            Waiting::Requests => of(&self.backlog.component),
+            Waiting::Messages => {
+                let readers = self.run.design.components[self.backlog.component].readers(false);
+                readers.iter().map(of).reduce(f64::min).unwrap_or(0.0)
+            }
+        }
     }
 
     /// Whether it is deep for most of the time, or its workers are idle no more than chance explains at full load.
     fn is_near_capacity(&self, usual: &Self) -> bool {
         let deep = (SHALLOW * self.noise).max(2.0 * usual.mean());
-        let busy = self.samples.iter().map(|sample| sample.busy).max().unwrap_or(0) as f64;
-        // With k workers, each 1% of spare capacity leaves one idle for about √k % of the time. Both the arrivals and
-        // the work are random, and only half of them are in these samples, which doubles the noise.
-        let always = (1.0 - 2.0 * BEYOND_CHANCE * busy.sqrt() / self.noise).max(NEARLY_ALWAYS);
-        let is_full = |history: &Self| history.share(|sample| sample.is_full) > always;
-        let is_draining = self.depth(&self.samples[0]) - self.last() > BEYOND_CHANCE * self.noise;
+        let always = (1.0 - IDLE_BY_CHANCE / self.noise).max(NEARLY_ALWAYS);
+        let is_draining = self.depth(&self.samples()[0]) - self.last() > BEYOND_CHANCE * self.noise;
         !is_draining
             && (self.share(|sample| self.depth(sample) > deep) > 0.5
-                || (self.backlog.of == Waiting::Requests && self.mean() >= 1.0 && is_full(self) && !is_full(usual)))
+                || (self.mean() >= 1.0 && self.utilisation() > always && usual.utilisation() <= always))
     }
 }
 
