@@ -68,6 +68,14 @@ fn a_full_load_is_not_cleared_by_a_few_samples_of_idle_workers() {
     }
 }
 
+#[test]
+fn with_no_health_check_the_retries_of_a_lost_instance_are_shared_by_all_the_others() {
+    // Four instances get 2.5 requests per second each, and are loaded to 70% or 105%. One that took every retry would
+    // get 4, and be loaded to 112% or more.
+    let with = |work| single_points(&pair(&["A.instances=5", work]));
+    assert_eq!(["A.work.fixed=280ms", "A.work.fixed=420ms"].map(with), [json!([]), json!(["api"])]);
+}
+
 /// Events that set the client's rate at these times.
 fn rates(steps: &[(u32, u32)]) -> String {
     let event =

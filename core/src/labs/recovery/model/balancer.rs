@@ -51,6 +51,8 @@ impl Engine {
         let retry = design.legs[attempt.leg].retry.as_ref();
         let retried_at = retry.map_or(RetryInstance::Another, |retry| retry.instance);
         let balance = service.map_or(Balance::RoundRobin, |service| service.balance);
+        // A retry that takes a turn sends more first tries to the failing instance: with two instances, all of them.
+        let takes_turn = attempt.tries == 1 || retry.is_some_and(|retry| retry.takes_turn);
         let start = match (component.role, balance) {
             (Role::Database, _) => {
                 return Some(usize::from(attempt.is_for_replica || state.failover.has_switched(now)));
@@ -60,6 +62,7 @@ impl Engine {
             }
             _ if last.is_some() && retried_at == RetryInstance::Same => return last,
             (_, Balance::Random) => (state.chance.uniform() * count as f64) as usize,
+            _ if !takes_turn => state.next_retry % count,
             _ if state.next_instance == count => 0,
             _ if state.next_instance < count => state.next_instance,
             _ => state.next_instance % count,
@@ -85,9 +88,10 @@ impl Engine {
         let chosen = if balance == Balance::LeastBusy { usable.min_by_key(load) } else { usable.next() };
         let chosen = chosen.or(last.filter(|last| retried_at != RetryInstance::Untried && is_usable(last)));
         let chosen = chosen.or(panic_below.is_none().then_some(start))?;
-        // A retry that takes a turn sends more first tries to the failing instance: with two instances, all of them.
-        if attempt.tries == 1 || retry.is_some_and(|retry| retry.takes_turn) {
+        if takes_turn {
             state.next_instance = chosen + 1;
+        } else {
+            state.next_retry = chosen + 1;
         }
         attempt.tried |= 1 << (chosen % 64);
         if let Some(rule) = service.and_then(|service| service.ejection.as_ref()) {
