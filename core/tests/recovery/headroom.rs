@@ -4,7 +4,7 @@ use drillboard_core::{Document, Lang};
 use serde_json::{Value, json};
 
 use crate::worksheet::{doubt, fill, mitigated, single_points, small, with_changes};
-use crate::{changed, check, scenario};
+use crate::{changed, check, check_within, fault, scenario};
 
 /// Two instances with one worker each, for 10 requests per second.
 fn pair(changes: &[&str]) -> Document {
@@ -74,6 +74,30 @@ fn with_no_health_check_the_retries_of_a_lost_instance_are_shared_by_all_the_oth
     // get 4, and be loaded to 112% or more.
     let with = |work| single_points(&pair(&["A.instances=5", work]));
     assert_eq!(["A.work.fixed=280ms", "A.work.fixed=420ms"].map(with), [json!([]), json!(["api"])]);
+}
+
+#[test]
+fn random_balancing_shares_the_load_of_an_instance_that_is_out_among_all_the_others() {
+    // Four instances are loaded to 70%. One that took the whole share of the fifth would be loaded to 112%.
+    let changes = ["A.instances=5", "A.work.fixed=280ms", "A.balance=random", "A.health.preset=haproxy"];
+    assert_eq!(single_points(&pair(&changes)), json!([]));
+}
+
+#[test]
+fn a_retry_can_reach_another_instance_of_the_lost_zone() {
+    // Of 10,000 requests, those fail whose first attempt and retry both go to one of the lost instances.
+    for (instances, zones, share) in [(4, 2, 2.0 / 4.0 / 3.0), (6, 2, 3.0 / 6.0 * 2.0 / 5.0), (6, 3, 2.0 / 6.0 / 5.0)] {
+        let zones = &["east", "west", "north"][..zones];
+        let document = scenario(&[
+            "zone=[{ name = 'east' }, { name = 'west' }, { name = 'north' }]",
+            &format!("A.instances={instances}"),
+            &format!("A.zones={zones:?}"),
+            "client.users.rate=1000/s",
+            "C.retry={ attempts = 2, delay = '10ms' }",
+            &fault("east", "host-loss"),
+        ]);
+        check_within(&document, 0.1, json!({ "failed": 10_000.0 * share }));
+    }
 }
 
 /// Events that set the client's rate at these times.

@@ -53,16 +53,14 @@ impl Engine {
         let balance = service.map_or(Balance::RoundRobin, |service| service.balance);
         // A retry that takes a turn sends more first tries to the failing instance: with two instances, all of them.
         let takes_turn = attempt.tries == 1 || retry.is_some_and(|retry| retry.takes_turn);
-        let start = match (component.role, balance) {
-            (Role::Database, _) => {
+        let turn = match component.role {
+            Role::Database => {
                 return Some(usize::from(attempt.is_for_replica || state.failover.has_switched(now)));
             }
-            (Role::Queue, _) if component.is_ordered() || component.broker().duplicate_window.is_some() => {
+            Role::Queue if component.is_ordered() || component.broker().duplicate_window.is_some() => {
                 return Some(attempt.key.among(count));
             }
             _ if last.is_some() && retried_at == RetryInstance::Same => return last,
-            (_, Balance::Random) => (state.chance.uniform() * count as f64) as usize,
-            _ if !takes_turn => state.next_retry % count,
             _ if state.next_instance == count => 0,
             _ if state.next_instance < count => state.next_instance,
             _ => state.next_instance % count,
@@ -80,7 +78,12 @@ impl Engine {
             RetryInstance::Untried => attempt.tried >> (index % 64) & 1 == 0,
             RetryInstance::Same | RetryInstance::Any => true,
         };
-        let mut usable = (start..count).chain(0..start).filter(is_usable).filter(is_new);
+        let usable_from = |start: usize| (start..count).chain(0..start).filter(is_usable).filter(is_new);
+        // A rotation for retries would fall into step with the failures, and could always miss a second lost instance.
+        let choices = if balance == Balance::Random || !takes_turn { usable_from(0).count() } else { 0 };
+        let drawn = (choices > 1).then(|| (state.chance.uniform() * choices as f64) as usize);
+        let start = drawn.and_then(|drawn| usable_from(0).nth(drawn)).unwrap_or(turn);
+        let mut usable = usable_from(start);
         let load = |index: &usize| {
             let instance = &state.instances[*index];
             instance.busy + instance.waiting + instance.held.len() as u64
@@ -90,8 +93,6 @@ impl Engine {
         let chosen = chosen.or(panic_below.is_none().then_some(start))?;
         if takes_turn {
             state.next_instance = chosen + 1;
-        } else {
-            state.next_retry = chosen + 1;
         }
         attempt.tried |= 1 << (chosen % 64);
         if let Some(rule) = service.and_then(|service| service.ejection.as_ref()) {

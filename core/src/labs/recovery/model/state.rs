@@ -345,8 +345,6 @@ pub(super) struct ComponentState {
     pub max_connections: u64,
     /// The round-robin position for choosing an instance.
     pub next_instance: usize,
-    /// The position for retries that leave `next_instance` alone. It spreads them over the other instances.
-    pub next_retry: usize,
     /// A call may have to be refused or sent elsewhere, even while there is one instance.
     pub is_balanced: bool,
     pub writes_in_flight: usize,
@@ -407,7 +405,6 @@ impl ComponentState {
             workers,
             max_connections: database.and_then(|database| database.max_connections).unwrap_or(u64::MAX),
             next_instance: 0,
-            next_retry: 0,
             next_source: 0,
             meter: Meter::default(),
             sampled: Meter::default(),

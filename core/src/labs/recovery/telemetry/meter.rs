@@ -84,7 +84,7 @@ pub(crate) struct StepSample {
     pub workers: Option<u64>,
     /// Of `workers`, those whose instance is in service.
     pub serving_workers: u64,
-    /// None of those is free for more work.
+    /// None of the `serving_workers` is free for more work.
     pub is_full: bool,
     pub dead_letters: u64,
 }

@@ -15,8 +15,8 @@ use crate::labs::recovery::trials::LastingRun;
 const SHALLOW: f64 = 0.15;
 /// A change of this multiple of √n is too large to be chance.
 const BEYOND_CHANCE: f64 = 3.0;
-/// At full load, workers are idle for at most this share of the time, divided by √n. Random arrivals and work move the
-/// load in half of a run by about 2 / √n, so this is four standard deviations.
+/// At full load, the workers' idle share is at most this number divided by √n. Random arrivals and work move the load
+/// in half of a run by about 2 / √n, so this is four standard deviations.
 const IDLE_BY_CHANCE: f64 = 8.0;
 /// Workers that are busy for less than this share of the time have capacity to spare, however short the run.
 const NEARLY_ALWAYS: f64 = 0.9;
@@ -93,19 +93,19 @@ impl<'a> History<'a> {
     }
 
     /// The share of their time for which the workers that serve the backlog are held. For a queue with several
-    /// consumers, it is that of the least busy.
+    /// consumers, it is that of the least busy one in service.
     fn utilisation(&self) -> f64 {
         let of = |component: &usize| {
             let samples = &self.run.metrics.samples[*component][self.steps.clone()];
             let held = samples.iter().map(|sample| sample.meter.held).sum::<u128>() as f64;
             let workers = samples.iter().map(|sample| sample.serving_workers as f64).sum::<f64>();
-            if workers > 0.0 { held / workers / self.run.metrics.step.0 as f64 } else { 0.0 }
+            (workers > 0.0).then(|| held / workers / self.run.metrics.step.0 as f64)
         };
         match self.backlog.of {
-            Waiting::Requests => of(&self.backlog.component),
+            Waiting::Requests => of(&self.backlog.component).unwrap_or(0.0),
             Waiting::Messages => {
                 let readers = self.run.design.components[self.backlog.component].readers(false);
-                readers.iter().map(of).reduce(f64::min).unwrap_or(0.0)
+                readers.iter().filter_map(of).reduce(f64::min).unwrap_or(0.0)
             }
         }
     }
