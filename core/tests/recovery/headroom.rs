@@ -69,6 +69,20 @@ fn a_full_load_is_not_cleared_by_a_few_samples_of_idle_workers() {
 }
 
 #[test]
+fn a_lost_consumer_does_not_count_as_spare_capacity_for_its_queue() {
+    // Either consumer alone is loaded to exactly 100%. With this seed, the queue is short for most of the run.
+    let consumer =
+        |name| format!("[[consumer]]\nname = '{name}'\nqueues = ['orders']\nworkers = 1\nwork.exponential = '10ms'\n");
+    let text = format!(
+        "format = 1\nkind = 'recovery'\nduration = '120s'\nseed = 4\n\
+        [[client]]\nname = 'users'\nrate = '100/s'\narrivals = 'poisson'\ncall = [{{ to = 'orders' }}]\n\
+        [[queue]]\nname = 'orders'\n{}",
+        ["billing", "spare"].map(consumer).concat()
+    );
+    assert!(doubt(&Document::new(&text)).contains("after a lasting loss of: billing, spare."));
+}
+
+#[test]
 fn with_no_health_check_the_retries_of_a_lost_instance_are_shared_by_all_the_others() {
     // Four instances get 2.5 requests per second each, and are loaded to 70% or 105%. One that took every retry would
     // get 4, and be loaded to 112% or more.
